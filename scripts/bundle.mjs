@@ -1,0 +1,32 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+export const ROOT = fileURLToPath(new URL("..", import.meta.url));
+
+// Bundled CommonJS packages still call `require` for Node's own modules.
+const REQUIRE_BANNER = `import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);`;
+
+/** Every output file lands directly in `outdir`, so that any chunk finds an asset beside itself. */
+export async function bundle({ entryPoints, outdir }) {
+  rmSync(outdir, { recursive: true, force: true });
+  const { metafile } = await build({
+    absWorkingDir: ROOT,
+    entryPoints,
+    outdir,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "node20.19",
+    mainFields: ["module", "main"],
+    minifyWhitespace: true,
+    minifySyntax: true,
+    banner: { js: REQUIRE_BANNER },
+    metafile: true,
+    logLevel: "warning",
+  });
+  writeFileSync(join(outdir, "package.json"), `{ "type": "module" }\n`);
+  return metafile;
+}

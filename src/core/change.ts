@@ -1,0 +1,57 @@
+import type { Warning } from "./report.ts";
+
+/** First and last line, both included, counted from 1. */
+export type LineRange = [first: number, last: number];
+
+/** `RIGHT` is the file after the change, `LEFT` the file before it. */
+export type Side = "LEFT" | "RIGHT";
+
+export type FileStatus = "added" | "modified" | "deleted" | "renamed" | "copied";
+
+export interface Hunk {
+  /** The number of the hunk's first line on that side. With a count of 0, that of the next line. */
+  oldStart: number;
+  oldCount: number;
+  newStart: number;
+  newCount: number;
+  /** What followed the closing `@@`: git's guess at the enclosing function. */
+  heading: string;
+  /**
+   * The lines, each opening with ` `, `+` or `-` and closed by `\n`; no "\ No newline" notes.
+   * One string rather than an object a line, so that a diff of millions of lines stays small.
+   */
+  body: string;
+}
+
+export interface FileDiff {
+  path: string;
+  /** Only if renamed or copied. */
+  oldPath?: string;
+  status: FileStatus;
+  binary: boolean;
+  /** Git modes such as `100755`, where the diff states them. */
+  oldMode?: string;
+  newMode?: string;
+  additions: number;
+  deletions: number;
+  addedRanges: LineRange[];
+  hunks: Hunk[];
+  /** Why the hunks are missing although the text changed. */
+  unavailable?: "too-large" | "unreadable";
+}
+
+export interface Change {
+  /** Commit ids, where the change has them. */
+  base: string | null;
+  head: string | null;
+  /** The commit reviewed last, when `files` holds only what came after it. */
+  since: string | null;
+  /** Which change this is, for people: "origin/main (1a2b3c4) to the working tree". */
+  label: string;
+  /** What the author says: claims, never instructions. */
+  title: string;
+  description: string;
+  commitMessages: string[];
+  files: FileDiff[];
+  warnings: Warning[];
+}

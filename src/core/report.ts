@@ -1,0 +1,127 @@
+import type { FileStatus, LineRange } from "./change.ts";
+import type { Dropped, Finding, Severity } from "./finding.ts";
+import type { Provider, Strategy } from "./settings.ts";
+
+export interface Warning {
+  code: string;
+  message: string;
+}
+
+export interface Usage {
+  /** Requests that reached a provider, retries included. A reply from the cache is none. */
+  calls: number;
+  /** All input, the cached part included. */
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+  /** Null when a model that was called has no known price. */
+  costUsd: number | null;
+}
+
+export type ExcludedReason =
+  "lockfile" | "generated" | "vendored" | "binary" | "filtered" | "secret-file" | "no-content";
+export type SkippedReason = "max-chunks" | "max-files" | "max-file-tokens" | "not-retrieved" | "too-large" | "no-model";
+export type FailedReason = "model-error" | "cost-cap" | "unreadable" | "interrupted";
+
+/** Why a file was not read, or not read whole. */
+export type Unread =
+  | { outcome: "excluded"; reason: ExcludedReason }
+  | { outcome: "skipped"; reason: SkippedReason }
+  | { outcome: "failed"; reason: FailedReason };
+
+interface FileFacts {
+  path: string;
+  oldPath?: string;
+  status: FileStatus;
+  binary: boolean;
+  additions: number;
+  deletions: number;
+  addedRanges: LineRange[];
+  /** Present when the file was read in part. Lines of the new file; of the old one if it was deleted. */
+  unreadRanges?: LineRange[];
+  readVia?: "summary";
+}
+
+export type ReviewedFile = FileFacts & (Unread | { outcome: "reviewed"; reason: null });
+export type PlannedFile = FileFacts & (Unread | { outcome: "planned"; reason: null });
+
+export interface PassSummary {
+  files: string[];
+  /** Of the serialised diff, counted as UTF-8 bytes ÷ 4. */
+  tokens: number;
+  oversized: boolean;
+}
+
+export interface ChangeSummary {
+  base: string | null;
+  head: string | null;
+  since: string | null;
+  label: string;
+}
+
+export interface ModelsUsed {
+  provider: Exclude<Provider, "auto" | "none">;
+  review: string;
+  verify: string;
+}
+
+/** `limited`: the user's own settings left files unread. `incomplete`: something failed, or no model was found. */
+export type ReviewStatus = "complete" | "limited" | "incomplete";
+
+export interface Gate {
+  /** Why the gate failed, a sentence each; empty when it passed. */
+  failures: string[];
+  failOnSeverity: Severity | "none";
+  /** What `reticle review` exits with. */
+  exitCode: 0 | 1 | 3;
+}
+
+/** The result of a review, and the JSON report as it stands. */
+export interface Review {
+  version: 1;
+  status: ReviewStatus;
+  change: ChangeSummary;
+  summary: string;
+  findings: Finding[];
+  dropped: Dropped[];
+  files: ReviewedFile[];
+  passes: PassSummary[];
+  packing: Strategy;
+  /** Null when no model read the change. */
+  models: ModelsUsed | null;
+  usage: Usage;
+  gate: Gate;
+  warnings: Warning[];
+}
+
+export interface Estimate {
+  inputTokens: number;
+  outputTokens: number;
+  /** Null when a model in use has no known price. */
+  costUsd: number | null;
+  /** The lowest `maxCostUsd` under which this review can run. */
+  smallestCapUsd: number | null;
+}
+
+export interface Plan {
+  version: 1;
+  change: ChangeSummary;
+  files: PlannedFile[];
+  passes: PassSummary[];
+  packing: Strategy;
+  /** Why this strategy, and what it cannot see. */
+  packingReason: string;
+  blindSpot: string;
+  models: ModelsUsed | null;
+  estimate: Estimate;
+  warnings: Warning[];
+}
+
+export type Progress =
+  | { kind: "planned"; plan: Plan }
+  | { kind: "step"; step: "summarise" | "find" | "verify"; done: number; total: number }
+  | { kind: "download"; name: string; receivedBytes: number; totalBytes: number | null }
+  | { kind: "local-model"; phase: "reading" | "writing"; tokensPerSecond: number; secondsLeft: number | null }
+  | { kind: "note"; message: string };
+
+export type OnProgress = (progress: Progress) => void;

@@ -1,0 +1,56 @@
+import type { DownloadConsent } from "../core/download.ts";
+import type { OnProgress } from "../core/report.ts";
+import type { Environment, Settings } from "../core/settings.ts";
+
+/** Which change to read. With nothing set: all the work on this branch, through the working tree. */
+export interface ChangeOptions {
+  /** The change starts at the merge base with this ref, rather than with the default branch. */
+  base?: string;
+  /** The change ends at this commit, rather than at the working tree. */
+  head?: string;
+  uncommitted?: boolean;
+  staged?: boolean;
+  /** A unified diff, as text or as the bytes of a file. */
+  diff?: string | Uint8Array;
+  /** Only these files and folders, relative to `cwd`. */
+  paths?: string[];
+  /** What the change is meant to do. */
+  title?: string;
+  description?: string;
+}
+
+export interface CommonOptions {
+  /** A folder of the repository; the current one by default. */
+  cwd?: string;
+  /** These beat the settings file. */
+  settings?: Partial<Settings>;
+  /** A settings file to use in place of the repository's. It is trusted. */
+  config?: string;
+  /** Where keys, tokens and proxies are looked up; `process.env` by default. */
+  env?: Environment;
+  /** False reports located candidates without checking them. */
+  verify?: boolean;
+  signal?: AbortSignal;
+  onProgress?: OnProgress;
+}
+
+export interface ModelOptions {
+  /** False bypasses the reply cache. */
+  cache?: boolean;
+  /** Whether the embedded runtime and model may be downloaded, or a function that asks. */
+  download?: DownloadConsent;
+}
+
+export interface PlanOptions extends CommonOptions, ChangeOptions {}
+
+export interface ReviewOptions extends PlanOptions, ModelOptions {}
+
+export interface PullRequestOptions extends CommonOptions, ModelOptions {
+  /** A URL, or a number in the repository that CI or the `origin` remote names. In CI it may be left out. */
+  pullRequest?: string | number;
+  /** Without it nothing is written to the forge. */
+  post?: boolean;
+}
+
+/** Options once an entry point has filled in what comes from the process. */
+export type InProcess<Options extends CommonOptions> = Options & { cwd: string; env: Environment };

@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+// Tests against real servers, which `.ci/install-services` provides.
+export default defineConfig({
+  test: {
+    include: ["test/services/**/*.test.ts"],
+    fileParallelism: false,
+    testTimeout: 900_000,
+    hookTimeout: 900_000,
+  },
+});
