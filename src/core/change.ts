@@ -1,4 +1,4 @@
-import type { Warning } from "./report.ts";
+import type { Warning } from "./warning.ts";
 
 /** First and last line, both included, counted from 1. */
 export type LineRange = [first: number, last: number];
@@ -54,4 +54,21 @@ export interface Change {
   commitMessages: string[];
   files: FileDiff[];
   warnings: Warning[];
+}
+
+/** Which change to read. With nothing set: all the work on this branch, through the working tree. */
+export interface ChangeOptions {
+  /** The change starts at the merge base with this ref, rather than with the default branch. */
+  base?: string;
+  /** The change ends at this commit, rather than at the working tree. */
+  head?: string;
+  uncommitted?: boolean;
+  staged?: boolean;
+  /** A unified diff, as text or as the bytes of a file. */
+  diff?: string | Uint8Array;
+  /** Only these files and folders, relative to `cwd`. */
+  paths?: string[];
+  /** What the change is meant to do. */
+  title?: string;
+  description?: string;
 }

@@ -1,4 +1,5 @@
-import type { ModelsUsed, Usage, Warning } from "./report.ts";
+import type { ModelsUsed, Usage } from "./report.ts";
+import type { Warning } from "./warning.ts";
 
 export type Role = "review" | "verify" | "triage" | "deep";
 

@@ -1,11 +1,7 @@
 import type { FileStatus, LineRange } from "./change.ts";
 import type { Dropped, Finding, Severity } from "./finding.ts";
 import type { Provider, Strategy } from "./settings.ts";
-
-export interface Warning {
-  code: string;
-  message: string;
-}
+import type { Warning } from "./warning.ts";
 
 export interface Usage {
   /** Requests that reached a provider, retries included. A reply from the cache is none. */

@@ -1,23 +1,7 @@
+import type { ChangeOptions } from "../core/change.ts";
 import type { DownloadConsent } from "../core/download.ts";
 import type { OnProgress } from "../core/report.ts";
 import type { Environment, Settings } from "../core/settings.ts";
-
-/** Which change to read. With nothing set: all the work on this branch, through the working tree. */
-export interface ChangeOptions {
-  /** The change starts at the merge base with this ref, rather than with the default branch. */
-  base?: string;
-  /** The change ends at this commit, rather than at the working tree. */
-  head?: string;
-  uncommitted?: boolean;
-  staged?: boolean;
-  /** A unified diff, as text or as the bytes of a file. */
-  diff?: string | Uint8Array;
-  /** Only these files and folders, relative to `cwd`. */
-  paths?: string[];
-  /** What the change is meant to do. */
-  title?: string;
-  description?: string;
-}
 
 export interface CommonOptions {
   /** A folder of the repository; the current one by default. */
