@@ -1,5 +1,6 @@
-import { rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -28,5 +29,17 @@ export async function bundle({ entryPoints, outdir }) {
     logLevel: "warning",
   });
   writeFileSync(join(outdir, "package.json"), `{ "type": "module" }\n`);
+  copyGrammars(outdir);
   return metafile;
+}
+
+/** The tree-sitter runtime and the grammars in use, where `src/syntax/grammars.ts` looks for them. */
+function copyGrammars(outdir) {
+  const grammars = Object.values(JSON.parse(readFileSync(join(ROOT, "src/syntax/grammar-files.json"), "utf8")));
+  const assets = new Set([
+    "web-tree-sitter/web-tree-sitter.wasm",
+    ...grammars.map((file) => `@vscode/tree-sitter-wasm/wasm/${file}`),
+  ]);
+  const require = createRequire(import.meta.url);
+  for (const asset of assets) copyFileSync(require.resolve(asset), join(outdir, basename(asset)));
 }
