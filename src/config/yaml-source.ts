@@ -1,0 +1,64 @@
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type Document, type YAMLError } from "yaml";
+import { ReticleError } from "../core/error.ts";
+import { spellingsOf } from "./spelling.ts";
+import type { KeyPath } from "./validate.ts";
+
+export interface YamlSource {
+  values: unknown;
+  /** The line of the key at this path, in any spelling, or of the nearest key above it. */
+  lineOf(path: KeyPath): number;
+}
+
+const QUOTE_GLOBS = `Put a value that opens with !, * or { in quotes, such as "!dist/**"`;
+
+// The parser's own messages can quote the file, and with it a key that was pasted there.
+const PROBLEMS: Partial<Record<YAMLError["code"], string>> = {
+  TAB_AS_INDENT: "Indent with spaces, not tabs",
+  DUPLICATE_KEY: "This key is set twice; keep one",
+  MULTIPLE_DOCS: "The file holds a second document; remove the --- between them",
+  BAD_DQ_ESCAPE: "A backslash between double quotes opens an escape; use single quotes",
+  TAG_RESOLVE_FAILED: QUOTE_GLOBS,
+  BAD_ALIAS: QUOTE_GLOBS,
+};
+
+export function parseYaml(name: string, text: string): YamlSource {
+  const lineCounter = new LineCounter();
+  const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
+  const refuse = (offset: number, problem: string): never => {
+    throw new ReticleError("settings", `${name}:${lineAt(offset)}: this is not valid YAML. ${problem}.`);
+  };
+
+  const clean = text.replace(/^\uFEFF+/, "").replace(/\r\n?/g, "\n");
+  const document = parseDocument(clean, { lineCounter, merge: true, prettyErrors: false, logLevel: "error" });
+  // An unquoted `!dist/**` is only a warning to YAML, which reads it as a tag on an empty text.
+  const fault = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
+  if (fault) refuse(fault.pos[0], PROBLEMS[fault.code] ?? "Check the indentation, colons, quotes and brackets");
+  visit(document, {
+    Alias: (_, alias) => void (alias.resolve(document) ?? refuse(alias.range?.[0] ?? 0, QUOTE_GLOBS)),
+  });
+
+  return { values: valuesOf(document, name), lineOf: (path) => lineAt(offsetOf(document.contents, path) ?? 0) };
+}
+
+function valuesOf(document: Document, name: string): unknown {
+  try {
+    return document.toJS();
+  } catch (cause) {
+    throw new ReticleError("settings", `${name}: its aliases do not expand to settings. Write the values out.`, {
+      cause,
+    });
+  }
+}
+
+function offsetOf(node: unknown, [step, ...rest]: KeyPath): number | undefined {
+  if (isSeq(node) && typeof step === "number") return offsetOf(node.items[step], rest) ?? startOf(node.items[step]);
+  if (!isMap(node) || typeof step !== "string") return undefined;
+  const pair = spellingsOf(step)
+    .map((spelling) => node.items.find(({ key }) => isScalar(key) && String(key.value) === spelling))
+    .find(Boolean);
+  return offsetOf(pair?.value, rest) ?? startOf(pair?.key);
+}
+
+function startOf(node: unknown): number | undefined {
+  return isNode(node) ? node.range?.[0] : undefined;
+}
