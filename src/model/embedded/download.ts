@@ -1,0 +1,82 @@
+import { createHash } from "node:crypto";
+import { createReadStream, createWriteStream, existsSync } from "node:fs";
+import { rename, rm, stat } from "node:fs/promises";
+import { pipeline } from "node:stream/promises";
+import { refusal, type RemoteFile } from "./hub.ts";
+import { claimPartialFile } from "./partial-file.ts";
+
+/** Attempts in a row that may bring no new byte. */
+const MAX_FRUITLESS_ATTEMPTS = 3;
+const STALL_TIMEOUT_MS = 60_000;
+const PROGRESS_STEPS = 1000;
+
+interface DownloadOptions {
+  signal?: AbortSignal | undefined;
+  onReceived(receivedBytes: number): void;
+}
+
+/** `target` appears only when it is whole and its checksum is right. A broken download goes on where it stopped. */
+export async function download(remote: RemoteFile, target: string, options: DownloadOptions): Promise<void> {
+  const partial = await claimPartialFile(target, remote.sha256);
+  try {
+    await fill(partial.path, remote, options);
+    if ((await sha256Of(partial.path, options.signal)) !== remote.sha256) {
+      await rm(partial.path);
+      throw new Error("the file that arrived has the wrong checksum, and was discarded");
+    }
+    // Windows cannot replace a file that a faster run has already loaded.
+    await (existsSync(target) ? rm(partial.path) : rename(partial.path, target));
+  } finally {
+    await partial.release();
+  }
+}
+
+async function fill(path: string, remote: RemoteFile, options: DownloadOptions): Promise<void> {
+  let { size } = await stat(path);
+  let fruitless = 0;
+  while (size < remote.bytes) {
+    const failure = await receive(path, size, remote, options).then(
+      () => new Error("the hub sent only part of the file"),
+      (error: unknown) => error,
+    );
+    options.signal?.throwIfAborted();
+    const before = size;
+    ({ size } = await stat(path));
+    fruitless = size > before ? 0 : fruitless + 1;
+    if (fruitless === MAX_FRUITLESS_ATTEMPTS) throw failure;
+  }
+}
+
+async function receive(path: string, offset: number, remote: RemoteFile, options: DownloadOptions): Promise<void> {
+  const stalled = new AbortController();
+  const watchdog = setTimeout(() => stalled.abort(new Error("the download stalled")), STALL_TIMEOUT_MS);
+  try {
+    const signal = AbortSignal.any([stalled.signal, ...(options.signal ? [options.signal] : [])]);
+    const response = await remote.request(offset, signal);
+    if (!response.ok || !response.body) throw await refusal(response);
+    // A server that knows no ranges sends everything again.
+    const start = response.status === 206 ? offset : 0;
+
+    const stepOf = (bytes: number): number => Math.floor((bytes / remote.bytes) * PROGRESS_STEPS);
+    async function* counted(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+      let received = start;
+      for await (const chunk of chunks) {
+        watchdog.refresh();
+        yield chunk;
+        received += chunk.length;
+        // The checksum will reject the excess; this only keeps it from filling the disk.
+        if (received > remote.bytes) return;
+        if (stepOf(received) > stepOf(received - chunk.length)) options.onReceived(received);
+      }
+    }
+    await pipeline(counted(response.body), createWriteStream(path, { flags: "r+", start }));
+  } finally {
+    clearTimeout(watchdog);
+  }
+}
+
+async function sha256Of(path: string, signal: AbortSignal | undefined): Promise<string> {
+  const hash = createHash("sha256");
+  await pipeline(createReadStream(path, { highWaterMark: 1 << 20 }), hash, { signal });
+  return hash.digest("hex");
+}
