@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Environment } from "../../core/settings.ts";
 import { createFetch } from "../../net/fetch.ts";
 import type { HubReference } from "./reference.ts";

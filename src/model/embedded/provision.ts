@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import { cacheFolder } from "../../core/cache-folder.ts";
 import { messageOf, ReticleError } from "../../core/error.ts";
 import type { Lineup } from "../../core/model.ts";
+import { plural } from "../../core/text.ts";
 import type { Warning } from "../../core/warning.ts";
 import type { ConnectOptions } from "../endpoint.ts";
 import { DEFAULT_MODELS } from "./defaults.ts";
@@ -63,22 +65,26 @@ function missing(files: ModelFile[]): HubModel[] {
 }
 
 async function obtainConsent(files: ModelFile[], options: ConnectOptions): Promise<void> {
-  const { env, download: consent } = options;
+  const { env, download: consent, onProgress } = options;
   const runtime = isRuntimeInstalled(env) ? undefined : chooseBuilds(env);
   if (runtime?.packages.length === 0) {
     throw new NoModel(
       `llama.cpp is not prebuilt for ${process.platform} on ${process.arch}. Use Ollama or a hosted model.`,
     );
   }
-  if (consent === true) return;
-
   const models = missing(files);
   const name = [...models.map(({ id }) => id), ...(runtime ? [RUNTIME_NAME] : [])].join(" and ");
-  if (consent) {
-    const sizes = await Promise.all(models.map((model) => sizeOf(model, options)));
-    if (await consent({ name, bytes: sizes.reduce((sum, size) => sum + size, runtime?.bytes ?? 0) })) return;
+  const declined = new NoModel(`The embedded provider needs to download ${name}. Allow that with --download.`);
+  if (!consent) throw declined;
+
+  const sizes = await Promise.all(models.map((model) => sizeOf(model, options)));
+  const bytes = sizes.reduce((sum, size) => sum + size, runtime?.bytes ?? 0);
+  if (consent === true) {
+    const size = plural(Math.ceil(bytes / 1e6), "MB", "MB");
+    onProgress?.({ kind: "note", message: `Fetching ${name}, about ${size}, into ${cacheFolder(env)}.` });
+  } else if (!(await consent({ name, bytes }))) {
+    throw declined;
   }
-  throw new NoModel(`The embedded provider needs to download ${name}. Allow that with --download.`);
 }
 
 async function sizeOf(model: HubModel, { env, signal }: ConnectOptions): Promise<number> {

@@ -22,9 +22,9 @@ const BASE_BUILDS: Record<string, string> = {
 };
 
 /** Rounded download sizes, for the question that precedes the download. */
-const BASE_BYTES = 50_000_000;
-const VULKAN_BYTES = 25_000_000;
-const CUDA_BYTES = 150_000_000;
+const BASE_BYTES = 55_000_000;
+const VULKAN_BYTES = 30_000_000;
+const CUDA_BYTES = 145_000_000;
 
 /**
  * The prebuilt llama.cpp packages that this machine can use; none where there is no such build. Together they come to

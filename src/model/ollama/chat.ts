@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ModelProfile } from "../../core/model.ts";
 import type { OnProgress } from "../../core/report.ts";
 import { byteLength, modelTokens } from "../../core/tokens.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { clip } from "../../core/text.ts";
 
 /** An error that the server reported, in a status or in the middle of a stream. */

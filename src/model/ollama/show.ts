@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Post } from "./client.ts";
 
 const SHOW_TIMEOUT_MS = 10_000;
