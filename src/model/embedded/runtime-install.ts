@@ -16,6 +16,7 @@ const NPM_ARGUMENTS = [
   "--ignore-scripts",
   "--no-audit",
   "--no-fund",
+  "--no-update-notifier",
   "--global=false",
   "--prefix=.",
 ];
