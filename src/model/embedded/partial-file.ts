@@ -27,7 +27,7 @@ export async function claimPartialFile(target: string, sha256: string): Promise<
     if (await moved(join(folder, name), path)) break;
   }
   await writeFile(path, "", { flag: "a" });
-  return { path, release: async () => void (await moved(path, ownedBy(NOBODY))) };
+  return { path, release: () => rename(path, ownedBy(NOBODY)).catch(() => {}) };
 }
 
 function moved(from: string, to: string): Promise<boolean> {

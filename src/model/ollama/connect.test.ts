@@ -134,6 +134,12 @@ describe("only a model that runs on the server is small and free", () => {
     expect([deep.small, deep.price?.worstCaseUsd(1000, 1000)]).toEqual([local, local ? 0 : undefined]);
   });
 
+  test("a cloud model has the price that the settings give it", () => {
+    const modelPrices = { "big:cloud": { input: 1, output: 3 } };
+    const { review } = ollamaLineup({ ...DEFAULT_SETTINGS, models: { review: "big:cloud" }, modelPrices });
+    expect(review.price?.costUsd({ inputTokens: 1e6, outputTokens: 1e6 })).toBe(4);
+  });
+
   test("a cloud model under another name, which is told the schema", async () => {
     const { lineup, ask, server } = await connect({ models: { coder: { remoteHost: "https://cloud.example" } } });
     await ask();

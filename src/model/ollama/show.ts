@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Post } from "./client.ts";
+import type { ModelFacts } from "./lineup.ts";
 
 const SHOW_TIMEOUT_MS = 10_000;
 
@@ -7,13 +8,6 @@ const Shown = z.object({
   remote_host: z.string().optional(),
   model_info: z.record(z.string(), z.unknown()).nullish(),
 });
-
-export interface ModelFacts {
-  /** Ollama lowers `num_ctx` to this without a word. */
-  trainedWindow?: number;
-  /** Set for a cloud model, which can be copied to any name. */
-  remoteHost?: string;
-}
 
 /** What the server knows of a model; nothing if it does not say, since the first call then reports why. */
 export async function showModel(post: Post, model: string, signal: AbortSignal | undefined): Promise<ModelFacts> {
