@@ -23,12 +23,18 @@ export interface CallFailure extends Failure {
 }
 
 /** `tokens` is undefined when the call may have been billed for an unknown amount, and zero when it was turned away. */
-export type Answer<T> = ({ ok: true; value: T } | CallFailure) & { tokens: TokenCounts | undefined };
+export type Answer<T> = ({ ok: true; value: T } | CallFailure) & {
+  tokens: TokenCounts | undefined;
+  /** The counts are too low to be true, as a proxy's placeholders are. A budget then keeps the whole reservation. */
+  doubtful?: boolean;
+};
 
 /** One provider's wire. It makes exactly one request a call and never rejects; cache, retries and budget wrap it. */
 export interface Endpoint {
   /** Tells endpoints apart in the reply cache. Holds no secret. */
   readonly identity: string;
+  /** Set where `embed` takes only a few texts at a time. */
+  readonly maxTextsPerEmbedding?: number;
   /** The reply's raw text. A reply that hit the output limit is a `truncated` failure. */
   complete(call: Call): Promise<Answer<string>>;
   embed(model: string, texts: string[], signal: AbortSignal): Promise<Answer<number[][]>>;

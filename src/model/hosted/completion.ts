@@ -1,0 +1,105 @@
+import type { LanguageModelV3GenerateResult, LanguageModelV3Usage } from "@ai-sdk/provider";
+import type { TokenCounts } from "../../core/model.ts";
+import { plural } from "../../core/text.ts";
+import { byteLength, packedTokens } from "../../core/tokens.ts";
+import type { Answer, Call, CallFailure } from "../endpoint.ts";
+import { failure } from "../failure.ts";
+import { quote, type Party } from "./faults.ts";
+import { at } from "./json.ts";
+
+/** No server's window is this small, so a count up to here that falls short is a placeholder and not a cut. */
+const MAX_PLACEHOLDER_TOKENS = 1000;
+
+/** No tokenizer needs fewer than this share of bytes ÷ 4. */
+const MIN_CREDIBLE_SHARE = 1 / 3;
+
+const DECLINED = /refusal|content_filter|guardrail|safety|recitation|blocklist|prohibited|spii/i;
+const UNFINISHED = /length|max_.*tokens|context_window|continuation|pause_turn|deadline/i;
+const GARBLED = /schema_enforcement|malformed/i;
+
+interface Context {
+  call: Call;
+  party: Party;
+  /** The server's answer as it came. */
+  json: unknown;
+  /** The server may be one that shortens a prompt and says nothing. */
+  mayCutPrompts: boolean;
+}
+
+/** Decides whether a 200 is a whole answer to the whole prompt. */
+export function judgeCompletion(result: LanguageModelV3GenerateResult, context: Context): Answer<string> {
+  const { call, mayCutPrompts } = context;
+  const tokens = tokensOf(result.usage);
+  const doubtful = tokens !== undefined && fallsShort(tokens.inputTokens, call);
+  if (doubtful && mayCutPrompts && tokens.inputTokens > MAX_PLACEHOLDER_TOKENS) {
+    const message =
+      `The server cut the prompt: ${call.model} read only ${plural(tokens.inputTokens, "token")} of it. ` +
+      "Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or set contextWindow to match it.";
+    return { ...failure("too-long", "no", message), tokens };
+  }
+  const value = result.content.map((part) => (part.type === "text" ? part.text : "")).join("");
+  return { ...(stoppedEarly(result, context) ?? { ok: true, value }), tokens, doubtful };
+}
+
+function stoppedEarly(result: LanguageModelV3GenerateResult, { call, party, json }: Context): CallFailure | undefined {
+  const { unified, raw = unified } = result.finishReason;
+  const refusal = [
+    at(json, "choices", 0, "message", "refusal"),
+    at(json, "promptFeedback", "blockReason"),
+    unified === "content-filter" || DECLINED.test(raw) ? raw : undefined,
+  ].find((reason): reason is string => typeof reason === "string" && reason !== "");
+
+  if (refusal !== undefined) {
+    return failure(
+      "refused",
+      "no",
+      `${call.model} refused to answer (${quote(refusal, party)}). Use another model for these files.`,
+    );
+  }
+  if (unified === "length" || UNFINISHED.test(raw)) {
+    const limit = plural(call.maxOutputTokens, "token");
+    return failure(
+      "truncated",
+      "no",
+      `The reply of ${call.model} was cut off at ${limit}. Lower maxChunkTokens, or use another model.`,
+    );
+  }
+  if (GARBLED.test(raw)) {
+    return failure(
+      "malformed",
+      "no",
+      `${call.model} could not keep to the reply's schema. Run again, or use a stronger model.`,
+    );
+  }
+  if (unified === "error" || raw === "error") {
+    return failure(
+      "unavailable",
+      "later",
+      `${party.host} failed in the middle of the reply of ${call.model}. Run again later.`,
+    );
+  }
+  return undefined;
+}
+
+/** Undefined when the server did not count: no prompt has zero tokens. */
+function tokensOf(usage: LanguageModelV3Usage | undefined): TokenCounts | undefined {
+  const inputTokens = count(at(usage, "inputTokens", "total"));
+  if (inputTokens === 0) return undefined;
+  const cacheReadTokens = Math.min(count(at(usage, "inputTokens", "cacheRead")), inputTokens);
+  // The SDK leaves cache writes out when it reads a chat completion.
+  const written =
+    at(usage, "inputTokens", "cacheWrite") ?? at(usage, "raw", "prompt_tokens_details", "cache_write_tokens");
+  const cacheWriteTokens = Math.min(count(written), inputTokens - cacheReadTokens);
+  return { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens: count(at(usage, "outputTokens", "total")) };
+}
+
+function count(value: unknown): number {
+  return typeof value === "number" && Number.isFinite(value) && value > 0 ? Math.ceil(value) : 0;
+}
+
+function fallsShort(inputTokens: number, { system, shared = "", user }: Call): boolean {
+  const isShortOf = (text: string): boolean => inputTokens < packedTokens(byteLength(text)) * MIN_CREDIBLE_SHARE;
+  const prompt = system + shared + user;
+  // A run of one character, such as deep indentation, is a single token.
+  return isShortOf(prompt) && isShortOf(prompt.replace(/(.)\1{7,63}/gs, "$1$1$1$1"));
+}
