@@ -112,3 +112,7 @@ export function overlaps(a: Place, b: Place, slackLines = 0): boolean {
 export function isOverCap(dropped: Dropped): dropped is Dropped & Finding {
   return dropped.reason === "over-cap";
 }
+
+export function placeOf({ path, side = "RIGHT", startLine, endLine }: Evidence): Place {
+  return { path, side, startLine, endLine };
+}
