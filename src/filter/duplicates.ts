@@ -1,0 +1,75 @@
+import { byImportance, overlaps, placeOf, type Dropped, type EarlierFinding, type Finding } from "../core/finding.ts";
+import type { Upheld } from "../verify/verify.ts";
+
+/** Two comments on one place that share this much of their vocabulary say the same thing. */
+const SAME_WORDING_SHARE = 0.6;
+
+export function byConfidence(a: Finding, b: Finding): number {
+  return b.confidence - a.confidence || byImportance(a, b);
+}
+
+/** Worth asking the verifier about: they share lines, or one cites the other's. */
+export function mayBeSameBug(a: Finding, b: Finding): boolean {
+  const cites = (from: Finding, to: Finding): boolean => from.evidence.some((item) => overlaps(placeOf(item), to));
+  return overlaps(a, b) || cites(a, b) || cites(b, a);
+}
+
+/** Keeps the most confident of each bug. A proven finding never gives way to a latent one. */
+export function removeDuplicates(upheld: Upheld[], earlier: EarlierFinding[]): { kept: Finding[]; dropped: Dropped[] } {
+  const isLatent = ({ finding }: Upheld): number => Number(finding.proof === "latent");
+  const kept: Upheld[] = [];
+  const dropped: Dropped[] = [];
+  /** For each dropped id, the finding that stands for it, so that a copy of a copy is known too. */
+  const originals = new Map<string, Upheld | EarlierFinding>();
+
+  for (const entry of upheld.toSorted((a, b) => isLatent(a) - isLatent(b) || byConfidence(a.finding, b.finding))) {
+    const original =
+      earlier.find(({ finding }) => entry.sameAs === finding.id) ??
+      earlier.find(({ finding }) => repeatsEarlier(entry, finding)) ??
+      kept.find((other) => isSameBug(entry, other)) ??
+      originals.get(entry.sameAs ?? "");
+    if (original) {
+      originals.set(entry.finding.id, original);
+      dropped.push(dropAsRepeat(entry.finding, original));
+    } else {
+      kept.push(entry);
+    }
+  }
+  return { kept: kept.map(({ finding }) => finding), dropped };
+}
+
+export function dropAsRepeat(finding: Finding, original: { finding: Finding; dismissed?: boolean }): Dropped {
+  const { id, title } = original.finding;
+  return original.dismissed
+    ? { ...finding, reason: "dismissed", detail: `It repeats "${title}", which was dismissed.`, sameAs: id }
+    : { ...finding, reason: "duplicate", detail: `It repeats "${title}".`, sameAs: id };
+}
+
+/** Between pushes the model rewords freely, so without the verifier's word the lines and the category decide. */
+function repeatsEarlier(entry: Upheld, earlier: Finding): boolean {
+  const { finding, differentFrom = [] } = entry;
+  if (differentFrom.includes(earlier.id) || !overlaps(finding, earlier)) return false;
+  if (finding.origin === "check" && earlier.origin === "check") return finding.ruleId === earlier.ruleId;
+  return finding.category === earlier.category || sharesWording(finding, earlier);
+}
+
+function isSameBug(a: Upheld, b: Upheld): boolean {
+  if (a.sameAs === b.finding.id || b.sameAs === a.finding.id) return true;
+  if (a.differentFrom?.includes(b.finding.id) || b.differentFrom?.includes(a.finding.id)) return false;
+  if (!overlaps(a.finding, b.finding)) return false;
+  const hasRule = !a.finding.ruleId.endsWith("/general");
+  return (hasRule && a.finding.ruleId === b.finding.ruleId) || sharesWording(a.finding, b.finding);
+}
+
+function sharesWording(a: Finding, b: Finding): boolean {
+  const share = (first: string, second: string): number => {
+    const [x, y] = [vocabulary(first), vocabulary(second)];
+    return (2 * [...x].filter((word) => y.has(word)).length) / (x.size + y.size);
+  };
+  // Both count, so that neither a stock title nor a stock piece of advice makes two bugs one.
+  return (share(a.title, b.title) + share(a.message, b.message)) / 2 >= SAME_WORDING_SHARE;
+}
+
+function vocabulary(text: string): Set<string> {
+  return new Set(text.toLowerCase().match(/[\p{L}\d_]{3,}/gu));
+}

@@ -1,0 +1,51 @@
+import type { PullRequestResult } from "./core/pull-request-result.ts";
+import type { Plan, Review } from "./core/report.ts";
+import { runPlan, runReview } from "./run/local.ts";
+import type { CommonOptions, InProcess, PlanOptions, PullRequestOptions, ReviewOptions } from "./run/options.ts";
+
+export type { FileStatus, LineRange, Side } from "./core/change.ts";
+export type { DownloadRequest } from "./core/download.ts";
+export { ReticleError, type ErrorCode } from "./core/error.ts";
+export type { Category, Dropped, DropReason, Evidence, Finding, Severity } from "./core/finding.ts";
+export type { PullRequestResult } from "./core/pull-request-result.ts";
+export type {
+  Estimate,
+  Plan,
+  PlannedFile,
+  Progress,
+  Review,
+  ReviewedFile,
+  ReviewStatus,
+  Usage,
+} from "./core/report.ts";
+export type { Settings } from "./core/settings.ts";
+export type { Warning } from "./core/warning.ts";
+export { renderCodeQuality } from "./report/code-quality.ts";
+export { renderJson } from "./report/json.ts";
+export { renderMarkdown } from "./report/markdown.ts";
+export { renderSarif } from "./report/sarif.ts";
+export { renderTerminal } from "./report/terminal.ts";
+export type { PlanOptions, PullRequestOptions, ReviewOptions } from "./run/options.ts";
+
+/** What `review` would read, leave out and cost. Needs no key and calls no model. */
+export function plan(options: PlanOptions = {}): Promise<Plan> {
+  return runPlan(inProcess(options));
+}
+
+/**
+ * Reviews a change from git or from a diff. Rejects with a `ReticleError` only before any model call;
+ * after that, whatever fails is part of the result, whose `status` is then `incomplete`.
+ */
+export function review(options: ReviewOptions = {}): Promise<Review> {
+  return runReview(inProcess(options));
+}
+
+/** Reviews a pull request, and with `post` publishes the result on it. */
+export async function reviewPullRequest(options: PullRequestOptions = {}): Promise<PullRequestResult> {
+  const { runPullRequest } = await import("./run/pull-request.ts");
+  return runPullRequest(inProcess(options));
+}
+
+function inProcess<Options extends CommonOptions>(options: Options): InProcess<Options> {
+  return { ...options, cwd: options.cwd ?? process.cwd(), env: options.env ?? process.env };
+}

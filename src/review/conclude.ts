@@ -1,0 +1,67 @@
+import { isOverCap, type Dropped } from "../core/finding.ts";
+import { judgeGate } from "../core/gate.ts";
+import type { Review, ReviewedFile, ReviewStatus } from "../core/report.ts";
+import type { Settings, Strategy } from "../core/settings.ts";
+import { clip } from "../core/text.ts";
+import { NO_USAGE } from "../core/usage.ts";
+import type { Warning } from "../core/warning.ts";
+import type { Filtered } from "../filter/filter.ts";
+import type { Harvest } from "../find/harvest.ts";
+import { summarisePass, type Pass } from "../pack/pass.ts";
+import type { Checked } from "./checks.ts";
+import type { ReviewJob } from "./job.ts";
+import { describeFiles } from "./outcomes.ts";
+import { modelsUsed, summariseChange } from "./plan.ts";
+import { faultWarnings, modelWarnings, noModelWarning, skippedWarnings } from "./warnings.ts";
+
+const MAX_SUMMARY_LENGTH = 1500;
+
+/** All that the steps of a review came to. */
+export interface Results extends Filtered {
+  reading: Harvest & { passes: Pass[] };
+  checked: Checked;
+  packing: Strategy;
+  warnings: Warning[];
+  /** Why the work was stopped early, if it was. */
+  stopped?: string | undefined;
+}
+
+export function conclude(results: Results, job: ReviewJob): Review {
+  const { reading, checked, packing, findings, dropped, stopped } = results;
+  const { change, settings, models } = job;
+  const files = describeFiles(change.files, { ...reading, viaSummary: packing === "map-reduce" });
+  const faults = [...reading.faults, ...checked.faults];
+  const status = faults.length > 0 ? "incomplete" : statusOf(files, dropped, settings);
+  const modelRead = models !== undefined && reading.passes.length > 0;
+
+  return {
+    version: 1,
+    status,
+    change: summariseChange(change),
+    summary: clip(reading.summary, MAX_SUMMARY_LENGTH),
+    findings,
+    dropped,
+    files,
+    passes: reading.passes.map(summarisePass),
+    packing,
+    models: modelRead ? modelsUsed(models.lineup, settings) : null,
+    usage: models?.usage() ?? { ...NO_USAGE },
+    gate: judgeGate({ status, standing: [...findings, ...dropped.filter(isOverCap)], files }, settings),
+    warnings: [
+      ...(files.some(({ reason }) => reason === "no-model") ? [noModelWarning(settings)] : []),
+      ...(stopped !== undefined && status === "incomplete" ? [{ code: "interrupted", message: stopped }] : []),
+      ...faultWarnings(faults, dropped),
+      ...skippedWarnings(files, settings),
+      ...(modelRead ? [...modelWarnings(models.lineup, job.verify), ...models.warnings()] : []),
+      ...results.warnings,
+    ],
+  };
+}
+
+function statusOf(files: ReviewedFile[], dropped: Dropped[], { provider }: Settings): ReviewStatus {
+  // A review is merely limited only by what the user chose.
+  const unwanted = ({ outcome, reason }: ReviewedFile): boolean =>
+    outcome === "failed" || reason === "too-large" || (reason === "no-model" && provider !== "none");
+  if (files.some(unwanted) || dropped.some(({ reason }) => reason === "unverified")) return "incomplete";
+  return files.some(({ outcome }) => outcome === "skipped") ? "limited" : "complete";
+}

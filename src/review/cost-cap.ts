@@ -1,0 +1,47 @@
+import { ReticleError } from "../core/error.ts";
+import type { Lineup } from "../core/model.ts";
+import { formatUsd } from "../core/text.ts";
+import type { Blueprint } from "./blueprint.ts";
+import type { PlanJob } from "./job.ts";
+
+/** Why `maxCostUsd` forbids this review before any call, if it does. */
+export function refusalUnderCap(blueprint: Blueprint, job: PlanJob): ReticleError | undefined {
+  const { maxCostUsd } = job.settings;
+  if (maxCostUsd === undefined || !job.lineup || blueprint.packing.passes.length === 0) return undefined;
+
+  const unpriced = unpricedModels(blueprint, job, job.lineup);
+  if (unpriced.length > 0) {
+    const lines = unpriced.map((id) => `${JSON.stringify(id)}: { input: USD, output: USD }`).join(", ");
+    return new ReticleError(
+      "price-unknown",
+      `maxCostUsd is set, but no price is known for ${unpriced.join(" and ")}. ` +
+        `Add to the settings, in USD per million tokens: modelPrices: { ${lines} }`,
+    );
+  }
+
+  const { costUsd, smallestCapUsd } = blueprint.estimate;
+  const overCap = (costUsd ?? 0) > maxCostUsd;
+  if (!overCap && blueprint.forecast.openingUsd(blueprint.packing) <= maxCostUsd) return undefined;
+  const cause = overCap ? "over" : "but a call must first reserve its worst case, which is over";
+  return new ReticleError(
+    "over-cap",
+    `This review is estimated at ${formatUsd(costUsd ?? 0)}, ${cause} maxCostUsd (${formatUsd(maxCostUsd)}). ` +
+      `Raise it to ${formatUsd(roundUp(smallestCapUsd ?? 0))}, tighten pathFilters, or review a smaller change.`,
+  );
+}
+
+export function unpricedModels({ packing }: Blueprint, { settings, verify }: PlanJob, lineup: Lineup): string[] {
+  const inUse = [
+    settings.thorough ? lineup.deep : lineup.review,
+    verify ? lineup.verify : undefined,
+    packing.toSummarise ? lineup.triage : undefined,
+    packing.strategy === "retrieval" ? lineup.embed : undefined,
+  ];
+  return [...new Set(inUse.flatMap((model) => (model && !model.price ? [model.id] : [])))];
+}
+
+/** To the digits that are shown, so that the figure works when it is typed back. */
+export function roundUp(usd: number): number {
+  const stepsAUsd = usd >= 0.1 ? 100 : 10_000;
+  return Math.ceil(usd * stepsAUsd) / stepsAUsd;
+}

@@ -1,0 +1,61 @@
+import pMap from "p-map";
+import { createCodebase } from "../context/codebase.ts";
+import type { FileDiff } from "../core/change.ts";
+import type { Finding } from "../core/finding.ts";
+import type { Models } from "../core/model.ts";
+import type { Settings } from "../core/settings.ts";
+import type { Source } from "../core/source.ts";
+import { redactDiffs, redactingSource } from "../secrets/redact.ts";
+import { claimSection, openDossier } from "../verify/dossier.ts";
+import { inquire } from "../verify/inquire.ts";
+import { RECHECK_SYSTEM } from "../verify/prompt.ts";
+import { recheckFormat } from "../verify/reply.ts";
+import { verifierRoom } from "../verify/room.ts";
+import { withoutSecretFiles } from "./redact.ts";
+import { concurrencyOf } from "./run.ts";
+
+export interface RecheckJob {
+  /** With their places mapped to this head, and their snippets as they were. */
+  findings: Finding[];
+  /** The pull request's whole diff. */
+  files: FileDiff[];
+  source: Source;
+  settings: Settings;
+  models: Models;
+  signal?: AbortSignal;
+}
+
+type Standing = "fixed" | "stands" | "unknown";
+
+/** Checks earlier findings against the code as it is now. Only a positive verdict counts as fixed. */
+export async function recheckFindings(job: RecheckJob): Promise<Map<string, Standing>> {
+  const { findings, source, settings, models, signal } = job;
+  const files = await redactDiffs(withoutSecretFiles(job.files), source);
+  const codebase = createCodebase(redactingSource(source), files);
+  const { output, caseBytes } = verifierRoom(models.lineup.verify);
+
+  const recheck = async (earlier: Finding): Promise<[string, Standing]> => {
+    // Old evidence is a place to look, no longer a fact.
+    const finding = {
+      ...earlier,
+      suggestion: null,
+      evidence: earlier.evidence.map((item) => ({ ...item, snippet: "(no longer there)" })),
+    };
+    const outcome = await inquire({
+      model: models.verify,
+      request: { system: RECHECK_SYSTEM, format: recheckFormat(), outputTokens: output, signal },
+      open: (maxBytes) =>
+        openDossier({ finding, files, codebase, maxBytes, preamble: claimSection(finding, maxBytes) }),
+      maxBytes: caseBytes,
+      lookups: [],
+    });
+    if (!outcome.ok) return [finding.id, "unknown"];
+    return [finding.id, outcome.answer.grounded ? "stands" : "fixed"];
+  };
+
+  try {
+    return new Map(await pMap(findings, recheck, { concurrency: concurrencyOf(models, settings) }));
+  } finally {
+    codebase.close();
+  }
+}

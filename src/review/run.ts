@@ -1,0 +1,18 @@
+import type { Codebase } from "../context/codebase.ts";
+import type { Models } from "../core/model.ts";
+import type { OnProgress } from "../core/report.ts";
+import type { Settings } from "../core/settings.ts";
+import type { Deadline } from "./deadline.ts";
+import type { SafeJob } from "./redact.ts";
+
+/** What the steps of one review with a model share. */
+export interface Run extends SafeJob {
+  models: Models;
+  codebase: Codebase;
+  deadline: Deadline;
+  onProgress: OnProgress;
+}
+
+export function concurrencyOf({ lineup }: Models, settings: Settings): number {
+  return lineup.review.small ? 1 : settings.reviewConcurrency;
+}

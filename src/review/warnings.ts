@@ -1,0 +1,71 @@
+import type { Dropped } from "../core/finding.ts";
+import type { Lineup } from "../core/model.ts";
+import type { PlannedFile, ReviewedFile, SkippedReason } from "../core/report.ts";
+import type { Settings } from "../core/settings.ts";
+import { plural } from "../core/text.ts";
+import type { Warning } from "../core/warning.ts";
+
+const HOW_TO_GET_A_MODEL =
+  "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or use --provider embedded to download a local model.";
+
+/** Failures often share a cause, and a few different ones tell the story. */
+const MAX_FAULTS = 5;
+
+export function noModelWarning({ provider }: Settings): Warning {
+  const cause = provider === "none" ? "provider is none" : "none is available";
+  return {
+    code: "no-model",
+    message: `No model read this change, because ${cause}; only the built-in checks ran. ${HOW_TO_GET_A_MODEL}`,
+  };
+}
+
+export const NO_MODEL_TO_PLAN_FOR: Warning = {
+  code: "no-model",
+  message: `No model is set up, so the cost is unknown and a review would run only the built-in checks. ${HOW_TO_GET_A_MODEL}`,
+};
+
+export function modelWarnings(lineup: Lineup, verify: boolean): Warning[] {
+  const small = {
+    code: "small-model",
+    message:
+      `${lineup.review.id} is a small local model: it misses more bugs than a hosted one, and is wrong more often. ` +
+      "For a stronger review, set a provider's key or name a larger model with --model.",
+  };
+  const unchecked = {
+    code: "unchecked",
+    message: "Verification was switched off: these findings are unchecked candidates, and some will be wrong.",
+  };
+  return [...(lineup.review.small ? [small] : []), ...(verify ? [] : [unchecked])];
+}
+
+export function skippedWarnings(files: (ReviewedFile | PlannedFile)[], settings: Settings): Warning[] {
+  const explanations: Partial<Record<SkippedReason, string>> = {
+    "max-chunks": `did not fit in maxChunks (${settings.maxChunks}) passes. Raise maxChunks, tighten pathFilters, or review a smaller change.`,
+    "max-files": `ranked below the first maxFiles (${settings.maxFiles}). Raise maxFiles to read them.`,
+    "max-file-tokens":
+      "went over the cap for one file, and the rest of each is unread. Raise maxFileTokens or maxCostUsd.",
+    "not-retrieved": `ranked below the first retrievalTopK (${settings.retrievalTopK}). Raise it, or use packing chunked.`,
+    "too-large": "had a diff too large to read. Split the change, or leave them out with pathFilters.",
+  };
+  return Object.entries(explanations).flatMap(([code, explanation]) => {
+    const count = files.filter((file) => file.reason === code).length;
+    return count > 0 ? [{ code, message: `${plural(count, "file")} ${explanation}` }] : [];
+  });
+}
+
+export function faultWarnings(faults: string[], dropped: Dropped[]): Warning[] {
+  const warnings = [...new Set(faults)].slice(0, MAX_FAULTS).map((message) => ({ code: "failure", message }));
+  const [withheld, ...moreWithheld] = dropped.filter(({ reason }) => reason === "unverified");
+  if (withheld) {
+    const count = plural(1 + moreWithheld.length, "candidate");
+    warnings.push({ code: "unverified", message: `${count} could not be checked. ${withheld.detail}` });
+  }
+  const malformed = dropped.filter(({ reason }) => reason === "malformed").length;
+  if (malformed > 0) {
+    warnings.push({
+      code: "malformed",
+      message: `The model wrote ${plural(malformed, "candidate")} that could not be read.`,
+    });
+  }
+  return warnings;
+}
