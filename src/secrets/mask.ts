@@ -5,3 +5,23 @@ export const MASK = "[REDACTED]";
 export function containsRedaction(text: string): boolean {
   return text.includes(MASK);
 }
+
+/** Where a secret lies in a text. It never holds a line break, so masking it moves no line. */
+export interface Secret {
+  start: number;
+  end: number;
+  /** What it is, for a sentence: "GitHub token". */
+  kind: string;
+  /** False when only its surroundings hint at a secret: enough to mask it, too little to raise a finding. */
+  distinctive: boolean;
+}
+
+export function maskSecrets(text: string, secrets: Secret[]): string {
+  let masked = "";
+  let position = 0;
+  for (const { start, end } of secrets.toSorted((a, b) => a.start - b.start)) {
+    if (start >= position) masked += text.slice(position, start) + MASK;
+    position = Math.max(position, end);
+  }
+  return masked + text.slice(position);
+}

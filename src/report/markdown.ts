@@ -1,0 +1,66 @@
+import type { Review } from "../core/report.ts";
+import { plural } from "../core/text.ts";
+import { describeCoverage, describePasses, readFiles } from "./coverage.ts";
+import { inertMarkdown, inertPhrase, inlineCode } from "./inert.ts";
+import {
+  costLine,
+  droppedBlock,
+  findingLine,
+  findingSection,
+  joinBlocks,
+  oversizedBlock,
+  statusBlock,
+  titledList,
+  unreadFilesBlock,
+  warningsBlock,
+  type LinkTo,
+} from "./markdown-parts.ts";
+import {
+  describeChange,
+  describeDrops,
+  describeGate,
+  describeResult,
+  overCapFindings,
+  splitWarnings,
+} from "./wording.ts";
+
+export interface MarkdownOptions {
+  /** List every dropped candidate with its reason. */
+  showDropped?: boolean;
+  linkTo?: LinkTo;
+}
+
+export function renderMarkdown(review: Review, { showDropped = false, linkTo }: MarkdownOptions = {}): string {
+  const warnings = splitWarnings(review.warnings);
+  const overCap = overCapFindings(review);
+  const report = joinBlocks(
+    statusBlock(review),
+    warningsBlock(warnings.opening),
+    `## Review of ${inertPhrase(describeChange(review.change))}`,
+    `**${describeResult(review)}**`,
+    describeGate(review),
+    inertMarkdown(review.summary),
+    ...review.findings.map((finding) => findingSection(finding, { linkTo })),
+    overCap.length > 0 && `### ${plural(overCap.length, "more finding")}, past maxFindings`,
+    overCap.map((finding) => findingLine(finding, linkTo)).join("\n"),
+    showDropped && review.dropped.length > 0 && joinBlocks("### Dropped", droppedBlock(review.dropped)),
+    "---",
+    warningsBlock(warnings.others),
+    coverageBlock(review),
+    describeDrops(review.dropped).join(" "),
+    review.files.length > 0 && costLine(review),
+  );
+  return `${report.replace(/\n\n---$/, "")}\n`;
+}
+
+function coverageBlock({ files, passes }: Review): string {
+  if (files.length === 0) return "";
+  const title = `Read ${describeCoverage(files)}.`;
+  const items = readFiles(files).map(({ path }) => `- ${inlineCode(path)}`);
+  return joinBlocks(
+    describePasses(passes),
+    titledList(title, items) || title,
+    oversizedBlock(passes),
+    unreadFilesBlock(files),
+  );
+}

@@ -1,0 +1,89 @@
+import type { Dropped, Finding, Severity } from "../core/finding.ts";
+import type { Warning } from "../core/warning.ts";
+import { codeFrame, diffFrame, type Gutter } from "./code-frame.ts";
+import { describeGroup, describeUnreadLines, groupUnread, type ChangedFile } from "./coverage.ts";
+import { oneLine } from "./inert.ts";
+import { pathText, wrap, type Paint, type Screen } from "./screen.ts";
+import { suggestedDiff } from "./suggested-diff.ts";
+import { findingLabels, formatPlace } from "./wording.ts";
+
+const SEVERITY_COLORS = { critical: "magenta", high: "red", medium: "yellow", low: "cyan", info: "blue" } as const;
+const OUTCOME_COLORS = { failed: "red", skipped: "yellow", excluded: "dim" } as const;
+const MAX_FRAME_LINES = 12;
+const MAX_EVIDENCE_LINES = 5;
+
+/** A finding as a compiler would show it: what, where, the code, why, the cure, the proof. */
+export function findingParagraph(screen: Screen, finding: Finding): string[] {
+  const { bold, dim, green } = screen.colors;
+  const diff = suggestedDiff(finding);
+  const lastLine = Math.max(finding.endLine, diff.at(-1)?.number ?? 0, ...finding.evidence.map((e) => e.endLine));
+  const gutter = { screen, digits: String(lastLine).length + 2 };
+  const labels = findingLabels(finding);
+  return [
+    ...headline(
+      screen,
+      `${finding.severity}[${finding.ruleId}]`,
+      finding.title,
+      severityPaint(screen, finding.severity),
+    ),
+    placeLine(gutter, finding),
+    ...codeFrame(gutter, finding, MAX_FRAME_LINES),
+    "",
+    ...wrap(screen, finding.message, 2),
+    ...(labels.length > 0 ? wrap(screen, `(${labels.join("; ")})`, 2).map(dim) : []),
+    ...(diff.length > 0 ? ["", `  ${bold(green("Suggested change"))}`, ...diffFrame(gutter, diff)] : []),
+    ...(finding.evidence.length > 0 ? ["", `  ${bold("Evidence")}`] : []),
+    ...finding.evidence.flatMap((lines) => [placeLine(gutter, lines), ...codeFrame(gutter, lines, MAX_EVIDENCE_LINES)]),
+  ];
+}
+
+/** On one line whatever the width, so that the list can be searched. */
+export function findingLine(screen: Screen, finding: Finding): string {
+  const severity = severityPaint(screen, finding.severity)(finding.severity.padEnd("critical".length));
+  const proof = finding.proof === "confirmed" ? "" : ` (${finding.proof})`;
+  const place = screen.colors.cyan(pathText(formatPlace(finding, false)));
+  return `  ${severity} ${place} ${pathText(oneLine(finding.title))}${proof}`;
+}
+
+export function droppedLines(screen: Screen, drop: Dropped): string[] {
+  return [
+    ...wrap(screen, `${drop.reason}: ${oneLine(drop.title)}`, 2),
+    ...(drop.path === undefined ? [] : [`    ${screen.colors.cyan(pathText(formatPlace(drop)))}`]),
+    ...(drop.detail === "" ? [] : wrap(screen, drop.detail, 4).map(screen.colors.dim)),
+  ];
+}
+
+export function warningLines(screen: Screen, { message }: Warning): string[] {
+  const { bold, yellow } = screen.colors;
+  const [first = "", ...rest] = wrap(screen, `warning: ${message}`);
+  return [first.replace("warning", (word) => bold(yellow(word))), ...rest];
+}
+
+export function unreadLines(screen: Screen, files: ChangedFile[]): string[] {
+  return groupUnread(files).flatMap((group) => [
+    ...wrap(screen, describeGroup(group)).map(screen.colors[OUTCOME_COLORS[group.outcome]]),
+    ...group.files.flatMap((file) => {
+      const lines = describeUnreadLines(file);
+      return [`  ${pathText(file.path)}`, ...(lines === undefined ? [] : wrap(screen, lines, 4))];
+    }),
+  ]);
+}
+
+function headline(screen: Screen, tag: string, title: string, paint: Paint): string[] {
+  const { bold } = screen.colors;
+  const tagLines = wrap(screen, `${oneLine(tag)}:`);
+  const together = wrap(screen, `${oneLine(tag)}: ${oneLine(title)}`);
+  const [first = ""] = tagLines;
+  if (together.length === 1) return [paint(first) + bold(together.join("").slice(first.length))];
+  return [...tagLines.map(paint), ...wrap(screen, oneLine(title), 2).map(bold)];
+}
+
+function placeLine({ screen, digits }: Gutter, place: Partial<Finding>): string {
+  const { cyan, dim } = screen.colors;
+  const side = place.side === "LEFT" ? dim(" (before the change)") : "";
+  return `${" ".repeat(digits)} ${dim("┌─")} ${cyan(pathText(formatPlace(place, false)))}${side}`;
+}
+
+function severityPaint({ colors }: Screen, severity: Severity): Paint {
+  return (text) => colors.bold(colors[SEVERITY_COLORS[severity]](text));
+}

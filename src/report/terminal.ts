@@ -1,0 +1,89 @@
+import type { Review } from "../core/report.ts";
+import { plural } from "../core/text.ts";
+import { describeCoverage, describePasses, OVERSIZED, oversizedPaths } from "./coverage.ts";
+import { oneLine } from "./inert.ts";
+import { joinParagraphs, labelled, openScreen, pathText, wrap, type Screen, type ScreenOptions } from "./screen.ts";
+import { droppedLines, findingLine, findingParagraph, unreadLines, warningLines } from "./terminal-parts.ts";
+import {
+  describeChange,
+  describeDrops,
+  describeGate,
+  describeModels,
+  describeResult,
+  describeStatus,
+  describeUsage,
+  isClean,
+  overCapFindings,
+  splitWarnings,
+} from "./wording.ts";
+
+export interface TerminalOptions extends ScreenOptions {
+  /** List every dropped candidate with its reason. */
+  showDropped?: boolean;
+}
+
+export function renderTerminal(review: Review, options: TerminalOptions = {}): string {
+  const screen = openScreen(options);
+  const { bold } = screen.colors;
+  const warnings = splitWarnings(review.warnings);
+  const overCap = overCapFindings(review);
+  const titled = (title: string, lines: string[]): string[] =>
+    lines.length === 0 ? [] : [...wrap(screen, title).map(bold), ...lines];
+
+  return joinParagraphs([
+    [...statusLines(screen, review), ...warnings.opening.flatMap((warning) => warningLines(screen, warning))],
+    [
+      ...wrap(screen, `Review of ${oneLine(describeChange(review.change))}`).map(bold),
+      ...(review.summary === "" ? [] : wrap(screen, review.summary)),
+    ],
+    ...review.findings.map((finding) => findingParagraph(screen, finding)),
+    titled(
+      `${plural(overCap.length, "more finding")}, past maxFindings`,
+      overCap.map((finding) => findingLine(screen, finding)),
+    ),
+    titled("Dropped", options.showDropped ? review.dropped.flatMap((drop) => droppedLines(screen, drop)) : []),
+    [...passLines(screen, review), ...unreadLines(screen, review.files)],
+    warnings.others.flatMap((warning) => warningLines(screen, warning)),
+    factLines(screen, review),
+    closingLines(screen, review),
+  ]);
+}
+
+function statusLines(screen: Screen, review: Review): string[] {
+  const { bold, red, yellow } = screen.colors;
+  const status = describeStatus(review);
+  const paint = review.status === "incomplete" ? red : yellow;
+  return status === undefined ? [] : wrap(screen, status).map((line) => bold(paint(line)));
+}
+
+function passLines(screen: Screen, { passes }: Review): string[] {
+  const sentence = describePasses(passes);
+  const paths = oversizedPaths(passes);
+  return [
+    ...(sentence === undefined ? [] : wrap(screen, sentence)),
+    ...(paths.length === 0 ? [] : wrap(screen, `${plural(paths.length, "file")} oversized: ${OVERSIZED}`)),
+    ...paths.map((path) => `  ${pathText(path)}`),
+  ];
+}
+
+function factLines(screen: Screen, { files, dropped, models, usage }: Review): string[] {
+  if (files.length === 0) return [];
+  return [
+    ...labelled(screen, "Read", describeCoverage(files)),
+    ...labelled(screen, "Not shown", describeDrops(dropped).join(" ") || undefined),
+    ...labelled(screen, "Model", describeModels(models)),
+    ...labelled(screen, "Cost", models === null ? undefined : describeUsage(usage)),
+  ];
+}
+
+/** The end is what stays on the screen, so the status stands here again. */
+function closingLines(screen: Screen, review: Review): string[] {
+  const { bold, green, red } = screen.colors;
+  const result = describeResult(review);
+  const gate = describeGate(review);
+  return [
+    ...(isClean(review) ? [bold(green(`✓ ${result}`))] : wrap(screen, result).map(bold)),
+    ...statusLines(screen, review),
+    ...(gate === undefined ? [] : wrap(screen, gate).map(review.gate.failures.length > 0 ? red : String)),
+  ];
+}

@@ -1,0 +1,139 @@
+import type { LineRange } from "../core/change.ts";
+import { isOverCap, SEVERITIES, type Dropped, type Finding } from "../core/finding.ts";
+import type { ChangeSummary, Estimate, ModelsUsed, Review, Usage } from "../core/report.ts";
+import { formatUsd, plural } from "../core/text.ts";
+import type { Warning } from "../core/warning.ts";
+
+// What every format says, as plain sentences. Each renderer makes them inert in its own way.
+
+const PROOF_LABELS: Record<Finding["proof"], string | undefined> = {
+  confirmed: undefined,
+  latent: "latent: the flaw is real, but no harm was shown",
+  unchecked: "unchecked: no second model verified it",
+};
+
+export function formatRange([first, last]: LineRange): string {
+  return first === last ? `${first}` : `${first}-${last}`;
+}
+
+/** `path:line`, which terminals and editors open; a range only where `whole` asks for it. */
+export function formatPlace({ path = "", startLine, endLine }: Partial<Finding>, whole = true): string {
+  if (startLine === undefined) return path;
+  return `${path}:${formatRange([startLine, whole ? (endLine ?? startLine) : startLine])}`;
+}
+
+export function findingLabels(finding: Finding): string[] {
+  return [
+    finding.origin === "check" ? "built-in check" : undefined,
+    finding.state === "standing" ? "from an earlier review" : undefined,
+    PROOF_LABELS[finding.proof],
+  ].filter((label) => label !== undefined);
+}
+
+export function overCapFindings(review: Pick<Review, "dropped">): Finding[] {
+  return review.dropped.filter(isOverCap);
+}
+
+/** Findings past the cap are as real as the others. */
+export function allFindings(review: Review): Finding[] {
+  return [...review.findings, ...overCapFindings(review)];
+}
+
+export function describeChange({ label, since }: ChangeSummary): string {
+  const commit = since?.slice(0, 7);
+  return commit === undefined || label.includes(commit) ? label : `${label}, since ${commit}`;
+}
+
+/** What must be read before anything else: undefined only for a complete review. */
+export function describeStatus(review: Review): string | undefined {
+  if (review.status === "complete") return undefined;
+  const unread = review.files.filter(({ outcome }) => outcome === "skipped" || outcome === "failed").length;
+  const unverified = countDrops(review.dropped, "unverified");
+  const gaps = [
+    review.models === null && "no model read this change, so only the built-in checks ran",
+    review.models !== null && unread > 0 && `${plural(unread, "file was", "files were")} not read in full`,
+    unverified > 0 && `${plural(unverified, "candidate")} could not be verified`,
+  ].filter((gap) => gap !== false);
+  const label = review.status === "limited" ? "Limited review" : "Incomplete review";
+  return `${label}: ${gaps.join(", and ") || "see the warnings"}.`;
+}
+
+export function isClean(review: Review): boolean {
+  const wasRead = review.files.some(({ outcome }) => outcome === "reviewed");
+  return review.status === "complete" && wasRead && review.gate.exitCode === 0 && allFindings(review).length === 0;
+}
+
+export function describeResult(review: Review): string {
+  const findings = allFindings(review);
+  if (findings.length > 0) return countFindings(findings);
+  if (review.status !== "complete") return "Nothing to report so far, which does not mean that the change is clean.";
+  if (review.files.length === 0) return "Nothing to review: the change is empty.";
+  if (review.files.every(({ outcome }) => outcome === "excluded")) return "Nothing to review: every file is excluded.";
+  return "No findings.";
+}
+
+export function countFindings(findings: Pick<Finding, "severity">[]): string {
+  const counts = SEVERITIES.flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count === 0 ? [] : [`${count} ${severity}`];
+  });
+  return `${plural(findings.length, "finding")}: ${counts.join(", ")}.`;
+}
+
+export function describeDrops(dropped: Dropped[]): string[] {
+  const learned = countDrops(dropped, "learned");
+  const unverified = countDrops(dropped, "unverified");
+  const others = dropped.length - learned - unverified - countDrops(dropped, "over-cap");
+  return [
+    unverified > 0 && `${plural(unverified, "candidate")} withheld as unverified: the check could not be completed.`,
+    learned > 0 && `${plural(learned, "finding")} suppressed by learnings.`,
+    others > 0 && `${plural(others, "candidate")} dropped.`,
+  ].filter((sentence) => sentence !== false);
+}
+
+export function describeGate({ gate, status }: Pick<Review, "gate" | "status">): string | undefined {
+  if (gate.failures.length > 0) return `Gate failed: ${gate.failures.join(" ")}`;
+  if (gate.failOnSeverity === "none") return undefined;
+  if (status === "incomplete") return `Gate undecided: nothing at ${gate.failOnSeverity} or above so far.`;
+  return `Gate passed: nothing at ${gate.failOnSeverity} or above.`;
+}
+
+export function describeModels(models: ModelsUsed | null): string {
+  if (models === null) return "none";
+  const { provider, review, verify } = models;
+  return `${review}${review === verify ? "" : `, verified by ${verify}`} (${provider})`;
+}
+
+export function describeUsage({ calls, inputTokens, cachedInputTokens, outputTokens, costUsd }: Usage): string {
+  const input = `${plural(inputTokens, "input token")} (${plural(cachedInputTokens, "cached", "cached")})`;
+  return `${formatCost(costUsd)} for ${plural(calls, "call")}: ${input}, ${plural(outputTokens, "output token")}`;
+}
+
+export function describeEstimate({ inputTokens, outputTokens, costUsd }: Estimate): string {
+  const tokens = `${plural(inputTokens, "input token")} and ${plural(outputTokens, "output token")}`;
+  return costUsd === null ? `about ${tokens}; cost unknown` : `about ${formatCost(costUsd)} for ${tokens}`;
+}
+
+/** Rounded up, so that the figure shown works when it is pasted into the settings. */
+export function describeSmallestCap({ smallestCapUsd }: Estimate): string | undefined {
+  if (!smallestCapUsd) return undefined;
+  const steps = smallestCapUsd >= 0.1 ? 100 : 10_000;
+  return `${formatUsd(Math.ceil(Number((smallestCapUsd * steps).toFixed(6))) / steps)} (maxCostUsd)`;
+}
+
+/** The report opens with a missing model; the other warnings follow the findings. */
+export function splitWarnings(warnings: Warning[]): { opening: Warning[]; others: Warning[] } {
+  return {
+    opening: warnings.filter(({ code }) => code === "no-model"),
+    others: warnings.filter(({ code }) => code !== "no-model"),
+  };
+}
+
+function formatCost(costUsd: number | null): string {
+  if (costUsd === null) return "unknown";
+  return costUsd > 0 && costUsd < 0.0001 ? "under $0.0001" : formatUsd(costUsd);
+}
+
+function countDrops(dropped: Dropped[], reason: Dropped["reason"]): number {
+  return dropped.filter((drop) => drop.reason === reason).length;
+}

@@ -1,0 +1,82 @@
+import type { Secret } from "./mask.ts";
+import { looksGenerated } from "./randomness.ts";
+
+interface Pattern {
+  kind: string;
+  /** Ends with its only group, the secret. Every repetition before that is bounded, so that long lines stay cheap. */
+  pattern: RegExp;
+  distinctive: boolean | ((value: string, following: string) => boolean);
+  accept?: (value: string, match: string) => boolean;
+}
+
+const LOCAL_HOST = /^@(?:localhost|127\.|\[|[^./:]*(?:[/:\s"'`]|$)|[\w.-]*\b(?:example|test|invalid|local)\b)/i;
+const SUBSTITUTION = /\$[{(]|^\$\w+$|\{\w*\}|\{\{|^<.*>$|^%.*%$|^%[sv]$|^\*+$|#\{/;
+const FOLLOWING_LENGTH = 100;
+
+const token = (kind: string, pattern: RegExp): Pattern => ({ kind, pattern, distinctive: true });
+const possible = (kind: string, pattern: RegExp): Pattern => ({ kind, pattern, distinctive: false });
+
+/** What secretlint misses, or reports with a range that would leave a part of the secret showing. */
+const PATTERNS: Pattern[] = [
+  token("GitHub token", /\b(?:gh[pousr]_(?=[A-Za-z\d]{30}|\d{1,12}_[\w.-]{30})|github_pat_(?=\w{60}))([\w.-]*[\w-])/g),
+  token("Stripe key", /\b(?:[sr]k_live|whsec)_([A-Za-z\d]{20,})/g),
+  token("Google API key", /\bAIza([\w-]{35,})/g),
+  token("Google OAuth secret", /\b(?:GOCSPX-|ya29\.)([\w.-]{28,})/g),
+  token("Anthropic key", /\bsk-ant-(?:[a-z]{3,5}\d\d-)([\w-]{32,})/g),
+  token("OpenAI key", /\bsk-(?:proj|svcacct|admin)-([\w-]{40,})/g),
+  token("OpenRouter key", /\bsk-or-v1-([a-f\d]{48,})/g),
+  token("xAI key", /\bxai-([A-Za-z\d]{60,})/g),
+  token("PyPI token", /\bpypi-AgE([\w-]{50,})/g),
+  token("AWS access key", /\bAKIA([A-Z\d]{16})\b/g),
+  token("AWS secret key", /secret_?access_?key["']?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40}["']?([A-Za-z\d/+]{40,})/gi),
+  token("Azure storage key", /\bAccountKey=(?!Eby8vdM02xNO)([A-Za-z\d/+]{86}==)/g),
+  possible("AWS session key", /\bASIA([A-Z\d]{16})\b/g),
+  possible("Stripe test key", /\b[sr]k_test_([A-Za-z\d]{16,})/g),
+  possible("signed token", /(?<![\w-])eyJ([\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]{10,})/g),
+  {
+    ...possible("API key", /\b(?:sk-(?:ant-|proj-)?|gh[pousr]_|github_pat_|hf_|glpat-|xox[abpr]-)([\w-]{20,})/g),
+    accept: (value) => /\d/.test(value) || looksGenerated(value),
+  },
+  {
+    ...possible("authorization header", /\b(?:Bearer|Basic) ([\w.~+/-]{20,}=*)/g),
+    accept: looksGenerated,
+  },
+  {
+    kind: "password in a URL",
+    pattern: /:\/\/[^\s:/@"'`]{0,100}:([^\s/@"'`]{3,200})(?=@[\w[$])/g,
+    accept: (value) => !SUBSTITUTION.test(value),
+    distinctive: (value, following) => value.length >= 12 && looksGenerated(value) && !LOCAL_HOST.test(following),
+  },
+  {
+    ...possible(
+      "credential",
+      /(?:secret|token|passw(?:or)?d|passphrase|(?:api|access|private|secret|signing|encryption)[_-]?key|_auth)(?:[_-]?(?:key|base|value))?["']?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40}["'`]?([^\s"'`\\,;()<>[\]]{8,})/gi,
+    ),
+    accept: isAssignedCredential,
+  },
+];
+
+/** In quotes or in an environment file the value is data. Elsewhere it may be a name or a type, which must stay. */
+function isAssignedCredential(value: string, match: string): boolean {
+  if (SUBSTITUTION.test(value) || /^[./~]|:\/\//.test(value)) return false;
+  const lead = match.slice(0, -value.length);
+  if (/["'`]$|^[A-Z_]+=$/.test(lead)) {
+    return (/\d/.test(value) && /[a-z]/i.test(value)) || (value.length >= 16 && looksGenerated(value));
+  }
+  return value.length >= 16 && /^[\w+/=-]+$/.test(value) && /\d/.test(value) && looksGenerated(value);
+}
+
+export function findByPattern(text: string): Secret[] {
+  const secrets: Secret[] = [];
+  for (const { kind, pattern, distinctive, accept } of PATTERNS) {
+    for (const match of text.matchAll(pattern)) {
+      const value = match[1] ?? "";
+      if (accept && !accept(value, match[0])) continue;
+      const end = match.index + match[0].length;
+      const following = text.slice(end, end + FOLLOWING_LENGTH);
+      const sure = typeof distinctive === "boolean" ? distinctive : distinctive(value, following);
+      secrets.push({ start: end - value.length, end, kind, distinctive: sure });
+    }
+  }
+  return secrets;
+}
