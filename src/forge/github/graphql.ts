@@ -1,0 +1,132 @@
+import { z } from "zod";
+import type { PullRequestTarget, Write } from "../../core/forge.ts";
+import type { Environment } from "../../core/settings.ts";
+import { clip } from "../../core/text.ts";
+import type { Api } from "../api.ts";
+import { unlessForgeFails } from "../failure.ts";
+import { Account } from "./replies.ts";
+
+const VIEWER = "query { viewer { login } }";
+
+const THREADS_FIELD = `reviewThreads(first: 100, after: $cursor) {
+  pageInfo { hasNextPage endCursor }
+  nodes { id isResolved resolvedBy { login } comments(first: 1) { nodes { id databaseId editor { login } } } }
+}`;
+
+const COMMENTS_FIELD = `comments(first: 100, after: $commentCursor) {
+  pageInfo { hasNextPage endCursor }
+  nodes { id databaseId editor { login } }
+}`;
+
+const RESOLVE = `mutation ($threadId: ID!) {
+  resolveReviewThread(input: { threadId: $threadId }) { thread { id isResolved } }
+}`;
+
+const MAX_PAGES = 100;
+const MAX_MESSAGE_LENGTH = 200;
+
+const connection = <T>(node: z.ZodType<T>): z.ZodType<Connection<T> | null | undefined> =>
+  z
+    .object({
+      nodes: z.array(node.nullable()).nullish(),
+      pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullish() }).nullish(),
+    })
+    .nullish();
+
+interface Connection<T> {
+  nodes?: (T | null)[] | null;
+  pageInfo?: { hasNextPage: boolean; endCursor?: string | null } | null;
+}
+
+const CommentNode = z.object({ id: z.string().nullish(), databaseId: z.number().nullish(), editor: Account });
+const ThreadNode = z.object({
+  id: z.string(),
+  isResolved: z.boolean(),
+  resolvedBy: Account,
+  comments: connection(CommentNode),
+});
+const PullNode = z.object({ reviewThreads: connection(ThreadNode), comments: connection(CommentNode) });
+const PullData = z.object({ data: z.object({ repository: z.object({ pullRequest: PullNode }) }) });
+const ViewerData = z.object({ data: z.object({ viewer: z.object({ login: z.string() }) }) });
+const Errors = z.object({ errors: z.array(z.object({ type: z.string().nullish(), message: z.string() })).nullish() });
+
+export type CommentNode = z.infer<typeof CommentNode>;
+export type ThreadNode = z.infer<typeof ThreadNode>;
+
+/** What REST does not tell: who we are, who edited a comment, which threads are resolved. Undefined if it fails. */
+export class GraphQl {
+  readonly #api: Api;
+  readonly #target: PullRequestTarget;
+  readonly #url: string;
+
+  constructor(api: Api, target: PullRequestTarget, env: Environment) {
+    this.#api = api;
+    this.#target = target;
+    const named = URL.parse(env.GITHUB_GRAPHQL_URL ?? "");
+    const sameHost = named?.origin === new URL(target.apiUrl).origin;
+    this.#url = sameHost ? named.href : `${target.apiUrl.replace(/(?<=\/api)\/v3$/, "")}/graphql`;
+  }
+
+  async readViewer(): Promise<string | undefined> {
+    const reply = await this.#api.query(this.#url, { query: VIEWER }, ViewerData).catch(unlessForgeFails);
+    return reply?.data.viewer.login;
+  }
+
+  /** Threads and comments come in one query, which goes on while either list does. */
+  async readDetails(wanted: {
+    comments: boolean;
+  }): Promise<{ threads: ThreadNode[]; comments: CommentNode[] } | undefined> {
+    const details = { threads: [] as ThreadNode[], comments: [] as CommentNode[] };
+    let cursors: Cursors = { cursor: null, ...(wanted.comments && { commentCursor: null }) };
+    for (let page = 0; page < MAX_PAGES && Object.keys(cursors).length > 0; page++) {
+      const pull = await this.#readPage(cursors);
+      if (!pull) return wanted.comments ? this.readDetails({ comments: false }) : undefined;
+      const threads = "cursor" in cursors ? pull.reviewThreads : undefined;
+      const comments = "commentCursor" in cursors ? pull.comments : undefined;
+      details.threads.push(...nodesOf(threads));
+      details.comments.push(...nodesOf(comments));
+      cursors = {
+        ...(threads?.pageInfo?.hasNextPage && { cursor: threads.pageInfo.endCursor }),
+        ...(comments?.pageInfo?.hasNextPage && { commentCursor: comments.pageInfo.endCursor }),
+      };
+    }
+    return details;
+  }
+
+  resolveThread(threadId: string): Promise<Write> {
+    return this.#api.write(`POST ${this.#url}`, { query: RESOLVE, variables: { threadId } }, (reply) => {
+      const [error] = Errors.safeParse(reply).data?.errors ?? [];
+      if (!error) return { outcome: "done" };
+      const cause = `GitHub did not resolve the thread (${clip(error.message, MAX_MESSAGE_LENGTH)}).`;
+      if (error.type === "NOT_FOUND") return { outcome: "rejected", reason: "gone", message: cause };
+      if (error.type !== "FORBIDDEN") return { outcome: "unknown", message: cause };
+      return {
+        outcome: "rejected",
+        reason: "forbidden",
+        message: `${cause} That takes the contents: write permission.`,
+      };
+    });
+  }
+
+  async #readPage(cursors: Cursors): Promise<z.infer<typeof PullNode> | undefined> {
+    const [owner, name] = this.#target.repository.split("/");
+    const declared = Object.keys(cursors).map((cursor) => `, $${cursor}: String`);
+    const fields = ["cursor" in cursors ? THREADS_FIELD : "", "commentCursor" in cursors ? COMMENTS_FIELD : ""];
+    const query = `query ($owner: String!, $name: String!, $number: Int!${declared.join("")}) {
+      repository(owner: $owner, name: $name) { pullRequest(number: $number) { ${fields.join(" ")} } }
+    }`;
+    const variables = { owner, name, number: this.#target.number, ...cursors };
+    const reply = await this.#api.query(this.#url, { query, variables }, PullData).catch(unlessForgeFails);
+    return reply?.data.repository.pullRequest;
+  }
+}
+
+/** A list that has ended has no key here. */
+interface Cursors {
+  cursor?: string | null;
+  commentCursor?: string | null;
+}
+
+export function nodesOf<T>(list: Connection<T> | null | undefined): T[] {
+  return list?.nodes?.filter((node) => node !== null) ?? [];
+}
