@@ -1,3 +1,5 @@
+import { codePointLabel } from "../core/code-point.ts";
+
 /** Controls that drive a terminal, end a line unseen or reorder text. Tabs and line feeds are harmless. */
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
@@ -7,10 +9,6 @@ const BREAK = "\u200b";
 /** A code span on one line: a run of backticks, closed by the next run of the same length. */
 const CODE_SPAN = /(?<!`)(`{1,8})(?!`)(.{1,1000}?)(?<!`)\1(?!`)/g;
 const FENCE_OPENING = /^ {0,3}(`{3,}|~{3,}) *([\w+#.:-]*) *$/;
-
-export function codePointLabel(character: string): string {
-  return `U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
-}
 
 /**
  * Text that is safe to print: controls become visible, and nothing is left that a CI runner would obey when it reads
