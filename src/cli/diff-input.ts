@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { addAbortSignal, type Readable } from "node:stream";
 import { ReticleError } from "../core/error.ts";
-import { assertDiffSize } from "../diff/limits.ts";
+import { diffTooLarge, MAX_DIFF_BYTES } from "../diff/limits.ts";
 import type { Context } from "./command.ts";
 import { fileProblem } from "./file-problem.ts";
 
@@ -17,7 +17,7 @@ export async function readDiff(name: string, context: Context): Promise<Uint8Arr
     let bytes = 0;
     for await (const chunk of addAbortSignal(context.signal, stream) as AsyncIterable<Buffer>) {
       bytes += chunk.length;
-      assertDiffSize(bytes);
+      if (bytes > MAX_DIFF_BYTES) throw diffTooLarge();
       chunks.push(chunk);
     }
     return Buffer.concat(chunks, bytes);
@@ -34,6 +34,6 @@ function pipedInput(context: Context): Readable {
 }
 
 async function openFile(file: string): Promise<Readable> {
-  assertDiffSize((await stat(file)).size);
+  if ((await stat(file)).size > MAX_DIFF_BYTES) throw diffTooLarge();
   return createReadStream(file, { highWaterMark: READ_BYTES });
 }

@@ -1,0 +1,184 @@
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { VERSION } from "../../src/core/version.ts";
+import { runCommand, startCommand } from "../support/command.ts";
+import { CONFIRMED, found, NO_FINDINGS, Raw, startModelServer } from "../support/model-server.ts";
+import { createRepository, scratchFolder } from "../support/repository.ts";
+
+const KEY = "sk-0123456789abcdefghijklmnopqrstuvwxyz";
+const LINE = "export const name = (user) => user.profile.name;";
+const ONE_BUG = { find: found({ path: "user.js", quote: LINE }), verify: CONFIRMED };
+
+/** A repository with one uncommitted edit. */
+function project(files = {}) {
+  const repository = createRepository({ "user.js": "export const name = () => 1;\n", ...files });
+  repository.write({ "user.js": `${LINE}\n` });
+  const place = (env = {}, input?) => ({ cwd: repository.root, env: { ...repository.env, ...env }, input });
+  return {
+    ...repository,
+    run: (args, env?, input?) => runCommand(args, place(env, input)),
+    start: (args) => startCommand(args, place()),
+    read: (path) => readFileSync(join(repository.root, path), "utf8"),
+  };
+}
+
+test("prints its version, and help that leads with examples", async () => {
+  const { run } = project();
+  expect(await run(["--version"])).toEqual({ stdout: `${VERSION}\n`, stderr: "", exitCode: 0 });
+  expect((await run(["review", "--help"])).stdout).toMatch(/Examples:.*Usage: reticle review.*--cwd/s);
+});
+
+describe("a newcomer's mistake gets one line, JSON on request, and no model call", () => {
+  test.each([
+    [["--stagd"], "usage", "Did you mean --staged?"],
+    [["--staged", "--base", "main"], "usage", "cannot be used with"],
+    [["--post"], "usage", "--pr"],
+    [["--base", ""], "usage", "--base is empty"],
+    [["--max-files", "many"], "settings", '--max-files must be a whole number, 1 or more, not "many"'],
+    [["-C", "nowhere"], "usage", "There is no folder"],
+    [["--base", "mian"], "git", "mian"],
+    [["--diff", "none.diff"], "usage", "no such file"],
+    [["--output", "none/report.md"], "usage", "its folder does not exist"],
+    [["--config", "typo.yaml"], "settings", 'typo.yaml:1: unknown key "maxFindngs"'],
+    [["--provider", "anthropic"], "credentials", "ANTHROPIC_API_KEY"],
+  ])("%j", async (args, code, message) => {
+    const server = await startModelServer();
+    const { run } = project({ "typo.yaml": "maxFindngs: 1" });
+    const { stdout, stderr, exitCode } = await run(["review", ...server.flags, ...args, "--format", "json"]);
+    expect(JSON.parse(stdout)).toEqual({ version: 1, error: { code, message: expect.stringContaining(message) } });
+    expect(stderr).toMatch(/^reticle: .+\n$/);
+    expect([exitCode, server.calls]).toEqual([2, []]);
+  });
+
+  test("outside a repository", async () => {
+    const { stderr, exitCode } = await runCommand(["review"], { cwd: scratchFolder() });
+    expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/^reticle: .*repository.*\n$/)]);
+  });
+});
+
+describe("review", () => {
+  test("prints Markdown to a pipe and exits with the gate's code", async () => {
+    const server = await startModelServer(ONE_BUG);
+    const { stdout, exitCode } = await project().run(["review", ...server.flags, "--fail-on-severity", "high"]);
+    expect([exitCode, stdout]).toEqual([1, expect.stringContaining("The value can be null here")]);
+    expect(server.calls.map((call) => call.model)).toEqual(["finder", "finder"]);
+  });
+
+  test("with no key, is incomplete", async () => {
+    const { stdout, exitCode } = await project().run(["review", "--format", "json"]);
+    expect([exitCode, JSON.parse(stdout).status]).toEqual([3, "incomplete"]);
+  });
+
+  test("with a wrong key, is incomplete and keeps the key to itself", async () => {
+    const body = { error: { message: `Incorrect API key: ${KEY}` } };
+    const server = await startModelServer({ find: new Raw({ status: 401, body }) });
+    const { stdout, stderr, exitCode } = await project().run(["review", ...server.flags], { OPENAI_API_KEY: KEY });
+    expect([exitCode, stdout]).toEqual([3, expect.stringContaining("OPENAI_API_KEY")]);
+    expect(stdout + stderr).not.toContain("0123456789");
+  });
+
+  test("keeps its exit code, quietly, when the pipe is closed", async () => {
+    const server = await startModelServer(ONE_BUG);
+    const { child, result } = project().start(["review", ...server.flags, "--fail-on-severity", "high"]);
+    result.catch(() => {});
+    let stderr = "";
+    child.stderr.on("data", (text) => (stderr += text));
+    child.stdout.destroy();
+    expect(await new Promise((resolve) => child.on("close", resolve))).toBe(1);
+    expect(stderr).not.toMatch(/EPIPE|reticle:/);
+  });
+
+  test("prints what is finished on Ctrl-C", async () => {
+    const server = await startModelServer({ find: () => new Promise(() => child.kill("SIGINT")) });
+    const { child, result } = project().start(["review", ...server.flags, "--format", "json"]);
+    const { stdout, exitCode } = await result;
+    expect(JSON.parse(stdout)).toMatchObject({ status: "incomplete", files: [{ reason: "interrupted" }] });
+    expect(exitCode).toBe(3);
+  });
+
+  test("writes --output, and prints the report if that fails late", async () => {
+    const folder = scratchFolder();
+    const server = await startModelServer({ find: NO_FINDINGS });
+    const args = ["review", ...server.flags, "--no-cache", "--format", "json", "--output", join(folder, "r.json")];
+    const { run } = project();
+    expect(await run(args)).toMatchObject({ stdout: "", exitCode: 0 });
+    expect(JSON.parse(readFileSync(join(folder, "r.json"), "utf8")).status).toBe("complete");
+
+    server.handlers.find = () => (rmSync(folder, { recursive: true }), NO_FINDINGS);
+    const { stdout, exitCode } = await run(args);
+    expect([exitCode, JSON.parse(stdout).status]).toEqual([3, "complete"]);
+  });
+});
+
+test("plan reads standard input, and a large report arrives whole", async () => {
+  const diff = Array.from({ length: 2000 }, (_, n) => `--- a/f${n}.js\n+++ b/f${n}.js\n@@ -1 +1 @@\n-a\n+b\n`).join("");
+  const { stdout } = await project().run(["plan", "--diff", "-", "--format", "json"], {}, diff);
+  expect(JSON.parse(stdout).files).toHaveLength(2000);
+});
+
+describe("check", () => {
+  test("names each origin and the chosen key, from a subfolder and a UTF-16 file", async () => {
+    const { run } = project({ ".reticle.yaml": Buffer.from("\uFEFFmax_files: 7\r\n", "utf16le"), "sub/a": "" });
+    const { stdout } = await run(["-C", "sub", "check", "--profile", "assertive"], { GEMINI_API_KEY: KEY });
+    expect(stdout).toMatch(/profile +assertive +flag --profile.*maxFiles +7 +\.reticle\.yaml:1/s);
+    expect(stdout).toContain("google, chosen because GEMINI_API_KEY is set");
+    expect(stdout).not.toContain("0123");
+  });
+
+  test("trusts --config, but neither a clone's address nor its link", async () => {
+    const { run, root } = project({ ".reticle.yaml": "baseURL: https://llm.test/v1" });
+    expect((await run(["check"])).stderr).toContain("RETICLE_TRUSTED_HOSTS=llm.test");
+    expect((await run(["check", "--config", ".reticle.yaml"])).exitCode).toBe(0);
+
+    const outside = join(scratchFolder(), "other.yaml");
+    writeFileSync(outside, "maxFiles: 1");
+    rmSync(join(root, ".reticle.yaml"));
+    symlinkSync(outside, join(root, ".reticle.yaml"));
+    expect((await run(["check"])).stderr).toContain("leaves the repository");
+  });
+
+  test("--live makes one call, and fails with it", async () => {
+    const server = await startModelServer({ check: { ok: true } });
+    const { run } = project();
+    const { stdout } = await run(["check", "--live", "--format", "json", ...server.flags]);
+    expect([JSON.parse(stdout).live.ok, server.calls.length]).toEqual([true, 1]);
+    server.handlers.check = new Raw({ status: 401 });
+    expect((await run(["check", "--live", ...server.flags])).exitCode).toBe(3);
+  });
+});
+
+describe("init", () => {
+  test("writes a cap, and overwrites nothing", async () => {
+    const { run, read, write } = project();
+    await run(["init"]);
+    expect(JSON.parse((await run(["check", "--format", "json"])).stdout).settings.maxCostUsd).toBe(2);
+    write({ ".reticle.yaml": "# Ours.\n" });
+    expect([(await run(["init"])).exitCode, read(".reticle.yaml")]).toEqual([2, "# Ours.\n"]);
+  });
+
+  test("adds a workflow without hiding lupe's file", async () => {
+    const { run, read, root } = project({ ".lupe.yaml": "" });
+    expect((await run(["init", "--workflow"])).stdout).toContain(".lupe.yaml works as it is");
+    expect(read(".github/workflows/reticle.yml")).toContain("pull_request");
+    expect(existsSync(join(root, ".reticle.yaml"))).toBe(false);
+  });
+});
+
+describe("learn", () => {
+  test("adds side by side, lists and forgets", async () => {
+    const { run, root } = project({ ".lupe/learnings.json": '{"suppress": ["old"]}' });
+    await Promise.all([run(["learn", "one"]), run(["learn", "two", "--path", "src/**"])]);
+    await run(["learn", "--forget", "OLD"]);
+    const { stdout } = await run(["learn", "--list"]);
+    expect(stdout.trim().split("\n").toSorted()).toEqual(['"one"', '"two" in src/**']);
+    expect(readdirSync(join(root, ".reticle"))).toEqual(["learnings.json"]);
+  });
+
+  test("refuses a blank phrase, and leaves a damaged file alone", async () => {
+    const { run, read } = project({ ".reticle/learnings.json": "{" });
+    expect((await run(["learn", " "])).stderr).toContain("blank phrase");
+    expect((await run(["learn", "one"])).stderr).toContain(".reticle/learnings.json:1");
+    expect(read(".reticle/learnings.json")).toBe("{");
+  });
+});

@@ -1,0 +1,62 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { Ajv } from "ajv";
+import { format, resolveConfig } from "prettier";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { referenceFiles } from "../../scripts/settings-reference-text.ts";
+import { parseCommandLine } from "../../src/cli/program.ts";
+import { resolveSettings } from "../../src/config/resolve.ts";
+
+const fileAt = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+const read = (path) => readFileSync(fileAt(path), "utf8");
+const DOCS = readdirSync(fileAt("docs"), { recursive: true, encoding: "utf8" }).map((name) => `docs/${name}`);
+const PAGES = ["README.md", ...DOCS].filter((path) => path.endsWith(".md") && existsSync(fileAt(path)));
+
+/** Workflows, their steps and inputs, CI jobs, compose files, and the files of the service and the benchmark. */
+const OTHER_YAML = /^\s*(- )?(on|jobs|steps|uses|with|permissions|concurrency|services|script|image|include):/m;
+
+function blocks(language) {
+  const fence = new RegExp(`^( *)\`\`\`(?:${language})\\n(.*?)^\\1\`\`\``, "gms");
+  return PAGES.flatMap((page) => [...read(page).matchAll(fence)].map((match) => ({ page, text: match[2] })));
+}
+
+function commandLines({ page, text }) {
+  const calls = text.replaceAll("\\\n", " ").matchAll(/(?:^|[|&;] |\bnpx )\s*(?:\w+=\S+ +)*reticle +(.*)/gm);
+  return [...calls].map(([, rest]) => {
+    const words = rest.match(/(?:"[^"]*"|'[^']*'|\S)+/g);
+    const end = words.findIndex((word) => /^(\d?>|[#|&;<])/.test(word));
+    return { page, args: words.slice(0, end === -1 ? undefined : end).map((word) => word.replace(/["']/g, "")) };
+  });
+}
+
+const SETTINGS = blocks("ya?ml").filter(({ text }) => !OTHER_YAML.test(text));
+const COMMANDS = blocks("sh|bash").flatMap(commandLines);
+const fitsJsonSchema = new Ajv().compile(JSON.parse(read("reticle.schema.json")));
+
+test("the manual has examples to run", () => {
+  expect(SETTINGS.length).toBeGreaterThan(5);
+  expect(COMMANDS.length).toBeGreaterThan(10);
+});
+
+test.each(SETTINGS)("settings example %# in $page is valid", ({ page, text }) => {
+  expect(resolveSettings({ repositoryFile: { name: page, text, trusted: true }, env: {} }).warnings).toEqual([]);
+  expect(fitsJsonSchema(parse(text))).toBe(true);
+});
+
+test.each(COMMANDS)("$page: reticle $args parses", ({ args }) => {
+  expect(() => parseCommandLine(args)).not.toThrow();
+});
+
+test.each(Object.entries(referenceFiles()))("%s is as scripts/settings-reference.mjs writes it", async (path, text) => {
+  const filepath = fileAt(path);
+  expect(read(path)).toBe(await format(text, { ...(await resolveConfig(filepath)), filepath }));
+});
+
+test("the JSON Schema takes both spellings, and no typo", () => {
+  expect(fitsJsonSchema({ base_url: "http://localhost", category_thresholds: { docs: { min_confidence: 1 } } })).toBe(
+    true,
+  );
+  expect(fitsJsonSchema({ path_thresholds: [{ glob: "a", min_severity: "low" }] })).toBe(true);
+  expect(fitsJsonSchema({ maxFindngs: 1 })).toBe(false);
+});
