@@ -3,7 +3,7 @@ import { isSecretFile } from "../secrets/secret-files.ts";
 import { languageOf, type LanguageId } from "../syntax/languages.ts";
 
 const TEST =
-  /(^|\/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures|e2e|bench(es|marks?)?)\/|(^|\/)test[_-]|[._-](test|spec)s?\.\w+$|[a-z](Tests?|IT)\.\w+$/;
+  /(^|\/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures|e2e|bench(es|marks?)?)\/|(^|\/)test[_-]|[._-](test|spec)s?\.\w+$|(^|\/)(mocks?|tests)\.\w+$|[a-z](Tests?|IT)\.\w+$/;
 const PROSE = /\.(md|mdx|markdown|rst|txt|adoc)$|(^|\/)(CHANGE(S|LOG)|LICENSE|NEWS|README)[^/.]*$/i;
 const SAMPLE = /(^|\/)(docs?|examples?|samples?|playground)\//;
 const FOREIGN =

@@ -44,9 +44,10 @@ export async function answerDefinition(question: Question): Promise<Answer> {
   }
   if (definitions.length > 0) {
     const { excerpts, notes } = await showDefinitions(owned.length > 0 ? owned : definitions, maxBytes);
-    const others = [...definitions.map(placeOf), ...unexamined].filter(
-      ({ path, line }) => !shows(excerpts, path, line),
-    );
+    // Namesakes in other types are noise once the one that was asked for is found.
+    const namesakes =
+      symbol.qualifier && owned.length > 0 ? owned.map(placeOf) : [...definitions.map(placeOf), ...unexamined];
+    const others = namesakes.filter(({ path, line }) => !shows(excerpts, path, line));
     const mismatch =
       owned.length > 0
         ? []

@@ -48,8 +48,9 @@ const KEYWORDS = [
 ];
 
 const DECLARES = 0;
-const MAY_DECLARE = 1;
-const MENTIONS = 2;
+const DECLARES_FIELD = 1;
+const MAY_DECLARE = 2;
+const MENTIONS = 3;
 
 /** No index: one search, and then only the files whose matching lines look most like a definition are parsed. */
 export async function findDefinitions(scope: Scope, symbol: SymbolQuery): Promise<DefinitionSearch> {
@@ -86,7 +87,7 @@ export async function findDefinitions(scope: Scope, symbol: SymbolQuery): Promis
     FILES_PARSED.first,
   );
   if (!isSettled() && symbol.qualifier) await examine(await homesOf(scope, symbol.qualifier));
-  if (!isSettled()) await examine(pathsThat((look) => look === MAY_DECLARE));
+  if (!isSettled()) await examine(pathsThat((look) => look === DECLARES_FIELD || look === MAY_DECLARE));
   if (!complete && !isSettled())
     await examine((await scope.codebase.list("RIGHT")).filter((path) => scope.nearness.isImported(path)));
 
@@ -131,6 +132,7 @@ function lookOf({ text }: Hit, name: string): number {
       before,
     );
   const isAssigned = /^\s*(=(?!=)|:=)/.test(after);
+  if (isOpening && (isAssigned || /^(:\s*| +)[\w*[]/.test(after))) return DECLARES_FIELD;
   const isClosing = /^(\[\w*\])?;|^\)\(/.test(after) && !/[=.]|->|return/.test(before);
   return (isOpening && !/^(\.|\(.*;)/.test(after)) || isAssigned || isClosing || /^(attr_|alias|scope)/.test(before)
     ? MAY_DECLARE
@@ -172,10 +174,8 @@ export async function definitionsIn(file: CodeFile | undefined, name: string): P
 export function isOwnedAsAsked({ file, unit }: Definition, { qualifier }: SymbolQuery): boolean {
   if (qualifier === undefined) return true;
   const owners = [unit.owner ?? "", ...ancestorsOf(unit).map(({ name }) => name)];
-  return (
-    owners.some((owner) => plain(owner) === plain(qualifier)) ||
-    (unit.owner === undefined && isNamedFor(file.path, qualifier))
-  );
+  if (owners.some((owner) => plain(owner) === plain(qualifier))) return true;
+  return unit.owner === undefined && (isNamedFor(file.path, qualifier) || file.lines.includes(`package ${qualifier}`));
 }
 
 function orderOf(found: Definition, symbol: SymbolQuery, { nearness }: Scope): number[] {

@@ -1,7 +1,7 @@
 import type { Outline } from "../../syntax/declaration.ts";
 import { declaredBy, isComment, isImport } from "../../syntax/line-shapes.ts";
 import { holdsWord, sortByOrder, type Hit } from "../hits.ts";
-import { moduleNameOf } from "../paths.ts";
+import { isProse, moduleNameOf } from "../paths.ts";
 import { INCOMPLETE, listPlaces, MAX_MATCHES, type Answer, type Question } from "./answer.ts";
 import { nearnessTo, type Nearness } from "./nearness.ts";
 import { showSites } from "./sites.ts";
@@ -19,31 +19,23 @@ export async function answerReferences(question: Question): Promise<Answer> {
   const name = bareName(symbol.name);
 
   const { hits, complete } = await search(question, name, true);
-  const uses = hits.filter(({ text }) => !isDeclarationOnly(text, name));
+  const uses = hits.filter(({ path, text }) => !isProse(path) && !isDeclarationOnly(text, name));
   const related = await filesMentioning(question, uses, symbol.qualifier ?? moduleNameOf(nearPath));
   const ranked = rank(uses, await nearnessTo(codebase, nearPath), ({ path, text }) => [
     Number(isComment(text) || isImport(text)),
     Number(path !== nearPath && related?.has(path) === false),
   ]);
 
-  const isNoUse = ({ line, text }: Hit, { declarations }: Outline): boolean =>
-    mentionsOnce(text, name) &&
-    declarations.some(
-      (unit) =>
-        unit.nameLine === line &&
-        bareName(unit.name) === name &&
-        unit.kind !== "scope" &&
-        unit.parent?.kind !== "function",
-    );
   // Imports and comments prove little, so they are shown only when there is nothing else.
   const code = ranked.filter(({ text }) => !isComment(text) && !isImport(text));
-  const { excerpts, unshown } = await showSites(codebase, code.length > 0 ? code : ranked, name, maxBytes, isNoUse);
+  const sites = await showSites(codebase, code, name, maxBytes, (hit, outline) => isNoUse(hit, outline, name));
+  const { excerpts, unshown } =
+    sites.excerpts.length + sites.unshown.length > 0
+      ? sites
+      : await showSites(codebase, ranked, name, maxBytes, (hit, outline) => isDefinition(hit, outline, name));
 
   const isEmpty = excerpts.length + unshown.length === 0;
-  const absence =
-    hits.length > 0
-      ? `Not found: nothing uses ${name}, apart from its definition.`
-      : `Not found: nothing mentions ${name}.`;
+  const absence = hits.length > 0 ? `Not found: no code uses ${name}.` : `Not found: nothing mentions ${name}.`;
   return {
     excerpts,
     notes: [isEmpty ? absence : "", complete ? "" : INCOMPLETE, ...listPlaces("Cut. More places", unshown)],
@@ -103,6 +95,19 @@ function rank(hits: Hit[], nearness: Nearness, weaknessOf: (hit: Hit) => number[
     seen.set(hit.path, earlier + 1 - isAside);
     return [isAside, foreignness, ...weakness, Math.floor(earlier / HITS_A_TURN), ...closeness];
   });
+}
+
+function isNoUse(hit: Hit, outline: Outline, name: string): boolean {
+  return (
+    isDefinition(hit, outline, name) || outline.imports.some(([first, last]) => first <= hit.line && hit.line <= last)
+  );
+}
+
+function isDefinition({ line, text }: Hit, { declarations }: Outline, name: string): boolean {
+  const unit = declarations.find((candidate) => candidate.nameLine === line && bareName(candidate.name) === name);
+  // Setting a field, in a method or in a literal, is a use of it.
+  const isAssignment = unit?.kind === "value" && (unit.parent?.kind === "function" || unit.parent?.kind === "value");
+  return unit !== undefined && unit.kind !== "scope" && !isAssignment && mentionsOnce(text, name);
 }
 
 /** Only where a keyword says so: without its file's outline, `x and name(y)` looks like a typed declaration. */

@@ -1,8 +1,10 @@
-import type { Outline } from "../../syntax/declaration.ts";
+import type { LineRange } from "../../core/change.ts";
+import { declarationsAround, type Outline } from "../../syntax/declaration.ts";
 import type { Codebase } from "../codebase.ts";
 import { bytesOfExcerpt, type Excerpt } from "../excerpt.ts";
 import { excerptAround } from "../fit.ts";
 import type { Hit } from "../hits.ts";
+import { remotenessOf } from "../paths.ts";
 import { shows } from "./answer.ts";
 
 const MAX_SHOWN = 8;
@@ -44,10 +46,9 @@ export async function showSites(
     const outline = await file.outline();
     if (skip?.(hit, outline)) continue;
 
-    const share = Math.min(room, Math.max(MIN_SITE_BYTES, room / Math.min(SHARES, hits.length - index)));
-    const excerpt = isFull
-      ? undefined
-      : excerptAround(file, outline, [hit.line, hit.line], { maxBytes: share, marginLines: MARGIN_LINES });
+    const { focus, share } = allot(hit, hits.slice(index + 1), outline);
+    const limits = { maxBytes: Math.min(room, Math.max(MIN_SITE_BYTES, room * share)), marginLines: MARGIN_LINES };
+    const excerpt = isFull ? undefined : excerptAround(file, outline, focus, limits);
     if (excerpt) {
       excerpts.push(excerpt);
       room -= bytesOfExcerpt(excerpt);
@@ -56,4 +57,22 @@ export async function showSites(
     }
   }
   return { excerpts, unshown: unshown.filter(({ path, line }) => !shows(excerpts, path, line)) };
+}
+
+/** Hits in one function are shown together. Tests take no room from the product's own code, only what it leaves. */
+function allot(hit: Hit, waiting: Hit[], outline: Outline): { focus: LineRange; share: number } {
+  const unit = declarationsAround(outline, [hit.line, hit.line]).findLast(
+    ({ kind, name }) => kind === "function" && name !== "",
+  );
+  const mates = waiting.filter(
+    ({ path, line }) => path === hit.path && line > hit.line && line <= (unit?.lastLine ?? 0),
+  );
+  const rivals = waiting
+    .slice(0, MAX_SHOWN)
+    .filter((other) => !mates.includes(other) && remotenessOf(other.path) <= remotenessOf(hit.path));
+  const weight = mates.length > 0 ? 2 : 1;
+  return {
+    focus: [hit.line, mates.at(-1)?.line ?? hit.line],
+    share: weight / Math.min(SHARES, weight + rivals.length),
+  };
 }
