@@ -25,49 +25,41 @@ export interface Task<T> {
 /** Runs a task to its end. The bill covers all of its calls. */
 export type Retrier = <T>(task: Task<T>) => Promise<Billed<T>>;
 
-/** At most `concurrency` calls are in flight; a task that waits to try again holds no place. */
+/**
+ * At most `concurrency` tasks run at once. A task keeps its place while it waits to try again, which eases a rate limit
+ * and lets the breaker hear of a failing endpoint before the whole queue has called it.
+ */
 export function createRetrier(concurrency: number): Retrier {
   const inTurn = pLimit(concurrency);
   const breakers = new Map<string, Breaker>();
-
-  return async <T>(task: Task<T>) => {
+  return (task) => {
     const breaker = breakers.get(task.model) ?? createBreaker(task.model);
     breakers.set(task.model, breaker);
-    const tries = { calls: 0, adaptations: 0 };
-    let bill = NO_BILL;
-
-    for (;;) {
-      const { result, waitMs } = await inTurn(() => callOnce(task, breaker, tries));
-      bill = { usage: addUsage(bill.usage, result.usage), elapsedMs: bill.elapsedMs + result.elapsedMs };
-      if (waitMs === undefined) return { ...result, ...bill };
-      if (waitMs > 0) await sleep(waitMs, undefined, { signal: task.signal }).catch(() => {});
-    }
+    return inTurn(() => runToEnd(task, breaker));
   };
 }
 
-interface Tries {
-  calls: number;
-  adaptations: number;
-}
+async function runToEnd<T>(task: Task<T>, breaker: Breaker): Promise<Billed<T>> {
+  const { kind, maxCalls = DEFAULT_MAX_CALLS, signal } = task;
+  let [calls, adaptations] = [0, 0];
+  let bill = NO_BILL;
 
-/** The breaker is read and told inside the turn, so that the next call in the queue already knows. */
-async function callOnce<T>(
-  task: Task<T>,
-  breaker: Breaker,
-  tries: Tries,
-): Promise<{ result: Billed<T>; waitMs?: number }> {
-  const refusal = task.signal?.aborted ? INTERRUPTED : breaker.refusal(task.kind);
-  if (refusal) return { result: { ...refusal, ...NO_BILL } };
+  for (;;) {
+    const refusal = signal?.aborted ? INTERRUPTED : breaker.refusal(kind);
+    if (refusal) return { ...refusal, ...bill };
 
-  const result = await task.call();
-  if (!result.ok) {
-    if (result.retry === "never") breaker.trip(result);
-    if (result.retry === "now" && ++tries.adaptations <= MAX_ADAPTATIONS) return { result, waitMs: 0 };
-    const waitMs = ++tries.calls < (task.maxCalls ?? DEFAULT_MAX_CALLS) ? waitAfter(result, tries.calls) : undefined;
-    if (waitMs !== undefined) return { result, waitMs };
+    const result = await task.call();
+    bill = { usage: addUsage(bill.usage, result.usage), elapsedMs: bill.elapsedMs + result.elapsedMs };
+    if (!result.ok && result.retry === "never") breaker.trip(result);
+    if (!result.ok && result.retry === "now" && ++adaptations <= MAX_ADAPTATIONS) continue;
+
+    const waitMs = !result.ok && ++calls < maxCalls ? waitAfter(result, calls) : undefined;
+    if (waitMs === undefined) {
+      breaker.record(kind, result);
+      return { ...result, ...bill };
+    }
+    if (waitMs > 0) await sleep(waitMs, undefined, { signal }).catch(() => {});
   }
-  breaker.record(task.kind, result);
-  return { result };
 }
 
 /** Undefined when another call is pointless, as it is before the end of a wait too long to sit out. */
