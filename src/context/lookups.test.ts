@@ -54,7 +54,7 @@ describe("definition", () => {
 
   test("finds an enum member among lines that only look like one", async () => {
     const uses = Object.fromEntries(
-      [..."abcdefghijkl"].map((name) => [`app/${name}.go`, "package a\nvar v = []int{\n\tOK,\n}\n"]),
+      "abcdefghijkl".split("").map((name) => [`app/${name}.go`, "package a\nvar v = []int{\n\tOK,\n}\n"]),
     );
     const codebase = codebaseOf({ ...uses, "z/z.go": "package z\nconst (\n\tOK = 0\n)\n" });
     expect((await ask("definition", "OK", codebase)).places).toEqual(["z/z.go:3-3"]);
@@ -101,7 +101,7 @@ describe("references and search", () => {
   });
 
   test("lists the places that did not fit", async () => {
-    const files = Object.fromEntries([..."abcdefghij"].map((name) => [`${name}.py`, "go()\n"]));
+    const files = Object.fromEntries("abcdefghij".split("").map((name) => [`${name}.py`, "go()\n"]));
     expect((await ask("references", "go", codebaseOf(files))).note).toContain("i.py:1, j.py:1");
   });
 

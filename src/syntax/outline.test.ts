@@ -55,3 +55,9 @@ test("outlines a file that is too large to parse by its indentation", async () =
   expect(await withTree("a.py", text, () => "parsed")).toBeUndefined();
   expect((await outlineOf("a.py", text)).declarations).toMatchObject([{ name: "f", lastLine: 2 }]);
 });
+
+test("outlines absurdly deep code by its indentation, which knows no callbacks", async () => {
+  const nested = (depth) => outlineOf("a.js", "f(() => {\n".repeat(depth) + "});\n".repeat(depth));
+  expect((await nested(3)).declarations).toHaveLength(3);
+  expect((await nested(1000)).declarations).toEqual([]);
+});

@@ -13,6 +13,12 @@ type Found = Declaration & Pick<Reading, "isMember">;
 const ANNOTATIONS = new Set(["decorator", "attribute_item"]);
 const MAX_NAME_LENGTH = 200;
 
+// A node finds its parent by a walk from the root, so a huge or very deep tree would take minutes to outline.
+const MAX_NODES = 20_000;
+const MAX_NESTING = 100;
+/** Only for a tree that is slow in some other way. */
+const MAX_OUTLINE_MS = 5000;
+
 /** By the file's grammar; by indentation where it has none, or is too large or slow to parse. */
 export async function outlineOf(path: string, text: string): Promise<Outline> {
   const lines = splitLines(text);
@@ -27,12 +33,17 @@ export function roughOutlineOf(lines: string[]): Outline {
   return { declarations: nest(declarations), imports };
 }
 
-function outlineTree(root: Node, rules: LanguageRules, lines: string[]): Outline {
+function outlineTree(root: Node, rules: LanguageRules, lines: string[]): Outline | undefined {
+  const nodes = root.descendantsOfType(Object.keys(rules.nodes));
+  if (nodes.length > MAX_NODES || nestsTooDeeply(nodes)) return undefined;
+
+  const deadline = performance.now() + MAX_OUTLINE_MS;
   const found: Found[] = [];
   const imports: LineRange[] = [];
   const unparsed: LineRange[] = [];
 
-  for (const node of root.descendantsOfType(Object.keys(rules.nodes))) {
+  for (const node of nodes) {
+    if (performance.now() > deadline) return undefined;
     const rule = rules.nodes[node.type];
     if (!rule || !node.isNamed) continue;
     const reading = typeof rule === "function" ? rule(node) : { kind: rule, names: node.childrenForFieldName("name") };
@@ -42,6 +53,14 @@ function outlineTree(root: Node, rules: LanguageRules, lines: string[]): Outline
   }
   if (root.hasError) unparsed.push([1, lines.length]);
   return { declarations: nest(unparsed.length > 0 ? mend(found, unparsed, lines) : found), imports };
+}
+
+function nestsTooDeeply(nodes: Node[]): boolean {
+  const ends: number[] = [];
+  return nodes.some((node) => {
+    while ((ends.at(-1) ?? Infinity) <= node.startIndex) ends.pop();
+    return ends.push(node.endIndex) > MAX_NESTING;
+  });
 }
 
 function declare(

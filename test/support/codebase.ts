@@ -26,13 +26,13 @@ export function sourceOf(base: Files, head: Files = base, { maxMatches = Infinit
 
 /** The codebase of a change to `base`. A null edit deletes the file; `renames` maps new paths to old ones. */
 export function codebaseOf(base: Files, edits = {}, { renames = {}, maxMatches = Infinity } = {}) {
-  const head: any = Object.fromEntries(Object.entries({ ...base, ...edits }).filter(([, text]) => text !== null));
+  const head = Object.fromEntries(Object.entries({ ...base, ...edits }).filter(([, text]) => text !== null));
   for (const oldPath of Object.values<string>(renames)) delete head[oldPath];
   const files = Object.keys(edits).map((path) => diffOf(path, base[renames[path] ?? path], head[path], renames[path]));
   return createCodebase(sourceOf(base, head, { maxMatches }), files);
 }
 
-export function diffOf(path, before, after, oldPath?): any {
+export function diffOf(path, before, after, oldPath?) {
   const { hunks } = structuredPatch(path, path, before ?? "", after ?? "", "", "", { context: 3 });
   const added = hunks.flatMap(({ newStart, lines }) =>
     lines.filter((line) => /^[ +]/.test(line)).flatMap((line, index) => (line[0] === "+" ? [newStart + index] : [])),
