@@ -1,0 +1,43 @@
+import { byImportance, isAtLeast } from "../core/finding.ts";
+import { matchingLearning } from "../filter/learnings.ts";
+import type { Subject } from "./job.ts";
+import type { Entry } from "./ledger.ts";
+
+type Policy = Pick<Subject, "settings" | "learnings">;
+
+/** The findings that count, worst first. A learning that was added later also silences those already made. */
+export function standingOf(entries: Entry[], { learnings }: Policy): Entry[] {
+  return entries
+    .filter(({ status, finding }) => status === "open" && !matchingLearning(finding, learnings))
+    .sort((a, b) => byImportance(a.finding, b.finding));
+}
+
+export interface Admission {
+  entries: Entry[];
+  /** Those of `entries` that get a comment now. */
+  admitted: Entry[];
+}
+
+/**
+ * Applies the cap. A run adds at most `maxFindings` comments, and while that many are open only serious ones.
+ * What was held back once waits for a free place, so that a rerun stays silent.
+ */
+export function admit(entries: Entry[], head: string, policy: Policy): Admission {
+  const { maxFindings, minSeverityToComment } = policy.settings;
+  const standing = standingOf(entries, policy);
+  const openComments = standing.filter(({ comment }) => comment === "posted").length;
+  const decided = new Map<Entry, Entry>();
+  const admitted: Entry[] = [];
+
+  for (const entry of standing) {
+    const { finding, comment, doubtful } = entry;
+    if (comment === "posted" || comment === "refused" || doubtful || entry.head !== head) continue;
+    if (!finding.inDiff || !isAtLeast(finding.severity, minSeverityToComment)) continue;
+    const isUrgent = comment === "due" && isAtLeast(finding.severity, "high");
+    const hasRoom = admitted.length + (isUrgent ? 0 : openComments) < maxFindings;
+    const next: Entry = { ...entry, comment: hasRoom ? "due" : "held" };
+    decided.set(entry, next);
+    if (hasRoom) admitted.push(next);
+  }
+  return { entries: entries.map((entry) => decided.get(entry) ?? entry), admitted };
+}

@@ -1,0 +1,80 @@
+import type { FileDiff, LineRange, Side } from "../core/change.ts";
+import type { Place } from "../core/finding.ts";
+import { linesOf } from "../core/hunk.ts";
+import { splitLines } from "../core/text.ts";
+import { mapRange } from "../diff/map-range.ts";
+import { findLines } from "./find-lines.ts";
+
+/** The usual fix is a guard just above the faulty line, which itself stays as it was. */
+const NEARBY_LINES = 3;
+/** Shorter code turns up in other files by chance. */
+const MIN_DISTINCTIVE_LENGTH = 16;
+
+/** Some lines, with the text that they had. */
+export interface Spot extends Place {
+  snippet: string;
+}
+
+export interface Followed {
+  place: Place;
+  /** The code there, or next to it, may have changed. */
+  touched: boolean;
+}
+
+export interface Terrain {
+  /** The pull request's whole diff. */
+  files: FileDiff[];
+  read(path: string, side: Side): Promise<string | undefined>;
+}
+
+/** Follows lines of the last head through what was pushed since. */
+export async function followThroughPush(spot: Spot, pushed: FileDiff[], terrain: Terrain): Promise<Followed> {
+  const file =
+    pushed.find(({ status, oldPath }) => status === "renamed" && oldPath === spot.path) ??
+    pushed.find(({ path }) => path === spot.path);
+  if (!file) return { place: spot, touched: false };
+  if (file.status === "deleted" || file.unavailable) return followByText({ ...spot, path: file.path }, terrain);
+
+  const { range, touched } = mapRange(file, [spot.startLine, spot.endLine], "LEFT");
+  const place: Place = { path: file.path, side: "RIGHT", startLine: range[0], endLine: range[1] };
+  if (touched) return { place: (await findAmongAdded(spot, pushed, terrain)) ?? place, touched };
+  const nearby: LineRange = [Math.max(1, spot.startLine - NEARBY_LINES), spot.endLine + NEARBY_LINES];
+  return { place, touched: mapRange(file, nearby, "LEFT").touched };
+}
+
+/** For when no diff leads here from the old lines, as after a force-push. */
+export async function followByText(spot: Spot, terrain: Terrain): Promise<Followed> {
+  const renamed = terrain.files.find(({ status, oldPath }) => status === "renamed" && oldPath === spot.path);
+  const path = renamed?.path ?? spot.path;
+  const text = await terrain.read(path, spot.side);
+  if (text === undefined) {
+    const elsewhere = spot.side === "RIGHT" ? await findAmongAdded(spot, terrain.files, terrain) : undefined;
+    return { place: elsewhere ?? spot, touched: true };
+  }
+  const startLine = findLines(text, spot.snippet, spot.startLine)?.startLine ?? spot.startLine;
+  return { place: placeAt({ ...spot, path }, startLine, text), touched: true };
+}
+
+/** Code that was moved rather than changed, within its file or to another. */
+async function findAmongAdded(spot: Spot, files: FileDiff[], terrain: Terrain): Promise<Place | undefined> {
+  const firstLine = splitLines(spot.snippet)[0]?.trim();
+  const others = spot.snippet.trim().length < MIN_DISTINCTIVE_LENGTH ? [] : files;
+  for (const file of new Set([...files.filter(({ path }) => path === spot.path), ...others])) {
+    const starts = new Set<number>();
+    for (const hunk of file.hunks) {
+      for (const { marker, text, newLine } of linesOf(hunk)) {
+        if (marker === "+" && text.trim() === firstLine) starts.add(newLine);
+      }
+    }
+    const text = starts.size > 0 ? await terrain.read(file.path, "RIGHT") : undefined;
+    const match = text && findLines(text, spot.snippet, spot.startLine, (line) => starts.has(line));
+    if (match && match.similarity === 1) return placeAt({ ...spot, path: file.path }, match.startLine, text);
+  }
+  return undefined;
+}
+
+function placeAt({ path, side, startLine, endLine }: Place, newStart: number, text: string): Place {
+  const lastLine = Math.max(1, splitLines(text).length);
+  const within = (line: number): number => Math.min(line, lastLine);
+  return { path, side, startLine: within(newStart), endLine: within(newStart + endLine - startLine) };
+}

@@ -1,0 +1,76 @@
+import type { Finding } from "../core/finding.ts";
+import type { Dialect, InlineComment } from "../core/forge.ts";
+import { clip } from "../core/text.ts";
+import { anchorIn } from "../diff/anchor.ts";
+import { codeFence, inlineCode } from "../report/inert.ts";
+import { findingComment, folded, joinBlocks, placeLink, type LinkTo } from "../report/markdown-parts.ts";
+import { looksAlike } from "./doubles.ts";
+import type { Subject } from "./job.ts";
+import type { Entry, Ledger } from "./ledger.ts";
+import { bounded, encodeThreadState } from "./marker.ts";
+import { byPath } from "./scope.ts";
+
+/** For the note that is added when the finding is fixed. */
+const MARK_ROOM = 300;
+const SHORT_MESSAGE_LENGTH = 1000;
+const MAX_EVIDENCE_LENGTH = 1500;
+
+export interface PlannedComment {
+  id: string;
+  comment: InlineComment;
+}
+
+export function planComments(subject: Subject, admitted: Entry[], ledger: Ledger): PlannedComment[] {
+  const files = byPath(subject.contents.files);
+  const asStored = ({ finding, head }: Entry): { finding: Finding; head: string } => ({
+    finding: bounded(finding),
+    head,
+  });
+  const known = [...ledger.threads.map(({ state }) => state), ...admitted.map(asStored)];
+
+  return admitted.flatMap((entry) => {
+    const { finding, head } = entry;
+    const file = files.get(finding.path);
+    const anchor = file && anchorIn(file, finding);
+    if (!anchor) return [];
+
+    const lookalikes = known.filter((other) => other.finding.id !== finding.id && looksAlike(asStored(entry), other));
+    const marker = encodeThreadState({ finding, head, distinctFrom: lookalikes.map((other) => other.finding.id) });
+    const room = subject.forge.dialect.maxBodyLength - marker.length - MARK_ROOM;
+    const body = `${marker}\n\n${fitComment(finding, room, subject.forge.dialect, linksOf(subject))}`;
+    const { path, oldPath = path } = file;
+    return [{ id: finding.id, comment: { ...anchor, path, oldPath, side: finding.side, body } }];
+  });
+}
+
+/** Links to lines of the pull request's head, or of its merge base for the left side. */
+export function linksOf({ forge, pullRequest, contents }: Subject, head = pullRequest.head): LinkTo {
+  return ({ path, side, startLine, endLine }) => {
+    if (side === "RIGHT") return forge.dialect.linkTo({ commit: head, path, startLine, endLine });
+    const oldPath = contents.files.find((file) => file.path === path)?.oldPath ?? path;
+    return forge.dialect.linkTo({ commit: contents.mergeBase, path: oldPath, startLine, endLine });
+  };
+}
+
+function fitComment(finding: Finding, room: number, dialect: Dialect, linkTo: LinkTo): string {
+  const whole = renderComment(finding, dialect, linkTo);
+  if (whole.length <= room) return whole;
+  const message = clip(finding.message, SHORT_MESSAGE_LENGTH);
+  const short = renderComment({ ...bounded(finding), message, suggestion: null, evidence: [] }, dialect, linkTo);
+  return joinBlocks(short, "_Shortened to fit: the suggestion, the evidence and the rest of the text were left out._");
+}
+
+function renderComment(finding: Finding, dialect: Dialect, linkTo: LinkTo): string {
+  const suggestionTag = dialect.suggestionTag(finding.endLine - finding.startLine + 1);
+  const evidence = finding.evidence.map((item) =>
+    joinBlocks(
+      placeLink({ ...item, side: item.side ?? "RIGHT" }, linkTo),
+      codeFence(clip(item.snippet, MAX_EVIDENCE_LENGTH)),
+    ),
+  );
+  return joinBlocks(
+    findingComment({ ...finding, state: "new", evidence: [] }, { suggestionTag }),
+    evidence.length > 0 && folded("Evidence", joinBlocks(...evidence)),
+    `<sub>Wrong? React with 👎 or reply ${inlineCode("/reticle dismiss")} · ${inlineCode(finding.id)}</sub>`,
+  );
+}

@@ -1,0 +1,31 @@
+import type { Contents, Forge, PullRequest } from "../core/forge.ts";
+import type { Models } from "../core/model.ts";
+import type { OnProgress } from "../core/report.ts";
+import type { Learning, Settings } from "../core/settings.ts";
+import type { Warning } from "../core/warning.ts";
+import type { CanWrite } from "./dismissals.ts";
+import type { Trigger } from "./trigger.ts";
+
+/** A pull request at one head, and the rules under which it is read. */
+export interface Subject {
+  forge: Forge;
+  canWrite: CanWrite;
+  trigger: Trigger;
+  pullRequest: PullRequest;
+  contents: Contents;
+  settings: Settings;
+  /** Those of the default branch's learnings file. */
+  learnings: Learning[];
+  /** What the summary should say about the settings. */
+  warnings: Warning[];
+  verify: boolean;
+}
+
+export interface PullRequestJob extends Subject {
+  /** Called only when a model is needed. Every call gives the same models, so that one cap covers the run. */
+  openModels(): Promise<Models | undefined>;
+  /** False writes nothing. */
+  post: boolean;
+  signal?: AbortSignal;
+  onProgress?: OnProgress;
+}

@@ -1,0 +1,48 @@
+import { messageOf } from "../core/error.ts";
+import type { EarlierFinding } from "../core/finding.ts";
+import type { Review, Unread } from "../core/report.ts";
+import type { Learning } from "../core/settings.ts";
+import type { Warning } from "../core/warning.ts";
+import { reviewChange } from "../review/review.ts";
+import type { PullRequestJob } from "./job.ts";
+import type { Entry } from "./ledger.ts";
+import { readLessons } from "./lessons.ts";
+import { changeOf, type Scope } from "./scope.ts";
+
+/** Runs the pipeline over the scope, with no cap: the pull request has its own rule. */
+export async function readScope(
+  job: PullRequestJob,
+  scope: Scope,
+  known: { entries: Entry[]; unread: Map<string, Unread> },
+): Promise<Review> {
+  const { contents, settings, verify, signal, onProgress } = job;
+  const needsModel = scope.files.some(({ path }) => !known.unread.has(path));
+  const models = needsModel ? await job.openModels() : undefined;
+  const { lessons, warnings } = models ? await tryLessons(job) : { lessons: [], warnings: [] };
+  const earlier = known.entries
+    .filter(({ status }) => status !== "fixed")
+    .map(({ finding, status }): EarlierFinding => ({ finding, dismissed: status === "dismissed" }));
+
+  return reviewChange({
+    change: { ...changeOf(job, scope), warnings },
+    wholeDiff: contents.files,
+    source: contents.source,
+    settings: { ...settings, maxFindings: Infinity },
+    learnings: [...job.learnings, ...lessons],
+    earlier,
+    models,
+    verify,
+    signal,
+    onProgress,
+  });
+}
+
+/** A review is worth more than the few comments that lessons would spare. */
+async function tryLessons({ forge, canWrite }: PullRequestJob): Promise<{ lessons: Learning[]; warnings: Warning[] }> {
+  try {
+    return { lessons: await readLessons(forge, canWrite), warnings: [] };
+  } catch (error) {
+    const message = `What was dismissed on merged pull requests could not be read: ${messageOf(error)}`;
+    return { lessons: [], warnings: [{ code: "lessons-unread", message }] };
+  }
+}

@@ -1,0 +1,64 @@
+import { runChecks } from "../checks/run.ts";
+import { overlaps, type Finding } from "../core/finding.ts";
+import type { Contents } from "../core/forge.ts";
+import { recheckFindings } from "../review/recheck.ts";
+import type { PullRequestJob } from "./job.ts";
+import type { Entry } from "./ledger.ts";
+import { terrainOf, withCurrentText } from "./relocate.ts";
+
+/** A finding that stands comes back as it is now. One without a verdict is absent. */
+type Verdicts = Map<string, Finding | "fixed">;
+
+/** Settles the doubtful findings. One that gets no verdict stands, and is tried again by the next run. */
+export async function recheck(job: PullRequestJob, entries: Entry[]): Promise<Entry[]> {
+  const doubtful = entries.filter((entry) => entry.doubtful && entry.status === "open").map(({ finding }) => finding);
+  const from = (origin: Finding["origin"]): Finding[] => doubtful.filter((finding) => finding.origin === origin);
+  const verdicts: Verdicts = new Map([
+    ...(await askTheChecks(from("check"), job.contents)),
+    ...(await askTheVerifier(from("model"), job)),
+  ]);
+
+  return entries.map((entry) => {
+    const verdict = verdicts.get(entry.finding.id);
+    if (verdict === undefined) return entry;
+    if (verdict === "fixed") return { ...entry, status: "fixed", doubtful: false };
+    return { ...entry, finding: verdict, provenAt: job.pullRequest.head, doubtful: false };
+  });
+}
+
+async function askTheVerifier(findings: Finding[], job: PullRequestJob): Promise<Verdicts> {
+  const verdicts: Verdicts = new Map();
+  const models = findings.length > 0 ? await job.openModels() : undefined;
+  if (!models) return verdicts;
+
+  const { contents, settings, signal } = job;
+  const { files, source } = contents;
+  const answers = await recheckFindings({ findings, files, source, settings, models, signal });
+  const terrain = terrainOf(contents);
+  for (const finding of findings) {
+    const answer = answers.get(finding.id);
+    if (answer === "fixed") verdicts.set(finding.id, "fixed");
+    if (answer === "stands") verdicts.set(finding.id, await withCurrentText(finding, terrain));
+  }
+  return verdicts;
+}
+
+async function askTheChecks(findings: Finding[], { files: wholeDiff, source }: Contents): Promise<Verdicts> {
+  const verdicts: Verdicts = new Map();
+  if (findings.length === 0) return verdicts;
+  const files = wholeDiff.filter((file) => findings.some(({ path }) => path === file.path));
+  const unclaimed = new Set(await runChecks({ files, wholeDiff, source }));
+  const unreadable = new Set(files.filter((file) => file.unavailable).map(({ path }) => path));
+
+  const sameText = (a: Finding, b: Finding): boolean => a.path === b.path && a.snippet === b.snippet;
+  for (const isSamePlace of [overlaps, sameText]) {
+    for (const earlier of findings.filter(({ id }) => !verdicts.has(id))) {
+      const current = [...unclaimed].find((other) => other.ruleId === earlier.ruleId && isSamePlace(other, earlier));
+      if (!current) continue;
+      unclaimed.delete(current);
+      verdicts.set(earlier.id, { ...current, id: earlier.id, state: "standing" });
+    }
+  }
+  for (const { id, path } of findings) if (!verdicts.has(id) && !unreadable.has(path)) verdicts.set(id, "fixed");
+  return verdicts;
+}

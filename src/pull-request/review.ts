@@ -1,0 +1,33 @@
+import type { PullRequestResult } from "../core/pull-request-result.ts";
+import { triage } from "../triage/triage.ts";
+import { assess, reassess } from "./assessment.ts";
+import type { PullRequestJob } from "./job.ts";
+import { readLedger, type Ledger } from "./ledger.ts";
+import { publish } from "./publish.ts";
+import { readScope } from "./read-scope.ts";
+import { recheck } from "./recheck.ts";
+import { relocate } from "./relocate.ts";
+import { decideScope } from "./scope.ts";
+import { asksForReview } from "./trigger.ts";
+
+/** One run on a pull request: read what is known → decide the scope → recheck → review → publish. */
+export async function reviewPullRequest(job: PullRequestJob): Promise<PullRequestResult> {
+  const { forge, canWrite, contents, settings } = job;
+  const ledger = await readLedger(await forge.readHistory(), canWrite);
+  if (!asksForReview(job.trigger)) return applyDismissals(job, ledger);
+
+  const scope = await decideScope(job, ledger.checkpoint);
+  const entries = await recheck(job, await relocate(job, ledger, scope));
+  const { unread } = await triage(contents.files, settings, contents.source);
+  const review = await readScope(job, scope, { entries, unread });
+  return publish(job, assess(job, { before: ledger.checkpoint, entries, review, unread }));
+}
+
+/** Writes the summary and the status again from what is known, with no model. */
+async function applyDismissals(job: PullRequestJob, { checkpoint, entries }: Ledger): Promise<PullRequestResult> {
+  if (!checkpoint) return { status: "not-reviewed", reason: "There is no review to update yet.", exitCode: 0 };
+  const { unread } = await triage(job.contents.files, job.settings, job.contents.source);
+  const nothing = { files: [], since: checkpoint.head, pushed: undefined };
+  const review = await readScope(job, nothing, { entries, unread });
+  return publish(job, reassess(job, { before: checkpoint, entries, review, unread }));
+}

@@ -1,0 +1,33 @@
+import { ReticleError } from "../core/error.ts";
+import type { CommitStatus, Forge, Write } from "../core/forge.ts";
+import { clip } from "../core/text.ts";
+import { oneLine } from "../report/inert.ts";
+
+export const MAX_ATTEMPTS = 3;
+const MAX_STATUS_LENGTH = 140;
+
+/** A write that the publication cannot do without. */
+export class WriteFailed extends ReticleError {
+  /** The token may not write. */
+  readonly forbidden: boolean;
+
+  constructor(what: string, write: Exclude<Write, { outcome: "done" }>) {
+    const forbidden = write.outcome === "rejected" && write.reason === "forbidden";
+    const cure = forbidden ? "The token needs permission to write to pull requests." : "Run the review again.";
+    super("forge", `${what} could not be written: ${write.message.replace(/\.?$/, ".")} ${cure}`);
+    this.forbidden = forbidden;
+  }
+}
+
+/** For a write that does no harm when it is made twice. */
+export async function insist(write: () => Promise<Write>): Promise<Write> {
+  for (let attempt = 1; ; attempt++) {
+    const result = await write();
+    if (result.outcome !== "unknown" || attempt === MAX_ATTEMPTS) return result;
+  }
+}
+
+export function setStatus(forge: Forge, head: string, status: CommitStatus): Promise<Write> {
+  const description = clip(oneLine(status.description), MAX_STATUS_LENGTH);
+  return insist(() => forge.setStatus(head, { ...status, description }));
+}
