@@ -1,5 +1,6 @@
 import { messageOf, ReticleError } from "../core/error.ts";
 import { inertTerminal, oneLine } from "../report/inert.ts";
+import { inertJson } from "../report/json.ts";
 import type { Context } from "./command.ts";
 
 export const EXIT_REFUSED = 2;
@@ -11,7 +12,7 @@ export function reportFailure(error: unknown, args: string[], context: Context):
   const { code, message } = describe(error, context.signal);
   stderr.write(`${stderr.colors.red("reticle:")} ${inertTerminal(message)}\n`);
   if (env.RETICLE_DEBUG && error instanceof Error) stderr.write(`${inertTerminal(error.stack ?? "")}\n`);
-  if (asksForJson(args)) stdout.write(`${JSON.stringify({ version: 1, error: { code, message } })}\n`);
+  if (asksForJson(args)) stdout.write(inertJson({ version: 1, error: { code, message } }));
   return code === "crash" || code === "interrupted" ? EXIT_INCOMPLETE : EXIT_REFUSED;
 }
 

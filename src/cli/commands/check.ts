@@ -1,4 +1,5 @@
 import { Option } from "commander";
+import { inertJson } from "../../report/json.ts";
 import { declareCommand, type Subcommand } from "../command.ts";
 import type { DownloadFlags } from "../consent.ts";
 import { EXIT_INCOMPLETE } from "../failure.ts";
@@ -32,7 +33,7 @@ export const check: Subcommand<CheckFlags> = {
     const setup = await describeSetup(local, env);
     if (flags.live) setup.live = await (await import("../live-call.ts")).tryModel(local, flags, context);
 
-    stdout.write(flags.format === "json" ? `${JSON.stringify(setup, null, 2)}\n` : renderSetup(setup, stdout.colors));
+    stdout.write(flags.format === "json" ? inertJson(setup) : renderSetup(setup, stdout.colors));
     return setup.live?.ok === false ? EXIT_INCOMPLETE : 0;
   },
 };

@@ -1,5 +1,6 @@
 import { Option } from "commander";
 import type { Plan } from "../../core/report.ts";
+import { renderJson } from "../../report/json.ts";
 import { addChangeFlags, chooseChange, type ChangeFlags } from "../change-flags.ts";
 import { declareCommand, type Subcommand } from "../command.ts";
 import { addOutputFlags, openDestination, type Destination, type OutputFlags } from "../destination.ts";
@@ -42,6 +43,6 @@ async function render(result: Plan, { format, style }: Destination<Format>): Pro
     case "md":
       return (await import("../../report/plan-markdown.ts")).renderPlanMarkdown(result);
     case "json":
-      return (await import("../../report/json.ts")).renderJson(result);
+      return renderJson(result);
   }
 }

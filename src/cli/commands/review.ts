@@ -2,6 +2,7 @@ import { ReticleError } from "../../core/error.ts";
 import type { PullRequestResult } from "../../core/pull-request-result.ts";
 import type { Review } from "../../core/report.ts";
 import { inertTerminal } from "../../report/inert.ts";
+import { inertJson, renderJson } from "../../report/json.ts";
 import { addChangeFlags, chooseChange, type ChangeFlags, type ChosenChange } from "../change-flags.ts";
 import { declareCommand, type Context, type Subcommand } from "../command.ts";
 import { downloadConsent, type DownloadFlags } from "../consent.ts";
@@ -46,7 +47,7 @@ export const review: Subcommand<ReviewFlags> = {
     let report: string | undefined;
     if (result.status !== "not-reviewed") report = await render(result.review, destination, flags.showDropped);
     else if (destination.format === "json")
-      report = JSON.stringify({ version: 1, status: result.status, reason: result.reason });
+      report = inertJson({ version: 1, status: result.status, reason: result.reason });
     const delivered = report === undefined || (await destination.deliver(report));
     for (const line of remarks(result, destination)) context.stderr.write(`${inertTerminal(line)}\n`);
     return result.exitCode || (delivered ? 0 : EXIT_INCOMPLETE);
@@ -76,7 +77,7 @@ async function render(result: Review, { format, style }: Destination<Format>, sh
     case "md":
       return (await import("../../report/markdown.ts")).renderMarkdown(result, { showDropped });
     case "json":
-      return (await import("../../report/json.ts")).renderJson(result);
+      return renderJson(result);
     case "sarif":
       return (await import("../../report/sarif.ts")).renderSarif(result);
     case "codequality":
