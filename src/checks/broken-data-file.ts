@@ -3,7 +3,7 @@ import type { Source } from "../core/source.ts";
 import { splitLines } from "../core/text.ts";
 import { changedLines, isFixture, type Check, type Flaw } from "./check.ts";
 import { hasConflictMarker } from "./conflict-marker.ts";
-import { newJsonFault, newYamlFault } from "./data-syntax.ts";
+import { newJsonFault } from "./json-syntax.ts";
 
 const DATA_FILE = /\.(?:(jsonc?)|ya?ml)$/i;
 const BROKEN_ON_PURPOSE = /(?:^|[/_.-])(?:invalid|malformed|broken|corrupt(?:ed)?|bad|templates?|tmpl)(?:$|[/_.-])/i;
@@ -40,7 +40,8 @@ async function findFlaw(file: FileDiff, source: Source): Promise<Flaw | undefine
 
   const readBefore = async (): Promise<string | undefined> => withoutMark(await source.read(oldPath, "base"));
   const format = DATA_FILE.exec(path)?.[1] ? "JSON" : "YAML";
-  const fault = await (format === "JSON" ? newJsonFault : newYamlFault)({ path, after, readBefore });
+  const newFault = format === "JSON" ? newJsonFault : (await import("./yaml-syntax.ts")).newYamlFault;
+  const fault = await newFault({ path, after, readBefore });
   if (!fault || changedLines(file, "+").some(({ text }) => isTemplate(text))) return undefined;
 
   const line = after.slice(0, Math.min(fault.offset, after.trimEnd().length)).split("\n").length;

@@ -99,7 +99,7 @@ function escapeProse(text: string): string {
   return (
     text
       .replace(CONTROLS, (control) => `<${codePointLabel(control)}>`)
-      .replace(/[\\`*[\]|~$]|(?<![a-z\d])_|_(?![a-z\d])|&(?=#?\w+;)/gi, "\\$&")
+      .replace(/[\\`*[\]|~$]|(?<![a-z\d])_|_(?![a-z\d])|&(?=#?\w+;)|(?<=\S)@/gi, "\\$&")
       .replaceAll("<", "&lt;")
       // Mentions and e-mail addresses; references to issues and merge requests; addresses that would become links.
       .replace(/@(?=\S)|[#!%&](?=\d)|\bGH-(?=\d)|:(?=\/\/)|\bwww(?=\.)/gi, `$&${BREAK}`)

@@ -70,7 +70,7 @@ function factLines(screen: Screen, { files, dropped, models, usage }: Review): s
   if (files.length === 0) return [];
   return [
     ...labelled(screen, "Read", describeCoverage(files)),
-    ...labelled(screen, "Not shown", describeDrops(dropped).join(" ") || undefined),
+    ...describeDrops(dropped).flatMap((sentence, index) => labelled(screen, index === 0 ? "Not shown" : "", sentence)),
     ...labelled(screen, "Model", describeModels(models)),
     ...labelled(screen, "Cost", models === null ? undefined : describeUsage(usage)),
   ];

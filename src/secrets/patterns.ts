@@ -1,4 +1,4 @@
-import type { Secret } from "./mask.ts";
+import { MASK, type Secret } from "./mask.ts";
 import { looksGenerated } from "./randomness.ts";
 
 interface Pattern {
@@ -11,6 +11,9 @@ interface Pattern {
 
 const LOCAL_HOST = /^@(?:localhost|127\.|\[|[^./:]*(?:[/:\s"'`]|$)|[\w.-]*\b(?:example|test|invalid|local)\b)/i;
 const SUBSTITUTION = /\$[{(]|^\$\w+$|\{\w*\}|\{\{|^<.*>$|^%.*%$|^%[sv]$|^\*+$|#\{/;
+const CREDENTIAL_NAME =
+  /(?:secret|token|passw(?:or)?d|passphrase|(?:api|access|private|signing|encryption)[_-]?key|_auth)(?:[_-]?(?:key|value))?/;
+const ASSIGNMENT = /["']?(?:: ?(?:string|str|String))?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40}/;
 const FOLLOWING_LENGTH = 100;
 
 const token = (kind: string, pattern: RegExp): Pattern => ({ kind, pattern, distinctive: true });
@@ -47,22 +50,22 @@ const PATTERNS: Pattern[] = [
     accept: (value) => !SUBSTITUTION.test(value),
     distinctive: (value, following) => value.length >= 12 && looksGenerated(value) && !LOCAL_HOST.test(following),
   },
-  {
-    ...possible(
-      "credential",
-      /(?:secret|token|passw(?:or)?d|passphrase|(?:api|access|private|secret|signing|encryption)[_-]?key|_auth)(?:[_-]?(?:key|base|value))?["']?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40}["'`]?([^\s"'`\\,;()<>[\]]{8,})/gi,
-    ),
-    accept: isAssignedCredential,
-  },
+  { ...possible("credential", assigned(/["'`]([^\s"'`]{8,})/)), accept: isLiteralCredential },
+  { ...possible("credential", assigned(/([^\s"'`\\,;()<>[\]]{8,})/)), accept: isBareCredential },
 ];
 
-/** In quotes or in an environment file the value is data. Elsewhere it may be a name or a type, which must stay. */
-function isAssignedCredential(value: string, match: string): boolean {
+function assigned(value: RegExp): RegExp {
+  return new RegExp(CREDENTIAL_NAME.source + ASSIGNMENT.source + value.source, "gi");
+}
+
+function isLiteralCredential(value: string): boolean {
   if (SUBSTITUTION.test(value) || /^[./~]|:\/\//.test(value)) return false;
-  const lead = match.slice(0, -value.length);
-  if (/["'`]$|^[A-Z_]+=$/.test(lead)) {
-    return (/\d/.test(value) && /[a-z]/i.test(value)) || (value.length >= 16 && looksGenerated(value));
-  }
+  return (/\d/.test(value) && /[a-z]/i.test(value)) || (value.length >= 16 && looksGenerated(value));
+}
+
+/** Without quotes a value is data in an environment file. Elsewhere it may be a name or a type, which must stay. */
+function isBareCredential(value: string, match: string): boolean {
+  if (/^[A-Z_]+=\S/.test(match)) return isLiteralCredential(value);
   return value.length >= 16 && /^[\w+/=-]+$/.test(value) && /\d/.test(value) && looksGenerated(value);
 }
 
@@ -74,6 +77,8 @@ export function findByPattern(text: string): Secret[] {
       if (accept && !accept(value, match[0])) continue;
       const end = match.index + match[0].length;
       const following = text.slice(end, end + FOLLOWING_LENGTH);
+      // Text may be masked twice, and must then come out the same.
+      if (value.endsWith(MASK) || following.startsWith(MASK)) continue;
       const sure = typeof distinctive === "boolean" ? distinctive : distinctive(value, following);
       secrets.push({ start: end - value.length, end, kind, distinctive: sure });
     }
