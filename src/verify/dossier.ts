@@ -45,7 +45,7 @@ export async function openDossier({ finding, preamble, files, codebase, maxBytes
 
   const around = async (place: Place | undefined, part: keyof typeof SHARE): Promise<Excerpt[]> => {
     const excerpt = place && (await enclosingCode(codebase, place, Math.min(bytesFor(part), code.freeBytes())));
-    return excerpt ? [excerpt].flat() : [];
+    return excerpt ? [excerpt] : [];
   };
   const { after, before } = bothSides(finding, file);
   code.add("The code as it is now", await around(after, "enclosing"));
