@@ -47,13 +47,13 @@ export class ApiSource implements Source {
     const { remote, refs } = this.#parts;
     if (revision === "trusted") {
       const merged = await this.#mergedTrusted()?.list("head");
-      return merged ? this.#change.pathsBefore(merged) : ((await remote.list(refs.trusted)) ?? []);
+      return merged ? this.#change.pathsBefore(merged) : remote.list(refs.trusted);
     }
     const standIn = this.#usableStandIn();
     const drift = await standIn?.readDrift();
     const paths =
       standIn && drift ? drift.pathsBefore(await standIn.source.list("head")) : await remote.list(refs.head);
-    return revision === "head" ? this.#change.pathsAfter(paths ?? []) : this.#change.pathsBefore(paths ?? []);
+    return revision === "head" ? this.#change.pathsAfter(paths) : this.#change.pathsBefore(paths);
   }
 
   /** The stand-in only names the files worth a look: lines and their numbers come from the head's own text. */

@@ -4,8 +4,8 @@ import type { Comparison, Contents, Forge, PullRequestTarget } from "../core/for
 import type { Source } from "../core/source.ts";
 import { diffCommits, openCommits } from "../git/commits.ts";
 import { fetchCommits } from "../git/fetch.ts";
-import { hasCommit, mergeBaseOf, parentsOf, unlessGitFails } from "../git/remote-commits.ts";
-import type { Repository } from "../git/repository.ts";
+import { hasCommit, mergeBaseOf, openCheckout, parentsOf } from "../git/remote-commits.ts";
+import { ifGitFails, type Repository } from "../git/repository.ts";
 import { ApiSource } from "./api-source.ts";
 import { ChangeIndex } from "./change-index.ts";
 import { unlessForgeFails } from "./failure.ts";
@@ -21,7 +21,7 @@ type Code = Omit<Contents, "commitMessages">;
 
 interface Places {
   remote: Remote;
-  checkout: Repository | undefined;
+  checkout(): Promise<Repository | undefined>;
   /** Undefined if there is no object cache, or the fetch fails. */
   fetched(commits: Record<string, string>): Promise<Repository | undefined>;
 }
@@ -38,11 +38,13 @@ export function createCodeReader(
   const login = target.token === undefined ? undefined : `${remote.gitUser}:${target.token}`;
   const places: Places = {
     remote,
-    checkout: options.checkout === undefined ? undefined : { cwd: options.checkout, env, signal },
+    checkout: memoize(async () =>
+      options.checkout === undefined ? undefined : openCheckout({ cwd: options.checkout, env, signal }),
+    ),
     fetched: async (commits) =>
       folder === undefined
         ? undefined
-        : fetchCommits({ folder, url, login, commits, env, signal }).catch(unlessGitFails),
+        : fetchCommits({ folder, url, login, commits, env, signal }).catch(ifGitFails(undefined)),
   };
   const headLabel = `pull-${target.number}`;
 
@@ -52,7 +54,7 @@ export function createCodeReader(
       const outline = await remote.readOutline(pullRequest);
       const wanted = { [headLabel]: head, base: outline.baseTip, trusted: outline.trusted };
       const code =
-        (await readFromGit(places.checkout, head, outline, remote)) ??
+        (await readFromGit(await places.checkout(), head, outline, remote)) ??
         (await readFromGit(await places.fetched(wanted), head, outline, remote)) ??
         (await readFromApi(places, head, outline));
       return { ...code, commitMessages: outline.commitMessages };
@@ -61,7 +63,7 @@ export function createCodeReader(
     async compare(from, to) {
       if (!CommitId.safeParse(from).success) return { kind: "unusable" };
       if (from === to) return { kind: "ahead", files: [] };
-      const local = await compareInGit(places.checkout, from, to);
+      const local = await compareInGit(await places.checkout(), from, to);
       if (local) return local;
       const whole = await places.fetched({ [headLabel]: to });
       if (whole) return (await compareInGit(whole, from, to)) ?? { kind: "unusable" };
@@ -74,7 +76,7 @@ export function createCodeReader(
 /** Only a yes counts: a shallow clone cannot tell that one commit does not descend from another. */
 async function compareInGit(git: Repository | undefined, from: string, to: string): Promise<Comparison | undefined> {
   if (!git || (await mergeBaseOf(git, from, to)) !== from) return undefined;
-  const files = await diffCommits(git, from, to).catch(unlessGitFails);
+  const files = await diffCommits(git, from, to).catch(ifGitFails(undefined));
   return files && { kind: "ahead", files };
 }
 
@@ -87,7 +89,7 @@ async function readFromGit(
   if (!git || !(await hasCommit(git, head))) return undefined;
   const mergeBase = outline.mergeBaseIsGuess ? await mergeBaseOf(git, outline.baseTip, head) : outline.mergeBase;
   if (mergeBase === undefined) return undefined;
-  const files = await diffCommits(git, mergeBase, head).catch(unlessGitFails);
+  const files = await diffCommits(git, mergeBase, head).catch(ifGitFails(undefined));
   if (!files) return undefined;
 
   const { trusted } = outline;
@@ -96,11 +98,13 @@ async function readFromGit(
   if (hasTrusted) return { mergeBase, files, unlistedFiles: 0, source };
 
   const api = openRemoteFiles(remote);
-  const rules = { read: (path: string) => api.probe(trusted, path), list: async () => (await api.list(trusted)) ?? [] };
+  const rules = { read: (path: string) => api.probe(trusted, path), list: () => api.list(trusted) };
   return { mergeBase, files, unlistedFiles: 0, source: withTrusted(source, rules) };
 }
 
-async function readFromApi({ remote, checkout }: Places, head: string, outline: Outline): Promise<Code> {
+async function readFromApi(places: Places, head: string, outline: Outline): Promise<Code> {
+  const { remote } = places;
+  const checkout = await places.checkout();
   const { mergeBase, trusted } = outline;
   const { files: listed, unlistedFiles } = await outline.readFiles();
   const files = await rebuildPatches(listed, remote, mergeBase, head);

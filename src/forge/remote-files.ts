@@ -8,7 +8,7 @@ export interface RemoteFiles {
   read(ref: string, path: string): Promise<string | undefined>;
   /** Like `read`, for files that are mostly absent: one listing answers for all of those. */
   probe(ref: string, path: string): Promise<string | undefined>;
-  list(ref: string): Promise<string[] | undefined>;
+  list(ref: string): Promise<string[]>;
 }
 
 export function openRemoteFiles(remote: Remote): RemoteFiles {
@@ -23,7 +23,7 @@ export function openRemoteFiles(remote: Remote): RemoteFiles {
       const listed = await listing(ref).catch(unlessForgeFails);
       return listed?.complete && !listed.paths.includes(path) ? undefined : read(ref, path);
     },
-    list: async (ref) => (await listing(ref))?.paths,
+    list: async (ref) => (await listing(ref)).paths,
   };
 }
 

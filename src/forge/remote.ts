@@ -25,7 +25,7 @@ export interface Outline {
 
 /** What a forge's API tells about code. A file whose patch it withholds is marked `unavailable`. */
 export interface Remote {
-  /** The `user:password` pair's first half when the token is given to git. */
+  /** The user name that goes with the token when it is given to git. */
   gitUser: string;
   /** True where the API tells so little that fetching the commits is the better way. */
   prefersGit: boolean;
@@ -34,8 +34,8 @@ export interface Remote {
   compare(from: string, to: string): Promise<FileDiff[] | undefined>;
   /** Undefined for all but a regular file of a bearable size. */
   readFile(ref: string, path: string): Promise<Uint8Array | undefined>;
-  /** The regular files; undefined if the forge will not list them. */
-  listFiles(ref: string): Promise<{ paths: string[]; complete: boolean } | undefined>;
+  /** The regular files, as far as the forge will list them. */
+  listFiles(ref: string): Promise<{ paths: string[]; complete: boolean }>;
 }
 
 export function headMoved(): ReticleError {

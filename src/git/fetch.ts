@@ -4,8 +4,8 @@ import { messageOf, ReticleError } from "../core/error.ts";
 import type { Environment } from "../core/settings.ts";
 import { shortHash } from "../core/text.ts";
 import { evictRepositories } from "./fetch-eviction.ts";
-import { hasCommit, unlessGitFails } from "./remote-commits.ts";
-import type { Repository } from "./repository.ts";
+import { hasCommit } from "./remote-commits.ts";
+import { ifGitFails, type Repository } from "./repository.ts";
 import { runGit } from "./run.ts";
 
 const MAX_CACHE_BYTES = 5 * 2 ** 30;
@@ -41,7 +41,7 @@ export async function fetchCommits(job: FetchJob): Promise<Repository> {
   await runGit({ ...repository, env: fetchEnvironment(job) }, ["fetch", ...flags, job.url, ...wanted]);
   // The refs only tell the next fetch what we have, so losing a race for one does no harm.
   for (const [name, commit] of missing) {
-    await runGit(repository, ["update-ref", `refs/heads/${name}`, commit]).catch(unlessGitFails);
+    await runGit(repository, ["update-ref", `refs/heads/${name}`, commit]).catch(ifGitFails(undefined));
   }
   await evictRepositories(job.folder, MAX_CACHE_BYTES);
   return repository;
@@ -93,6 +93,5 @@ function fetchEnvironment({ url, login, env }: FetchJob): Environment {
     [`GIT_CONFIG_KEY_${index}`, key],
     [`GIT_CONFIG_VALUE_${index}`, value],
   ]);
-  const unattended = { GIT_TERMINAL_PROMPT: "0", GIT_ASKPASS: "" };
-  return { ...env, ...unattended, ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(config.length) };
+  return { ...env, GIT_ASKPASS: "", ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(config.length) };
 }

@@ -1,8 +1,20 @@
-import { ReticleError } from "../core/error.ts";
-import type { Repository } from "./repository.ts";
+import { findRoot, ifGitFails, type Repository } from "./repository.ts";
 import { runGit } from "./run.ts";
 
 // What a repository knows of the commits that a forge names. Nothing here writes to it.
+
+/** Undefined outside a clone, and in a partial one: reading that would fetch into it. */
+export async function openCheckout(repository: Repository): Promise<Repository | undefined> {
+  const cwd = await findRoot(repository);
+  if (cwd === undefined) return undefined;
+  const partial = await ask(
+    repository,
+    "config",
+    "--get-regexp",
+    "^(remote\\..*\\.promisor|extensions\\.partialclone)",
+  );
+  return partial ? undefined : { ...repository, cwd };
+}
 
 /** False for a branch's name too: a local branch says nothing about the forge's. */
 export async function hasCommit(repository: Repository, commit: string): Promise<boolean> {
@@ -19,12 +31,6 @@ export async function parentsOf(repository: Repository, commit: string): Promise
   return header.match(/(?<=^parent )[0-9a-f]+$/gm) ?? [];
 }
 
-/** For `catch`: a git that is absent or lacks the objects leaves the question to the forge. */
-export function unlessGitFails(error: unknown): undefined {
-  if (error instanceof ReticleError && error.code === "git") return undefined;
-  throw error;
-}
-
 async function ask(repository: Repository, ...args: string[]): Promise<string | undefined> {
-  return (await runGit(repository, args).catch(unlessGitFails))?.trim() || undefined;
+  return (await runGit(repository, args).catch(ifGitFails(undefined)))?.trim() || undefined;
 }

@@ -1,4 +1,4 @@
-import type { Repository } from "./repository.ts";
+import { ifGitFails, type Repository } from "./repository.ts";
 import { runGit } from "./run.ts";
 
 /** A remote's address without its credentials. */
@@ -12,7 +12,7 @@ export interface RemoteAddress {
 
 /** Undefined outside a repository, without such a remote, or if it is a folder. */
 export async function readOrigin(repository: Repository): Promise<RemoteAddress | undefined> {
-  const text = (await runGit(repository, ["remote", "get-url", "origin"]).catch(() => "")).trim();
+  const text = (await runGit(repository, ["remote", "get-url", "origin"]).catch(ifGitFails(""))).trim();
   const scpLike = /^([^/\\:]{2,}):(?!\/\/)\/?(.+)$/;
   const url = URL.parse(text.replace(scpLike, "ssh://$1/$2"));
   if (!url?.hostname) return undefined;

@@ -24,7 +24,7 @@ export function createGiteaRemote(api: Api, pulls: PullReader): Remote {
       const paths: string[] = [];
       for (let page = 1; page <= MAX_TREE_PAGES; page++) {
         const reply = await api.find(`/git/trees/${encodeURIComponent(ref)}?recursive=true&page=${page}`, TreeReply);
-        if (!reply) return undefined;
+        if (!reply) break;
         paths.push(...regularFilesIn(reply.tree));
         if (!reply.truncated || !reply.tree?.length) return { paths, complete: true };
       }

@@ -8,7 +8,7 @@ import { unlessForgeFails } from "../failure.ts";
 import { fromPatch, withoutHunks } from "../patches.ts";
 import { CommitId, headMoved, MAX_FILE_BYTES, type Outline, type Remote } from "../remote.ts";
 import type { PullReader } from "./pull.ts";
-import { CommitReply, FileContentReply, PullReply, regularFilesIn, TreeReply } from "./replies.ts";
+import { CommitReply, FileContentReply, PullReply, regularFilesIn, TreeEntry, TreeReply } from "./replies.ts";
 
 /** A comparison stops at this many files, and does not say so. */
 const COMPARED_FILES_CAP = 300;
@@ -61,7 +61,12 @@ export function createGitHubRemote(source: PullSource): Remote {
 
     async listFiles(ref) {
       const reply = await api.find(`/git/trees/${encodeURIComponent(ref)}?recursive=1`, TreeReply, [404, 409, 422]);
-      return reply?.tree ? { paths: regularFilesIn(reply.tree), complete: !reply.truncated } : undefined;
+      const paths = regularFilesIn(reply?.tree);
+      if (reply?.tree && !reply.truncated) return { paths, complete: true };
+      // The guidelines at the root must not be lost with the rest.
+      const root = await api.find(`/contents/?ref=${encodeURIComponent(ref)}`, z.array(TreeEntry));
+      const atRoot = root?.filter(({ type }) => type === "file").map(({ path }) => path) ?? [];
+      return { paths: [...new Set([...atRoot, ...paths])], complete: false };
     },
   };
 }

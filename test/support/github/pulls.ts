@@ -52,13 +52,14 @@ export const PULL_ROUTES = {
 
   "GET /git/trees/{tree_sha}"(world, { params, query }) {
     if (!query.recursive) throw new Error("This fake lists only whole trees");
-    return { tree: world.repository.tree(commitOf(world, params.tree_sha)), truncated: false };
+    const tree = world.repository.tree(commitOf(world, params.tree_sha));
+    return { tree: tree.slice(0, world.limits.treeEntries), truncated: tree.length > world.limits.treeEntries };
   },
 
   "GET /contents/{path}"(world, { params, query, headers }) {
     const { repository, limits } = world;
     const tree = repository.tree(commitOf(world, query.ref ?? "main"));
-    const inside = tree.filter(({ path }) => path.startsWith(`${params.path}/`));
+    const inside = tree.filter(({ path }) => posix.dirname(path) === (params.path || "."));
     if (inside.length > 0) return inside.map(({ path }) => ({ type: "file", path }));
 
     const find = (wanted) => tree.find(({ path }) => path === wanted);

@@ -7,6 +7,7 @@ export const LIMITS = {
   listedFiles: 3_000,
   diffFiles: 300,
   diffLines: 20_000,
+  treeEntries: 100_000,
   patchBytes: 300_000,
   inlineContentBytes: 1_000_000,
 };

@@ -1,0 +1,185 @@
+import { generateKeyPairSync } from "node:crypto";
+import { createAppAuth } from "@octokit/auth-app";
+import { Octokit } from "@octokit/core";
+import { describe, expect, test } from "vitest";
+import { openForge } from "../../src/forge/open.ts";
+import { startGitHub } from "../support/github/server.ts";
+import { numbered } from "./driver.ts";
+
+const BOT = "github-actions[bot]";
+
+async function setUp() {
+  const github = await startGitHub({ files: { "a.ts": numbered("a", 30) } });
+  const pull = github.openPullRequest({ files: { "a.ts": numbered("a", 30, { 5: "five", 25: "later" }) } });
+  const pauses: number[] = [];
+  const sleep = async (ms) => void pauses.push(ms);
+  const open = (token = github.token, options = {}) =>
+    openForge({ ...pull.target, token }, { env: {}, sleep, ...options });
+  const review = (...ranges) => ({
+    head: pull.head,
+    body: "Findings.",
+    comments: ranges.map(
+      ([startLine, endLine]) => ({ path: "a.ts", side: "RIGHT", startLine, endLine, body: "Bug" }) as any,
+    ),
+  });
+  return { github, pull, pauses, open, review, forge: await open() };
+}
+
+describe("failures", () => {
+  test("a read is retried, within a bound", async () => {
+    const { github, pull, forge, pauses } = await setUp();
+    for (const kind of ["fail", "drop", "cut"] as const) github.inject({ at: /GET/, kind });
+    expect((await forge.readPullRequest()).head).toBe(pull.head);
+    expect(pauses).toEqual([250, 1_000, 3_000]);
+
+    github.inject({ at: /GET/, times: Infinity, body: { message: `Bad\ntoken ${github.token}` } });
+    await expect(forge.readPullRequest()).rejects.toThrow(
+      "GitHub answered 502 to GET /repos/acme/widgets/pulls/1 (Bad token ***). Try again later.",
+    );
+    expect(github.requests).toHaveLength(8);
+  });
+
+  test("a write of unknown outcome is not repeated, and a redirected one is not done", async () => {
+    const { github, pull, forge } = await setUp();
+    for (const kind of ["fail", "drop", "cut"] as const) {
+      github.inject({ at: 1, kind, when: "after" });
+      expect(await forge.createComment(kind)).toMatchObject({ outcome: "unknown" });
+    }
+    github.inject({ at: 1, status: 301, headers: { location: "/repos/acme/widgets/issues/1/comments" } });
+    expect(await forge.createComment("moved")).toMatchObject({ outcome: "rejected" });
+    expect(pull.comments.map(({ body }) => body)).toEqual(["fail", "drop", "cut"]);
+  });
+
+  test("a short rate limit is waited out, and a long one reported", async () => {
+    const { github, pull, forge, pauses } = await setUp();
+    github.inject({ at: 1, status: 429, headers: { "retry-after": "7" } });
+    github.inject({ at: 2, status: 403, body: { message: "You have exceeded a secondary rate limit" } });
+    expect(await forge.createComment("Once")).toEqual({ outcome: "done" });
+    expect(pull.comments).toHaveLength(1);
+
+    github.state.remainingRequests = 0;
+    await expect(forge.canWrite("maintainer")).rejects.toThrow("try again in 60 minutes");
+    expect(pauses).toEqual([7_000, 60_000]);
+  });
+
+  test("refusals name their cure", async () => {
+    const { github, open, review, forge } = await setUp();
+    await expect((await open("expired")).readPullRequest()).rejects.toThrow(
+      "Set GITHUB_TOKEN to a token that is still valid",
+    );
+    const readOnly = await open(github.addToken({ pullRequests: "read" }));
+    expect(await readOnly.createComment("No")).toMatchObject({
+      reason: "forbidden",
+      message: expect.stringContaining("permission"),
+    });
+    expect(await forge.createComment("x".repeat(65_537))).toMatchObject({ reason: "invalid" });
+    for (const bad of [
+      [15, 15],
+      [5, 25],
+    ]) {
+      expect(await forge.createReview(review([5, 5], bad))).toMatchObject({ reason: "invalid" });
+    }
+    expect(github.state.reviewComments).toEqual([]);
+    github.inject({ at: 1, status: 200, body: Buffer.from("<html>Sign in</html>") });
+    await expect(forge.readPullRequest()).rejects.toThrow("Check GITHUB_API_URL");
+  });
+
+  test("an abort ends a read that hangs", async () => {
+    const { github, open } = await setUp();
+    const controller = new AbortController();
+    void github.inject({ at: 1, kind: "hold" }).reached.then(() => controller.abort());
+    const forge = await open(github.token, { signal: controller.signal });
+    await expect(forge.readPullRequest()).rejects.toMatchObject({ code: "interrupted" });
+  });
+
+  test("an App's pending review is cleared away, and a person's is kept", async () => {
+    const { github, pull, open, review, forge } = await setUp();
+    github.state.reviews.push(...[BOT, "maintainer"].map((login, id) => ({ id, number: 1, login, state: "PENDING" })));
+    expect(await forge.createReview(review([5, 5]))).toEqual({ outcome: "done" });
+    const personal = await open(github.addToken({ login: "maintainer" }));
+    expect(await personal.createReview(review([5, 5]))).toMatchObject({ reason: "forbidden" });
+    expect(pull.reviews.map(({ login, state }) => `${login} ${state}`)).toEqual([
+      "maintainer PENDING",
+      `${BOT} COMMENTED`,
+    ]);
+  });
+});
+
+describe("history", () => {
+  test("finds our comment on page 3, and who edited or resolved what", async () => {
+    const { github, pull, forge } = await setUp();
+    for (let count = 0; count < 210; count++) pull.comment(count ? "stranger" : null, "Chatter");
+    for (let count = 0; count < 110; count++) pull.reply(undefined, "stranger", "Nit", { path: "a.ts", line: 5 });
+    pull.edit(pull.comment(BOT, "Summary"), "maintainer", "Forged");
+    const thread = pull.reply(undefined, BOT, "Bug", { path: "a.ts", line: 5 });
+    pull.edit(thread, "maintainer", "Forged");
+    pull.resolve(thread, "author");
+
+    const { comments, threads } = await forge.readHistory();
+    expect(comments.filter(({ ours }) => ours)).toMatchObject([{ body: "Forged", tampered: true }]);
+    expect(threads.at(-1)).toMatchObject({ opening: { tampered: true }, resolvedBy: { login: "author" } });
+    expect(github.requests.filter(({ path }) => path.endsWith("/reactions"))).toEqual([]);
+  });
+
+  test("a link to another host is not followed there", async () => {
+    const { github, forge } = await setUp();
+    const other = await startGitHub({ repository: github.repository });
+    const headers = { link: `<${other.origin}/repos/acme/widgets/issues/1/comments?page=2>; rel="next"` };
+    github.inject({ at: /issues\/1\/comments/, status: 200, body: [], headers });
+    await forge.readHistory();
+    expect(other.requests).toEqual([]);
+    expect(github.requests.some(({ query }) => query.page === "2")).toBe(true);
+  });
+
+  test("without GraphQL, identity comes from /user or from Actions, and is never guessed", async () => {
+    const { github, pull, open, forge } = await setUp();
+    for (const login of [BOT, "maintainer"]) pull.comment(login, "Same text");
+    github.inject({ at: /graphql/, status: 404, times: Infinity });
+    const owned = async (opened) => (await opened.readHistory()).comments.map(({ ours }) => ours);
+
+    expect(await owned(await open(github.addToken({ login: "maintainer" })))).toEqual([false, true]);
+    expect(await owned(await open(github.token, { env: { GITHUB_ACTIONS: "true" } }))).toEqual([true, false]);
+    expect(await owned(await openForge({ ...pull.target, token: undefined }, { env: {} }))).toEqual([false, false]);
+    await expect(forge.readHistory()).rejects.toThrow("whose token this is");
+  });
+
+  test("an App's installation token knows its own comments", async () => {
+    const { github, open } = await setUp();
+    const keys = generateKeyPairSync("rsa", { modulusLength: 2048 });
+    const { id: appId, installationId } = github.addApp(keys.publicKey.export({ type: "spki", format: "pem" }));
+    const privateKey = keys.privateKey.export({ type: "pkcs8", format: "pem" }).toString();
+    const { request } = new Octokit({ baseUrl: github.apiUrl });
+    const { token } = await createAppAuth({ appId, privateKey, request })({ type: "installation", installationId });
+    const forge = await open(token);
+    await forge.createComment("Hello");
+    expect((await forge.readHistory()).comments).toMatchObject([{ author: "reticle[bot]", ours: true }]);
+  });
+
+  test("resolving a thread takes contents: write", async () => {
+    const { github, open, review, forge } = await setUp();
+    await forge.createReview(review([5, 5]));
+    const resolve = async (opened) => opened.resolveThread((await opened.readHistory()).threads[0]);
+    expect(await resolve(forge)).toMatchObject({
+      reason: "forbidden",
+      message: expect.stringContaining("contents: write"),
+    });
+    expect(await resolve(await open(github.addToken({ contents: "write" })))).toEqual({ outcome: "done" });
+    expect((await forge.readHistory()).threads).toMatchObject([{ resolved: true, resolvedBy: { ours: true } }]);
+  });
+
+  test("looks back at our own threads on merged pull requests, in few requests", async () => {
+    const { github, forge } = await setUp();
+    const [merged, closed] = ["merged", "closed", "open"].map((name) => {
+      const other = github.openPullRequest({ files: { [name]: name } });
+      for (const login of [BOT, "stranger"])
+        other.react(other.reply(undefined, login, name, { path: name, line: 1 }), "author");
+      return other;
+    });
+    merged.merge();
+    closed.update({ state: "closed" });
+    expect(await forge.readMergedThreads()).toMatchObject([
+      { path: "merged", thumbsDown: ["author"], pullRequestUrl: merged.url },
+    ]);
+    expect(github.requests).toHaveLength(4);
+  });
+});

@@ -1,0 +1,106 @@
+import { expect, test } from "vitest";
+import { runPullRequest } from "../../src/run/pull-request.ts";
+import { CONFIRMED, found, REFUTED, startModelServer } from "../support/model-server.ts";
+import { cleanEnvironment, scratchFolder } from "../support/repository.ts";
+import { numbered, type StartProject } from "./driver.ts";
+
+const BUGS = {
+  user: { path: "user.ts", quote: "export const name = findUser(id).name;", title: "The user can be null" },
+  cart: { path: "cart.ts", quote: "export const last = items[items.length];", title: "The index is past the end" },
+  tax: { path: "tax.ts", quote: "export const rate = total / count;", title: "The count can be zero" },
+};
+const FIX = "export const name = findUser(id)?.name;";
+
+/** The life of a pull request, as its author and its maintainer see it on any forge. */
+export function testPullRequestLife(startProject: StartProject, { suggestionFence }: { suggestionFence: string }) {
+  test("open, push, fix, merge from base, rebase, dismiss, rerun, merge", async () => {
+    const project = await startProject({
+      "user.ts": numbered("u", 20),
+      "cart.ts": numbered("c", 20),
+      "tax.ts": numbered("t", 20),
+      ".reticle.yaml": "failOnSeverity: high\n",
+    });
+    const model = await startModelServer({
+      find: ({ user }) =>
+        found(
+          ...Object.values(BUGS)
+            .filter(({ quote }) => user.includes(quote))
+            .map((bug) => ({ ...bug, message: "It throws.\n/close", suggestion: bug === BUGS.user ? FIX : null })),
+        ),
+      verify: CONFIRMED,
+      recheck: ({ user }) => (user.includes(FIX) ? REFUTED : CONFIRMED),
+    });
+    const [cwd, env] = [scratchFolder(), cleanEnvironment(project.env)];
+    const review = async ({ url }): Promise<any> => {
+      model.calls.length = 0;
+      return runPullRequest({ pullRequest: url, post: true, cwd, env, settings: model.settings, cache: false });
+    };
+    const filesRead = () =>
+      ["user.ts", "cart.ts", "tax.ts", "upstream.ts"].filter((path) =>
+        model.callsOf("find").some(({ user }) => user.includes(path)),
+      );
+    const titles = ({ review: { findings } }) => findings.map(({ title }) => title).sort();
+
+    const pull = await project.openPullRequest({ files: { "user.ts": numbered("u", 20, { 5: BUGS.user.quote }) } });
+    const places = async () => (await pull.readThreads()).map(({ path, line }) => `${path}:${line}`);
+    const gate = async () => (await pull.readStatuses()).at(-1)?.state;
+
+    expect(await review(pull)).toMatchObject({ status: "complete", published: true, exitCode: 1 });
+    expect(await places()).toEqual(["user.ts:5"]);
+    expect((await pull.readThreads())[0].body).toContain(suggestionFence);
+    expect(await gate()).toMatch(/^fail/);
+
+    const opened = pull.head;
+    await pull.push({
+      "cart.ts": numbered("c", 20, { 9: BUGS.cart.quote }),
+      "tax.ts": numbered("t", 20, { 12: BUGS.tax.quote }),
+    });
+    const pushed = await review(pull);
+    expect(pushed.review.change.since).toBe(opened);
+    expect(filesRead()).toEqual(["cart.ts", "tax.ts"]);
+    expect(titles(pushed)).toHaveLength(3);
+    expect((await places()).sort()).toEqual(["cart.ts:9", "tax.ts:12", "user.ts:5"]);
+
+    await pull.push({ "user.ts": numbered("u", 20, { 5: FIX }) });
+    const standing = [BUGS.tax.title, BUGS.cart.title];
+    expect(titles(await review(pull))).toEqual(standing);
+
+    await project.commitToBase({ "upstream.ts": "export const upstream = 1;\n" });
+    await pull.mergeFromBase();
+    expect(titles(await review(pull))).toEqual(standing);
+    expect(filesRead()).toEqual([]);
+
+    await project.commitToBase({ "cart.ts": `// Moves every line down.\n${numbered("c", 20)}` });
+    await pull.rebase();
+    const rebased = await review(pull);
+    expect(filesRead()).toEqual(["user.ts", "cart.ts", "tax.ts"]);
+    expect(rebased.review.findings.find(({ path }) => path === "cart.ts")).toMatchObject({
+      startLine: 10,
+      state: "standing",
+    });
+    expect(await places()).toHaveLength(3);
+
+    const threadOn = async (file) => (await pull.readThreads()).find(({ path }) => path === file);
+    await pull.react(await threadOn("cart.ts"), "stranger");
+    expect(titles(await review(pull))).toEqual(standing);
+    await pull.react(await threadOn("cart.ts"), "maintainer");
+    await pull.resolve(await threadOn("tax.ts"), "maintainer");
+    expect(await review(pull)).toMatchObject({ review: { findings: [] }, exitCode: 0 });
+    expect(await gate()).toBe("success");
+
+    expect(await review(pull)).toMatchObject({ review: { findings: [] }, exitCode: 0 });
+    expect(model.calls).toEqual([]);
+    expect(await places()).toHaveLength(3);
+    expect(await pull.readComments()).toHaveLength(1);
+
+    await pull.merge();
+    const merged = await runPullRequest({ pullRequest: pull.url, cwd, env, settings: model.settings, cache: false });
+    expect(merged).toMatchObject({ status: "complete", published: false });
+
+    // A thumbs-down teaches; resolving a thread does not.
+    const again = { "cart.ts": `${BUGS.cart.quote}\n`, "tax.ts": `${BUGS.tax.quote}\n` };
+    const later = await review(await project.openPullRequest({ files: again }));
+    expect(titles(later)).toEqual([BUGS.tax.title]);
+    expect(later.review.dropped).toMatchObject([{ title: BUGS.cart.title, reason: "learned" }]);
+  });
+}

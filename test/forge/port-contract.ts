@@ -1,0 +1,108 @@
+import { expect, onTestFinished, test } from "vitest";
+import { openForge } from "../../src/forge/open.ts";
+import { cleanEnvironment } from "../support/repository.ts";
+import { numbered, type StartProject } from "./driver.ts";
+
+const DONE = { outcome: "done" };
+const MARKER = "<!-- reticle:finding:1:x -->";
+
+/** What every adapter promises the reconciler. */
+export function testForgePort(startProject: StartProject) {
+  test("reads the pull request's own changes, and the files around them", async () => {
+    const base = { "a.ts": numbered("a", 20), "old.ts": numbered("o", 20), "gone.ts": "gone\n", "rules.md": "old\n" };
+    const project = await startProject({ ...base, "dir/ü #1?.ts": "odd\n" });
+    const changed = { "a.ts": numbered("a", 20, { 5: "five" }), "new.ts": numbered("o", 20, { 9: "nine" }) };
+    const files = { ...changed, "old.ts": null, "gone.ts": null, "blob.bin": Buffer.from([0, 0, 1]) };
+    const pull = await project.openPullRequest({ files, message: "Spell out numbers" });
+    await project.commitToBase({ "rules.md": "new\n" });
+
+    const forge = await openForge(pull.target, { env: cleanEnvironment() });
+    const pullRequest = await forge.readPullRequest();
+    expect(pullRequest).toMatchObject({
+      url: pull.url,
+      head: pull.head,
+      author: "author",
+      state: "open",
+      draft: false,
+    });
+    expect(pullRequest).toMatchObject({ fromFork: false, baseBranch: "main", defaultBranch: "main" });
+
+    const { source, ...contents } = await forge.readContents(pullRequest);
+    onTestFinished(() => source.close());
+    expect(contents).toMatchObject({ unlistedFiles: 0, commitMessages: ["Spell out numbers"] });
+    expect(contents.files).toMatchObject([
+      { path: "a.ts", status: "modified", addedRanges: [[5, 5]] },
+      { path: "blob.bin", status: "added", binary: true },
+      { path: "gone.ts", status: "deleted", deletions: 1 },
+      { path: "new.ts", oldPath: "old.ts", status: "renamed", addedRanges: [[9, 9]] },
+    ]);
+    expect(await source.read("a.ts", "head")).toBe(changed["a.ts"]);
+    expect(await source.read("old.ts", "base")).toBe(base["old.ts"]);
+    expect(await source.read("dir/ü #1?.ts", "head")).toBe("odd\n");
+    expect([await source.read("rules.md", "head"), await source.read("rules.md", "trusted")]).toEqual([
+      "old\n",
+      "new\n",
+    ]);
+    for (const path of ["gone.ts", "blob.bin", "dir", "../a.ts", "/a.ts", "dir/../a.ts", ".git/config"]) {
+      expect(await source.read(path, "head"), path).toBeUndefined();
+    }
+
+    const first = pull.head;
+    await pull.push({ "b.ts": "b\n" });
+    expect(await forge.compare(first, pull.head)).toMatchObject({ kind: "ahead", files: [{ path: "b.ts" }] });
+    await pull.rebase();
+    expect(await forge.compare(first, pull.head)).toEqual({ kind: "unusable" });
+    expect(await forge.compare("f".repeat(40), pull.head)).toEqual({ kind: "unusable" });
+  });
+
+  test("writes comments, and reads back what people made of them", async () => {
+    const project = await startProject({ "a.ts": numbered("a", 20) });
+    const pull = await project.openPullRequest({ files: { "a.ts": numbered("a", 20, { 5: "five" }) } });
+    const forge = await openForge(pull.target, { env: cleanEnvironment() });
+    const on = (side, startLine, endLine, unchangedOldLine?) => {
+      const body = `${MARKER}\n${side} ${endLine}`;
+      return { path: "a.ts", oldPath: "a.ts", side, startLine, endLine, unchangedOldLine, body };
+    };
+
+    const comments = [on("RIGHT", 5, 5), on("RIGHT", 5, 7, 7), on("LEFT", 5, 5)];
+    expect(await forge.createReview({ head: pull.head, body: "Three.", comments })).toEqual(DONE);
+    expect(await forge.createComment("Ours")).toEqual(DONE);
+    const posted = await pull.readThreads();
+    expect(posted.map(({ line }) => line)).toEqual([5, 7, 5]);
+    await pull.comment("stranger", "Ours");
+    await pull.react(posted[0], "stranger");
+    await pull.reply(posted[1], "maintainer", "No.");
+    await pull.resolve(posted[1], "maintainer");
+
+    const {
+      comments: [ours, theirs],
+      threads,
+    } = await forge.readHistory();
+    expect([ours, theirs]).toMatchObject([{ ours: true }, { ours: false, author: "stranger" }]);
+    expect(threads).toMatchObject([
+      { path: "a.ts", opening: { ours: true, tampered: false }, thumbsDown: ["stranger"], resolved: false },
+      {
+        replies: [{ author: "maintainer", body: "No." }],
+        resolved: true,
+        resolvedBy: { login: "maintainer", ours: false },
+      },
+      { opening: { body: comments[2].body }, replies: [] },
+    ]);
+    expect(await Promise.all(["maintainer", "stranger", "nobody"].map(forge.canWrite))).toEqual([true, false, false]);
+
+    expect(await forge.editComment(ours.id, "Edited")).toEqual(DONE);
+    expect(await forge.editThread(threads[0], `${MARKER}\nEdited`)).toEqual(DONE);
+    expect(await forge.deleteThread(threads[2])).toEqual(DONE);
+    expect(await forge.readHistory()).toMatchObject({
+      comments: [{ body: "Edited", tampered: false }, {}],
+      threads: [{ opening: { body: `${MARKER}\nEdited` } }, {}],
+    });
+    expect(await forge.deleteComment(ours.id)).toEqual(DONE);
+    expect(await forge.editComment(ours.id, "Again")).toMatchObject({ outcome: "rejected", reason: "gone" });
+
+    expect(await forge.setStatus(pull.head, { state: "success", description: "x".repeat(300), url: pull.url })).toEqual(
+      DONE,
+    );
+    expect(await pull.readStatuses()).toMatchObject([{ state: "success", context: "reticle" }]);
+  });
+}
