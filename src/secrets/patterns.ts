@@ -5,6 +5,8 @@ interface Pattern {
   kind: string;
   /** Ends with its only group, the secret. Every repetition before that is bounded, so that long lines stay cheap. */
   pattern: RegExp;
+  /** Kept out of the pattern, where an open-ended count would overflow the stack on a very long line. */
+  minLength?: number;
   distinctive: boolean | ((value: string, following: string) => boolean);
   accept?: (value: string, match: string) => boolean;
 }
@@ -16,32 +18,42 @@ const CREDENTIAL_NAME =
 const ASSIGNMENT = /["']?(?:: ?(?:string|str|String))?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40}/;
 const FOLLOWING_LENGTH = 100;
 
-const token = (kind: string, pattern: RegExp): Pattern => ({ kind, pattern, distinctive: true });
-const possible = (kind: string, pattern: RegExp): Pattern => ({ kind, pattern, distinctive: false });
+const token = (kind: string, pattern: RegExp, minLength = 0): Pattern => ({
+  kind,
+  pattern,
+  minLength,
+  distinctive: true,
+});
+const possible = (kind: string, pattern: RegExp, minLength = 0): Pattern => ({
+  kind,
+  pattern,
+  minLength,
+  distinctive: false,
+});
 
 /** What secretlint misses, or reports with a range that would leave a part of the secret showing. */
 const PATTERNS: Pattern[] = [
   token("GitHub token", /\b(?:gh[pousr]_(?=[A-Za-z\d]{30}|\d{1,12}_[\w.-]{30})|github_pat_(?=\w{60}))([\w.-]*[\w-])/g),
-  token("Stripe key", /\b(?:[sr]k_live|whsec)_([A-Za-z\d]{20,})/g),
-  token("Google API key", /\bAIza([\w-]{35,})/g),
-  token("Google OAuth secret", /\b(?:GOCSPX-|ya29\.)([\w.-]{28,})/g),
-  token("Anthropic key", /\bsk-ant-(?:[a-z]{3,5}\d\d-)([\w-]{32,})/g),
-  token("OpenAI key", /\bsk-(?:proj|svcacct|admin)-([\w-]{40,})/g),
-  token("OpenRouter key", /\bsk-or-v1-([a-f\d]{48,})/g),
-  token("xAI key", /\bxai-([A-Za-z\d]{60,})/g),
-  token("PyPI token", /\bpypi-AgE([\w-]{50,})/g),
+  token("Stripe key", /\b(?:[sr]k_live|whsec)_([A-Za-z\d]+)/g, 20),
+  token("Google API key", /\bAIza([\w-]+)/g, 35),
+  token("Google OAuth secret", /\b(?:GOCSPX-|ya29\.)([\w.-]+)/g, 28),
+  token("Anthropic key", /\bsk-ant-(?:[a-z]{3,5}\d\d-)([\w-]+)/g, 32),
+  token("OpenAI key", /\bsk-(?:proj|svcacct|admin)-([\w-]+)/g, 40),
+  token("OpenRouter key", /\bsk-or-v1-([a-f\d]+)/g, 48),
+  token("xAI key", /\bxai-([A-Za-z\d]+)/g, 60),
+  token("PyPI token", /\bpypi-AgE([\w-]+)/g, 50),
   token("AWS access key", /\bAKIA([A-Z\d]{16})\b/g),
-  token("AWS secret key", /secret_?access_?key["']?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40}["']?([A-Za-z\d/+]{40,})/gi),
+  token("AWS secret key", /secret_?access_?key["']?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40}["']?([A-Za-z\d/+]+)/gi, 40),
   token("Azure storage key", /\bAccountKey=(?!Eby8vdM02xNO)([A-Za-z\d/+]{86}==)/g),
   possible("AWS session key", /\bASIA([A-Z\d]{16})\b/g),
-  possible("Stripe test key", /\b[sr]k_test_([A-Za-z\d]{16,})/g),
-  possible("signed token", /(?<![\w-])eyJ([\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]{10,})/g),
+  possible("Stripe test key", /\b[sr]k_test_([A-Za-z\d]+)/g, 16),
+  possible("signed token", /(?<![\w-])eyJ([\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]+)/g, 10),
   {
-    ...possible("API key", /\b(?:sk-(?:ant-|proj-)?|gh[pousr]_|github_pat_|hf_|glpat-|xox[abpr]-)([\w-]{20,})/g),
+    ...possible("API key", /\b(?:sk-(?:ant-|proj-)?|gh[pousr]_|github_pat_|hf_|glpat-|xox[abpr]-)([\w-]+)/g, 20),
     accept: (value) => /\d/.test(value) || looksGenerated(value),
   },
   {
-    ...possible("authorization header", /\b(?:Bearer|Basic) ([\w.~+/-]{20,}=*)/g),
+    ...possible("authorization header", /\b(?:Bearer|Basic) ([\w.~+/-]+=*)/g, 20),
     accept: looksGenerated,
   },
   {
@@ -50,8 +62,8 @@ const PATTERNS: Pattern[] = [
     accept: (value) => !SUBSTITUTION.test(value),
     distinctive: (value, following) => value.length >= 12 && looksGenerated(value) && !LOCAL_HOST.test(following),
   },
-  { ...possible("credential", assigned(/["'`]([^\s"'`]{8,})/)), accept: isLiteralCredential },
-  { ...possible("credential", assigned(/([^\s"'`\\,;()<>[\]]{8,})/)), accept: isBareCredential },
+  { ...possible("credential", assigned(/["'`]([^\s"'`]+)/), 8), accept: isLiteralCredential },
+  { ...possible("credential", assigned(/([^\s"'`\\,;()<>[\]]+)/), 8), accept: isBareCredential },
 ];
 
 function assigned(value: RegExp): RegExp {
@@ -71,10 +83,10 @@ function isBareCredential(value: string, match: string): boolean {
 
 export function findByPattern(text: string): Secret[] {
   const secrets: Secret[] = [];
-  for (const { kind, pattern, distinctive, accept } of PATTERNS) {
+  for (const { kind, pattern, minLength = 0, distinctive, accept } of PATTERNS) {
     for (const match of text.matchAll(pattern)) {
       const value = match[1] ?? "";
-      if (accept && !accept(value, match[0])) continue;
+      if (value.length < minLength || (accept && !accept(value, match[0]))) continue;
       const end = match.index + match[0].length;
       const following = text.slice(end, end + FOLLOWING_LENGTH);
       // Text may be masked twice, and must then come out the same.

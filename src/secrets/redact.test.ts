@@ -38,6 +38,10 @@ test("a quoted password goes whole, and masking again changes nothing", async ()
   expect(await redactText(masked)).toBe(masked);
 });
 
+test("a secret of megabytes is masked", async () => {
+  expect(await redactText(`token="ghp${"_"}${"a1".repeat(4_000_000)}"`)).toBe('token="[REDACTED]"');
+});
+
 test("a URL loses only its password", async () => {
   expect(await redactText(`postgres://app:${random(12)}@db.internal/x`)).toBe(
     "postgres://app:[REDACTED]@db.internal/x",

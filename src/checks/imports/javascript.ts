@@ -118,7 +118,7 @@ function calledImports(call: Node): Import[] {
 }
 
 function addExport(statement: Node, exports: Exports): void {
-  const add = (name: Node | null | undefined): void => void (name && exports.lines.set(name.text, lineOf(name)));
+  const add = (name: Node): void => void exports.lines.set(name.text, lineOf(name));
   const keyword = statement.children.find(({ type }) => type === "default");
   if (keyword) return add(keyword);
 
