@@ -94,7 +94,8 @@ function jsonSchema(): object {
   for (const [key, value] of Object.entries(DEFAULTS))
     Object.assign(schema.properties?.[key] ?? {}, { default: value });
   // Twelve categories hold the same threshold, so the file says it once.
-  const categories = (schema.properties?.categoryThresholds as z.core.JSONSchema.ObjectSchema).properties ?? {};
+  const categories =
+    (schema.properties?.categoryThresholds as z.core.JSONSchema.ObjectSchema | undefined)?.properties ?? {};
   const threshold = categories.correctness;
   for (const name of Object.keys(categories)) categories[name] = { $ref: "#/definitions/threshold" };
   return { title: "reticle settings", ...schema, definitions: { threshold } };

@@ -21,7 +21,7 @@ test.each([
     { kind: "local-model", phase: "reading", tokensPerSecond: 23.4, secondsLeft: 125 },
     "Model reading 23 tokens/s, about 2m 05s left",
   ],
-])("describes %j", (progress: any, line) => expect(describeProgress(progress)).toBe(line));
+])("describes %j", (progress, line) => expect(describeProgress(progress)).toBe(line));
 
 test("a log gets one inert line a topic", () => {
   const { progress, text } = screen();
@@ -52,8 +52,8 @@ test.each([
 function consentWith(flags, isTTY, typed = "") {
   const { output, progress, text } = screen({ isTTY });
   const stdin = () => Object.assign(new PassThrough().end(typed), { isTTY });
-  const context: any = { env: {}, stdin, stderr: output, signal: new AbortController().signal };
-  return { consent: downloadConsent(flags, context, progress) as any, text };
+  const context = { env: {}, stdin, stderr: output, signal: new AbortController().signal };
+  return { consent: downloadConsent(flags, context, progress), text };
 }
 
 test("away from a terminal, only a flag allows a download", () => {

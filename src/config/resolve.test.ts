@@ -7,7 +7,7 @@ import { parseSettingText } from "./scalars.ts";
 
 const STORED = readFileSync(new URL("../../test/fixtures/stored/settings-0.1.yaml", import.meta.url), "utf8");
 
-function resolve(text, { name = ".reticle.yaml", trusted = false, defaults, values, env = {} }: any = {}) {
+function resolve(text, { name = ".reticle.yaml", trusted = false, defaults, values, env = {} } = {}) {
   return resolveSettings({
     repositoryFile: { name, text, trusted },
     defaults: defaults && { name: "config", text: defaults },
@@ -69,6 +69,10 @@ describe("reading a file", () => {
   test("refuses an alias bomb", () => {
     const levels = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`);
     expect(() => resolve(["a0: &a0 [x]", ...levels].join("\n"))).toThrow("aliases");
+  });
+
+  test("refuses a flood of keys", () => {
+    expect(() => resolve(Array.from({ length: 6000 }, (_, n) => `k${n}: 1`).join("\n"))).toThrow("10,000 values");
   });
 
   test("only warns of an unknown key in lupe's file", () => {
@@ -144,12 +148,12 @@ describe("flags and inputs", () => {
     ["maxCostUsd", " .5 ", 0.5],
     ["thorough", "False", false],
     ["models", '{"review":"a"}', { review: "a" }],
-  ])("%s reads %j", (key: any, text, value) => expect(parseSettingText(key, text, "input")).toEqual(value));
+  ])("%s reads %j", (key, text, value) => expect(parseSettingText(key, text, "input")).toEqual(value));
 
   test.each([
     ["maxCostUsd", ""],
     ["maxFiles", "0x10"],
     ["thorough", "maybe"],
     ["models", "review=a"],
-  ])("%s refuses %j", (key: any, text) => expect(() => parseSettingText(key, text, "input")).toThrow(/^input must be/));
+  ])("%s refuses %j", (key, text) => expect(() => parseSettingText(key, text, "input")).toThrow(/^input must be/));
 });

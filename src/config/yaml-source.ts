@@ -1,5 +1,17 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type Document, type YAMLError } from "yaml";
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+  type Document,
+  type YAMLError,
+} from "yaml";
 import { ReticleError } from "../core/error.ts";
+import { plural } from "../core/text.ts";
 import { spellingsOf } from "./spelling.ts";
 import type { KeyPath } from "./validate.ts";
 
@@ -9,12 +21,14 @@ export interface YamlSource {
   lineOf(path: KeyPath): number;
 }
 
+// The parser's searches for aliases and repeated keys are quadratic, and a service reads strangers' files.
+const MAX_NODES = 10_000;
+
 const QUOTE_GLOBS = `Put a value that opens with !, * or { in quotes, such as "!dist/**"`;
 
 // The parser's own messages can quote the file, and with it a key that was pasted there.
 const PROBLEMS: Partial<Record<YAMLError["code"], string>> = {
   TAB_AS_INDENT: "Indent with spaces, not tabs",
-  DUPLICATE_KEY: "This key is set twice; keep one",
   MULTIPLE_DOCS: "The file holds a second document; remove the --- between them",
   BAD_DQ_ESCAPE: "A backslash between double quotes opens an escape; use single quotes",
   TAG_RESOLVE_FAILED: QUOTE_GLOBS,
@@ -29,15 +43,39 @@ export function parseYaml(name: string, text: string): YamlSource {
   };
 
   const clean = text.replace(/^\uFEFF+/, "").replace(/\r\n?/g, "\n");
-  const document = parseDocument(clean, { lineCounter, merge: true, prettyErrors: false, logLevel: "error" });
+  const document = parseDocument(clean, {
+    lineCounter,
+    merge: true,
+    uniqueKeys: false,
+    prettyErrors: false,
+    logLevel: "error",
+  });
   // An unquoted `!dist/**` is only a warning to YAML, which reads it as a tag on an empty text.
   const fault = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
   if (fault) refuse(fault.pos[0], PROBLEMS[fault.code] ?? "Check the indentation, colons, quotes and brackets");
-  visit(document, {
-    Alias: (_, alias) => void (alias.resolve(document) ?? refuse(alias.range?.[0] ?? 0, QUOTE_GLOBS)),
-  });
+  checkNodes(document, refuse);
 
   return { values: valuesOf(document, name), lineOf: (path) => lineAt(offsetOf(document.contents, path) ?? 0) };
+}
+
+function checkNodes(document: Document, refuse: (offset: number, problem: string) => never): void {
+  const anchors = new Set<string | undefined>();
+  let count = 0;
+  visit(document, {
+    Node(_, node) {
+      const offset = startOf(node) ?? 0;
+      if (++count > MAX_NODES) refuse(offset, `A settings file holds at most ${plural(MAX_NODES, "value")}`);
+      if (isAlias(node) && !anchors.has(node.source)) refuse(offset, QUOTE_GLOBS);
+      anchors.add(node.anchor);
+
+      const keys = new Set<unknown>();
+      for (const { key } of isMap(node) ? node.items : []) {
+        if (!isScalar(key)) continue;
+        if (keys.has(key.value)) refuse(startOf(key) ?? offset, "This key is set twice; keep one");
+        keys.add(key.value);
+      }
+    },
+  });
 }
 
 function valuesOf(document: Document, name: string): unknown {

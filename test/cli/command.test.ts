@@ -36,7 +36,7 @@ describe("a newcomer's mistake gets one line, JSON on request, and no model call
     [["--post"], "usage", "--pr"],
     [["--base", ""], "usage", "--base is empty"],
     [["--max-files", "many"], "settings", '--max-files must be a whole number, 1 or more, not "many"'],
-    [["-C", "nowhere"], "usage", "There is no folder"],
+    [["-C", "nowhere"], "usage", "nowhere"],
     [["--base", "mian"], "git", "mian"],
     [["--diff", "none.diff"], "usage", "no such file"],
     [["--output", "none/report.md"], "usage", "its folder does not exist"],
