@@ -1,4 +1,4 @@
-import { isWordCharacter, normalise, type Reading } from "./quote.ts";
+import { holdsWord, normalise, type Reading } from "./quote.ts";
 
 /** Indices into the searched lines. */
 export interface QuoteMatch {
@@ -18,8 +18,8 @@ export function createMatcher(lines: string[]): (reading: Reading) => QuoteMatch
   let endsInWord = false;
   for (const line of lines) {
     const code = normalise(line);
-    if (endsInWord && isWordCharacter(code[0])) text += " ";
-    if (code !== "") endsInWord = isWordCharacter(code.at(-1));
+    if (endsInWord && holdsWord(code[0])) text += " ";
+    if (code !== "") endsInWord = holdsWord(code.at(-1));
     starts.push(text.length);
     text += code;
     ends.push(text.length);
@@ -27,12 +27,15 @@ export function createMatcher(lines: string[]): (reading: Reading) => QuoteMatch
   const lineAt = (offset: number): number => firstAtLeast(ends, offset + 1);
 
   return ({ pieces }) => {
+    // Bare punctuation is part of too many lines to point at one.
+    const hasWords = pieces.some((piece) => holdsWord(piece));
     const matches: QuoteMatch[] = [];
     for (const [start, end] of findPieces(text, pieces)) {
       const [first, last] = [lineAt(start), lineAt(end - 1)];
       if (pieces.length > 1 && last - first > MAX_ELIDED_LINES) continue;
       if (matches.at(-1)?.first === first) continue;
-      matches.push({ first, last, wholeLines: starts[first] === start && ends[last] === end });
+      const wholeLines = starts[first] === start && ends[last] === end;
+      if (wholeLines || hasWords) matches.push({ first, last, wholeLines });
     }
     return matches;
   };
@@ -54,11 +57,11 @@ function findPieces(text: string, [opening = "", ...others]: string[]): [start: 
 
 /** Never from or to the middle of a word: `count = 1` is not in `discount = 10`. */
 function occurrences(text: string, piece: string): number[] {
-  const [opensWord, closesWord] = [isWordCharacter(piece[0]), isWordCharacter(piece.at(-1))];
+  const [opensWord, closesWord] = [holdsWord(piece[0]), holdsWord(piece.at(-1))];
   const offsets: number[] = [];
   for (let at = text.indexOf(piece); at !== -1; at = text.indexOf(piece, at + 1)) {
-    if (opensWord && isWordCharacter(text[at - 1])) continue;
-    if (closesWord && isWordCharacter(text[at + piece.length])) continue;
+    if (opensWord && holdsWord(text[at - 1])) continue;
+    if (closesWord && holdsWord(text[at + piece.length])) continue;
     offsets.push(at);
   }
   return offsets;

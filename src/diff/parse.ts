@@ -34,6 +34,7 @@ export function parseDiffDocument(input: string | Uint8Array): DiffDocument {
   let sectionCount = 0;
   let indexedPath: string | undefined;
   let blank = true;
+  let newestFirst = false;
 
   while (skipLineFeeds(cursor)) {
     const line = cursor.peek();
@@ -47,6 +48,7 @@ export function parseDiffDocument(input: string | Uint8Array): DiffDocument {
     const message = readCommitMessage(cursor, line);
     if (message !== undefined) {
       if (message) commitMessages.push(message);
+      newestFirst = line.startsWith("commit ");
       commits.push([]);
       continue;
     }
@@ -56,6 +58,7 @@ export function parseDiffDocument(input: string | Uint8Array): DiffDocument {
     cursor.skip();
   }
   if (sectionCount === 0 && !blank) throw notUnified();
+  if (newestFirst) for (const list of [commits, commitMessages]) list.reverse();
   return { files: netChange(commits), commitMessages, notShown };
 }
 

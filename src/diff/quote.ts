@@ -26,8 +26,8 @@ const FENCED = /^(`{3,})[\w+#-]*\r?\n(.*)\n\1$|^`([^`]+)`$/s;
 const ELLIPSIS_LINE = /^(?:\/\/|#|\/\*|--|\[|\()? ?(?:\.{3}|…)(?: [\w ]*(?:\.{3}|…)?)? ?(?:\*\/|\]|\))?$/;
 const ELLIPSIS = /\.{3}|…/;
 
-export function isWordCharacter(character: string | undefined): boolean {
-  return character !== undefined && WORD_CHARACTER.test(character);
+export function holdsWord(text: string | undefined): boolean {
+  return text !== undefined && WORD_CHARACTER.test(text);
 }
 
 /** Keeps only the spaces that part two words, so that indentation and wrapping make no difference. */

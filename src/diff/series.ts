@@ -1,6 +1,7 @@
 import type { FileDiff, FileStatus } from "../core/change.ts";
 import { ReticleError } from "../core/error.ts";
 import { composeHunks } from "./compose.ts";
+import { diffTooLarge, MAX_DIFF_BYTES, MAX_DIFF_FILES } from "./limits.ts";
 import { emptyContent } from "./read-hunks.ts";
 import { patchesDoNotChain } from "./refusals.ts";
 import type { Section } from "./sections.ts";
@@ -13,19 +14,21 @@ interface History {
   last: Section;
 }
 
-/** One entry a file, from its state before the first commit to that after the last. */
+/** One entry a file, from its state before the first commit to that after the last. `commits` is in the likelier order. */
 export function netChange(commits: Section[][]): FileDiff[] {
   try {
     return follow(commits);
   } catch (error) {
-    if (!(error instanceof ReticleError)) throw error;
-    // `git log -p` lists the newest commit first.
+    if (!(error instanceof ReticleError) || error.code !== "bad-diff") throw error;
+    // Nothing in a log says whether it was made with `--reverse`.
     return follow(commits.toReversed());
   }
 }
 
 function follow(commits: Section[][]): FileDiff[] {
   const histories = new Map<string, History>();
+  const vacated = new Set<string | undefined>();
+  let copiedBytes = 0;
   for (const commit of commits) {
     // A rename starts from the file as it was before its commit, whatever else that commit puts at the old path.
     const moved = commit.map(({ file }) => (file.oldPath === undefined ? undefined : histories.get(file.oldPath)));
@@ -35,10 +38,21 @@ function follow(commits: Section[][]): FileDiff[] {
       const { file } = section;
       const earlier = file.oldPath === undefined ? histories.get(file.path) : moved[index];
       if (earlier && !follows(earlier.last, section)) throw patchesDoNotChain(file.path);
+      if (!earlier && file.status !== "added" && vacated.has(file.oldPath ?? file.path))
+        throw patchesDoNotChain(file.path);
+      // A few lines that copy a large patch again and again stand for a change far over the limit.
+      if (earlier && file.status === "copied") copiedBytes += weigh(earlier);
+      if (copiedBytes > MAX_DIFF_BYTES) throw diffTooLarge();
       histories.set(file.path, extend(earlier, section));
     });
+    for (const { file } of commit) if (file.status === "renamed") vacated.add(file.oldPath);
   }
   return [...histories.values()].flatMap((history) => flatten(history) ?? []);
+}
+
+function weigh({ steps }: History): number {
+  const bodies = steps.flatMap(({ hunks }) => hunks).reduce((sum, { body }) => sum + body.length, 0);
+  return bodies + steps.length * (MAX_DIFF_BYTES / MAX_DIFF_FILES);
 }
 
 function extend(earlier: History | undefined, last: Section): History {

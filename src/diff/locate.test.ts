@@ -1,0 +1,109 @@
+import { expect, test } from "vitest";
+import { locateEvidence, locateQuote } from "./locate.ts";
+import { mapRange } from "./map-range.ts";
+import { parseDiff } from "./parse.ts";
+import { revert } from "./revert.ts";
+
+const after = `const discount = 10;
+cleanUp();
+function total(items) {
+  let sum = 0;
+  for (const item of items) {
+    sum += item.price * item.count;
+    log(...item.notes);
+  }
+  cleanUp();
+  return sum;
+}
+retry();
+a();
+b();
+c();
+retry();
+`;
+const [file] = parseDiff(`--- a/x.js
++++ b/x.js
+@@ -4,6 +4,6 @@
+   let sum = 0;
+   for (const item of items) {
+-    if (!item) continue;
+-    sum += item.price;
++    sum += item.price * item.count;
++    log(...item.notes);
+   }
+   cleanUp();
+`);
+const where = { file, read: async (side) => (side === "RIGHT" ? after : revert(file, after)) };
+const claim = (quote, rest = {}): any => ({ side: "RIGHT", startLine: undefined, endLine: undefined, quote, ...rest });
+
+test.each([
+  ["other whitespace and CRLF", "sum+=item.price\r\n\t* item.count ;\r\n", {}, [6, 6], { exact: true }],
+  [
+    "the finder's gutter",
+    " 5   for (const item of items) {\n+6     sum += item.price * item.count;",
+    {},
+    [5, 6],
+    { exact: true },
+  ],
+  ["the verifier's gutter", "4 |   let sum = 0;", {}, [4, 4], { snippet: "  let sum = 0;" }],
+  ["a marker", "+    log(...item.notes);", {}, [7, 7], { exact: true }],
+  ["a code fence", "```js\nlet sum = 0;\n```", {}, [4, 4], {}],
+  ["part of a line", "item.count", { startLine: 90 }, [6, 6], {}],
+  ["an elided middle", "let sum = 0;\n// ...\nlog(...item.notes);", {}, [4, 7], { exact: false }],
+  ["an ellipsis in a line", "for (const ... of items) {", {}, [5, 5], { exact: false }],
+  [
+    "both sides at once",
+    "-7     sum += item.price;\n+6     sum += item.price * item.count;",
+    {},
+    [6, 6],
+    { exact: false },
+  ],
+  ["both sides, with a gap", "-    if (!item) continue;\n+    log(...item.notes);", {}, [6, 7], { exact: false }],
+  ["a removed line claimed as new", "if (!item) continue;", {}, [6, 6], { side: "LEFT" }],
+  ["an added line claimed as old", "log(...item.notes);", { side: "LEFT" }, [7, 7], {}],
+  ["an unchanged line claimed as old", "let sum = 0;", { side: "LEFT" }, [4, 4], {}],
+  ["a line outside the diff", "return sum;", {}, [10, 10], { inDiff: false }],
+  ["a twin in the diff", "cleanUp();", { startLine: 3 }, [9, 9], {}],
+  ["a twin on the very line stated", "cleanUp();", { startLine: 2 }, [2, 2], { inDiff: false }],
+  ["the clearly nearer twin", "retry();", { startLine: 17 }, [16, 16], { inDiff: false }],
+  [
+    "a range that leaves its hunk",
+    "}\ncleanUp();\nreturn sum;",
+    {},
+    [8, 9],
+    { exact: false, snippet: "  }\n  cleanUp();" },
+  ],
+  ["fewer lines than claimed", "let sum = 0;", { startLine: 4, endLine: 7 }, [4, 4], { exact: false }],
+])("places %s", async (_, quote, rest, [startLine, endLine], more) => {
+  const located = await locateQuote(claim(quote, rest), where);
+  expect(located).toMatchObject({ found: true, side: "RIGHT", inDiff: true, startLine, endLine, ...more });
+});
+
+test.each([
+  [" \n", {}, "blank"],
+  ["...", {}, "not in the file"],
+  ["invented();", { startLine: 6 }, "not in the file"],
+  ["count = 1", {}, "not in the file"],
+  ["retry();", { startLine: 14 }, "2 places"],
+  ["retry();", {}, "2 places"],
+])("does not place %j %j", async (quote, rest, words) => {
+  expect(await locateQuote(claim(quote, rest), where)).toEqual({
+    found: false,
+    detail: expect.stringContaining(words),
+  });
+});
+
+test("evidence is never clamped, and any of its twins will do", async () => {
+  expect(await locateEvidence(claim("cleanUp();\nreturn sum;"), where)).toMatchObject({ startLine: 9, endLine: 10 });
+  expect(await locateEvidence(claim("retry();"), { ...where, file: undefined })).toMatchObject({ startLine: 12 });
+});
+
+test.each([
+  [[1, 2], [1, 2], false],
+  [[3, 4], [5, 6], false],
+  [[2, 3], [2, 5], true],
+  [[7, 8], [9, 9], true],
+])("maps old lines %j to %j", (range: any, mapped, touched) => {
+  const [shifted] = parseDiff("--- a/x\n+++ b/x\n@@ -2,0 +3,2 @@\n+a\n+b\n@@ -7,2 +8,0 @@\n-c\n-d\n");
+  expect(mapRange(shifted, range, "LEFT")).toEqual({ range: mapped, touched });
+});
