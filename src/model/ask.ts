@@ -22,7 +22,7 @@ export interface Line {
 }
 
 /** The text is kept for the reply cache. */
-export interface Read<T> {
+interface Read<T> {
   value: T;
   text: string;
 }

@@ -126,7 +126,7 @@ test("concurrent calls with random faults never pass either cap, and all end", a
         await order.schedule(Promise.resolve());
         return OUTCOMES[outcome](tokens);
       };
-      const endpoint: any = { identity: "test", complete };
+      const endpoint = { identity: "test", complete };
       const budget = bothBudgets(createBudget(caps[0]), createBudget(caps[1]));
       const settings = { reviewConcurrency, timeoutSeconds: 600 };
       const models = stackModels({ endpoint, lineup, warnings: [] }, { settings, cache: undefined, budget });

@@ -66,7 +66,9 @@ export function bothBudgets(first: Budget, second: Budget): Budget {
       const grants = [held, other];
       return {
         grantedUsd: other.grantedUsd,
-        settle: async (costUsd) => void (await Promise.all(grants.map((each) => each.settle(costUsd)))),
+        async settle(costUsd) {
+          await Promise.all(grants.map((each) => each.settle(costUsd)));
+        },
       };
     },
   };

@@ -20,7 +20,7 @@ async function serve(replies, settings = {}, options = {}) {
     },
   });
   const models = await open({ ...server.settings, ...settings }, options);
-  return { calls: server.calls, models, ask: (fields = {}): Promise<any> => models.review.ask(question(fields)) };
+  return { calls: server.calls, models, ask: (fields = {}) => models.review.ask(question(fields)) };
 }
 
 describe("one request", () => {

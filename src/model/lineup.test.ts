@@ -6,7 +6,7 @@ import { describeCredentials } from "./credentials.ts";
 import { chooseLineup } from "./lineup.ts";
 import { lookUp } from "./price/catalogue.ts";
 
-const choose = (settings, untrustedPrices: string[] = []): Promise<any> =>
+const choose = (settings, untrustedPrices: string[] = []) =>
   chooseLineup({ settings: { ...DEFAULT_SETTINGS, ...settings }, env: cleanEnvironment(), untrustedPrices });
 const MILLION_IN = { inputTokens: 1_000_000, outputTokens: 0 };
 

@@ -4,7 +4,7 @@ import { readReply } from "./read-reply.ts";
 
 const RUNS = { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? 300) };
 const findings = {
-  read: (json: any) => (Array.isArray(json) ? json : Array.isArray(json.findings) ? json.findings : undefined),
+  read: (json) => (Array.isArray(json) ? json : Array.isArray(json.findings) ? json.findings : undefined),
 };
 const REPLY = '{"findings": ["a"]}';
 
@@ -72,4 +72,8 @@ test("never throws on a jumble of JSON's pieces", () => {
 
 test.each(['{"a":', "[", "{ ", "{a:1}", "<think>", "\\"])("ends on a huge run of %j", (piece) => {
   expect(readReply(`${piece.repeat(50_000)}x${"}".repeat(50_000)}`, findings).ok).toBe(false);
+});
+
+test("gives up on a run of stray quotes that repair would spend minutes on", () => {
+  expect(readReply(`{a:[${"'a".repeat(45_000)}]}`, findings)).toEqual({ ok: false, problem: "not-a-reply" });
 });

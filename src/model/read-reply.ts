@@ -1,9 +1,10 @@
+import { runInNewContext } from "node:vm";
 import { jsonrepair } from "jsonrepair";
 import type { ReplyFormat } from "../core/model.ts";
 
-/** Repair takes more than linear time on some texts, so it is only tried on a few of a plausible size. */
-const MAX_REPAIR_LENGTH = 100_000;
-const MAX_CANDIDATES = 8;
+/** Repair takes milliseconds on a reply, but minutes on a long run of stray quotes, such as a looping model writes. */
+const MAX_REPAIR_MS = 1000;
+const MAX_CANDIDATES = 4;
 
 /** Where JSON begins, as opposed to a brace or bracket of prose or code. */
 const JSON_OPENING = /(?:\[\s{0,200})?\{\s{0,200}(?:["'“]|\/[/*]|\w{1,60} ?:|$)/g;
@@ -83,8 +84,10 @@ function endOfString(text: string, start: number): number {
 
 function parseLeniently(text: string): unknown {
   const strict = attempt(() => JSON.parse(text) as unknown);
-  if (strict !== undefined || text.length > MAX_REPAIR_LENGTH) return strict;
-  return attempt(() => JSON.parse(jsonrepair(text)) as unknown);
+  if (strict !== undefined) return strict;
+  const repair = (): unknown => JSON.parse(jsonrepair(text));
+  // Only `vm` can stop synchronous code. The text is data here, and is never run.
+  return attempt(() => runInNewContext("repair()", { repair }, { timeout: MAX_REPAIR_MS }) as unknown);
 }
 
 function attempt<T>(read: () => T): T | undefined {

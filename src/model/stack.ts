@@ -56,7 +56,9 @@ export function stackModels({ endpoint, lineup, warnings }: Connection, options:
     embedder: embedder && { embed: (texts, signal) => embedder.embed(texts, orRunEnds(signal)) },
     usage: () => line.meter.usage(),
     warnings: () => [...warnings, ...line.meter.warnings(), ...(cache?.warnings() ?? [])],
-    close: async () => void (await Promise.all([endpoint.close(), cache?.close()])),
+    async close() {
+      await Promise.all([endpoint.close(), cache?.close()]);
+    },
   };
 }
 

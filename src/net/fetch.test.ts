@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
@@ -9,7 +10,7 @@ import { proxyFor } from "./proxy.ts";
 const SECRETS = { authorization: "Bearer secret", "x-api-key": "secret", "private-token": "secret" };
 
 async function serve(handle = (response, _request?): unknown => response.end("ok")) {
-  const seen: any[] = [];
+  const seen: Record<string, unknown>[] = [];
   const server = createServer(async (request, response) => {
     seen.push({ method: request.method, url: request.url, headers: request.headers, body: await text(request) });
     handle(response, request);
@@ -19,8 +20,8 @@ async function serve(handle = (response, _request?): unknown => response.end("ok
     socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return { seen, url: `http://127.0.0.1:${(server.address() as any).port}` };
+  onTestFinished(() => server.close().closeAllConnections());
+  return { seen, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
 }
 
 test("sends and receives as fetch does", async () => {

@@ -20,7 +20,7 @@ function scratchCache() {
 test("a second run replays the reply for nothing, and reports what it first cost", async () => {
   const { env } = scratchCache();
   const server = await startModelServer({ find: { answer: "yes" } });
-  const events: any[] = [];
+  const events: Record<string, unknown>[] = [];
   const run = () => open(server.settings, { env, cache: true, onCall: (event) => events.push(event) });
   await (await run()).review.ask(question());
 

@@ -1,17 +1,18 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { open, question } from "../../../test/support/providers/question.ts";
 
 const event = (choice, rest = {}) => `data: ${JSON.stringify({ choices: choice ? [choice] : [], ...rest })}\r\n\r\n`;
 const delta = (content) => event({ delta: { content } });
 
-async function askOnce(handle, { closed = false } = {}): Promise<any> {
+async function askOnce(handle, { closed = false } = {}) {
   const server = createServer((request, response) => request.resume().on("end", () => handle(response)));
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const baseURL = `http://127.0.0.1:${(server.address() as any).port}/v1`;
+  const baseURL = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   if (closed) server.close();
-  else onTestFinished(() => void server.close().closeAllConnections());
+  else onTestFinished(() => server.close().closeAllConnections());
   const models = await open({ baseURL, models: { review: "m" }, modelPrices: { m: { input: 1, output: 1 } } });
   return models.review.ask(question({ maxCalls: 1 }));
 }

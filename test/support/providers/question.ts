@@ -10,7 +10,7 @@ export const FORMAT = {
     required: ["answer"],
     additionalProperties: false,
   },
-  read: (json: any) => (typeof json?.answer === "string" ? (json.answer as string) : undefined),
+  read: (json) => (typeof json?.answer === "string" ? (json.answer as string) : undefined),
 };
 
 /** The smallest request that a model can be asked. */

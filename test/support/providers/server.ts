@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
@@ -48,8 +49,8 @@ export const vectorOf = (text) => [text.length, 1];
  * `{ model, schema, limit, parts: [{ text, marked }] }`, or `{ texts }` for embeddings. `protocol.write` words the answer.
  * `script` holds the next answers: `{ text?, stop?: "end" | "length" | "refusal" }` or `{ status, body, headers? }`.
  */
-export async function startProvider(protocol, script: any[] = []) {
-  const calls: any[] = [];
+export async function startProvider(protocol, script: Record<string, unknown>[] = []) {
+  const calls: Record<string, unknown>[] = [];
   const server = createServer(async (request, response) => {
     const send = (status, body, headers = {}) =>
       response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
@@ -66,6 +67,6 @@ export async function startProvider(protocol, script: any[] = []) {
     }
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return { calls, baseURL: `http://127.0.0.1:${(server.address() as any).port}${protocol.root}` };
+  onTestFinished(() => server.close().closeAllConnections());
+  return { calls, baseURL: `http://127.0.0.1:${(server.address() as AddressInfo).port}${protocol.root}` };
 }

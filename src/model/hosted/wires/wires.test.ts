@@ -38,7 +38,7 @@ const PROVIDERS = [
   { provider: "openai-compatible", protocol: compatible, variable: "OPENAI_API_KEY", review: "own", marked: [] },
 ];
 
-async function connect(name, { script = [], key = ` ${KEY}\n`, models = {}, ...rest }: any = {}) {
+async function connect(name, { script = [], key = ` ${KEY}\n`, models = {}, ...rest } = {}) {
   const { provider, protocol, variable, review } = PROVIDERS.find((each) => each.provider === name)!;
   const { baseURL, calls } = await startProvider(rest.protocol ?? protocol, script);
   const modelPrices = { own: { input: 2, cacheRead: 0.1, cacheWrite: 2.5, output: 10 } };
@@ -80,7 +80,7 @@ describe.each(PROVIDERS)(
 
     test("stops at a bad key, names its variable and shows none of it", async () => {
       const { models, calls } = await connect(provider, { key: "sk-Wr0ngK3y9Hh5Jj7Q" });
-      const replies: any[] = [await models.review.ask(question()), await models.review.ask(question())];
+      const replies = [await models.review.ask(question()), await models.review.ask(question())];
       expect(calls).toHaveLength(1);
       for (const { message } of replies) {
         expect(message).toContain(`Check ${variable}.`);
