@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { VERSION } from "../../src/core/version.ts";
 import { runCommand, startCommand } from "../support/command.ts";
+import { startGitHub } from "../support/github/server.ts";
 import { CONFIRMED, found, NO_FINDINGS, Raw, startModelServer } from "../support/model-server.ts";
 import { createRepository, scratchFolder } from "../support/repository.ts";
 
@@ -181,4 +182,18 @@ describe("learn", () => {
     expect((await run(["learn", "one"])).stderr).toContain(".reticle/learnings.json:1");
     expect(read(".reticle/learnings.json")).toBe("{");
   });
+});
+
+test("--pr plans and prints without writing, and publishes with --post", async () => {
+  const github = await startGitHub({ files: { "user.js": "export const name = () => 1;\n" } });
+  const pull = github.openPullRequest({ files: { "user.js": `${LINE}\n` } });
+  const server = await startModelServer(ONE_BUG);
+  const { run } = project();
+  const flags = ["--pr", pull.url, "--format", "json", ...server.flags];
+
+  expect(JSON.parse((await run(["plan", ...flags], github.env)).stdout).files).toMatchObject([{ outcome: "planned" }]);
+  expect(JSON.parse((await run(["review", ...flags], github.env)).stdout).findings).toHaveLength(1);
+  expect(pull.threads).toEqual([]);
+  expect((await run(["review", ...flags, "--post"], github.env)).stderr).toContain("Published");
+  expect(pull.threads).toHaveLength(1);
 });
