@@ -10,7 +10,7 @@ import { failure, INTERRUPTED } from "./failure.ts";
 /** Longer delays overflow Node's timers and fire at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-export interface MeteredCall<T> {
+interface MeteredCall<T> {
   model: Pick<ModelProfile, "id" | "price">;
   /** Of everything that the model will read. */
   inputBytes: number;

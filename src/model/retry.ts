@@ -13,7 +13,7 @@ const MAX_WAIT_MS = 120_000;
 /** Calls that only teach us what the endpoint accepts cost nothing and happen once a run, so they are counted apart. */
 const MAX_ADAPTATIONS = 4;
 
-export interface Task<T> {
+interface Task<T> {
   model: string;
   /** The name of the reply's format. */
   kind: string;

@@ -45,7 +45,8 @@ async function sendDirectly({ url, method, headers, body, signal }: Outgoing): P
 }
 
 async function sendThrough(proxy: URL, { url, method, headers, body, signal }: Outgoing): Promise<Incoming> {
-  const { ProxyAgent, request } = await import("undici");
+  // Once bundled, a CommonJS package has only its default export.
+  const { ProxyAgent, request } = (await import("undici")).default;
   // Many proxies allow tunnels to port 443 only, so plain HTTP is forwarded instead.
   const dispatcher = new ProxyAgent({ uri: proxy.href, proxyTunnel: false });
   try {

@@ -13,7 +13,7 @@ const FORMAT = "reticle-reply-1";
 const LIMITS: CacheLimits = { maxBytes: 100 * 1024 * 1024, maxEntries: 5000 };
 
 /** With the bill of the request that first got it. */
-export interface StoredReply extends Bill {
+interface StoredReply extends Bill {
   reply: unknown;
 }
 

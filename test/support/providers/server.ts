@@ -9,7 +9,7 @@ export const KEY = "sk-Zq81mXw4Tr7Lp02Vb6Nc";
 /** Every fake reports these counts, each in its provider's notation. `plain` is input that met no cache. */
 export const TOKENS = { plain: 700, cacheRead: 2000, cacheWrite: 300, output: 50 };
 
-export class Rejection extends Error {
+class Rejection extends Error {
   status: number;
   constructor(status, message) {
     super(message);
