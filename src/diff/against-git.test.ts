@@ -37,16 +37,14 @@ function expectSlicesToPartition(change) {
 /** Each unique line of the new file maps to its twin, is anchored if shown, and is found despite a wrong number. */
 async function expectLinesToBePlaced({ file, before, after }) {
   const oldLines = splitLines(before);
-  const shown = new Map<number, any>(
-    allLines(file).flatMap((line) => (line.marker === "-" ? [] : [[line.newLine, line]])),
-  );
+  const shown = new Map(allLines(file).flatMap((line) => (line.marker === "-" ? [] : [[line.newLine, line] as const])));
   const read = async (side) => (side === "RIGHT" ? after : before);
   for (const [index, text] of splitLines(after).entries()) {
     if (!text.includes("unique")) continue;
     const number = index + 1;
     const [added, oldLine] = [shown.get(number)?.marker === "+", oldLines.indexOf(text) + 1];
-    expect(mapRange(file, [number, number], "RIGHT")).toEqual(
-      added ? { range: expect.anything(), touched: true } : { range: [oldLine, oldLine], touched: false },
+    expect(mapRange(file, [number, number], "RIGHT")).toMatchObject(
+      added ? { touched: true } : { range: [oldLine, oldLine], touched: false },
     );
     const place = { side: "RIGHT", startLine: number, endLine: number } as const;
     expect(anchorIn(file, { path: file.path, ...place })).toEqual(

@@ -42,7 +42,8 @@ export class Cursor {
   }
 
   private lineEnd(): number {
-    const end = this.bytes.indexOf(LINE_FEED, this.offset);
+    // Buffer's own method crosses into C++, which costs more than scanning a line of code.
+    const end = Uint8Array.prototype.indexOf.call(this.bytes, LINE_FEED, this.offset);
     return end === -1 ? this.bytes.length : end;
   }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { locateEvidence, locateQuote } from "./locate.ts";
+import { locateEvidence, locateQuote, type QuoteClaim } from "./locate.ts";
 import { mapRange } from "./map-range.ts";
 import { parseDiff } from "./parse.ts";
 import { revert } from "./revert.ts";
@@ -34,7 +34,13 @@ const [file] = parseDiff(`--- a/x.js
    cleanUp();
 `);
 const where = { file, read: async (side) => (side === "RIGHT" ? after : revert(file, after)) };
-const claim = (quote, rest = {}): any => ({ side: "RIGHT", startLine: undefined, endLine: undefined, quote, ...rest });
+const claim = (quote, rest = {}): QuoteClaim => ({
+  side: "RIGHT",
+  startLine: undefined,
+  endLine: undefined,
+  quote,
+  ...rest,
+});
 
 test.each([
   ["other whitespace and CRLF", "sum+=item.price\r\n\t* item.count ;\r\n", {}, [6, 6], { exact: true }],
@@ -103,7 +109,7 @@ test.each([
   [[3, 4], [5, 6], false],
   [[2, 3], [2, 5], true],
   [[7, 8], [9, 9], true],
-])("maps old lines %j to %j", (range: any, mapped, touched) => {
+])("maps old lines %j to %j", ([first, last], mapped, touched) => {
   const [shifted] = parseDiff("--- a/x\n+++ b/x\n@@ -2,0 +3,2 @@\n+a\n+b\n@@ -7,2 +8,0 @@\n-c\n-d\n");
-  expect(mapRange(shifted, range, "LEFT")).toEqual({ range: mapped, touched });
+  expect(mapRange(shifted, [first, last], "LEFT")).toEqual({ range: mapped, touched });
 });

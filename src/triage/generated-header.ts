@@ -12,6 +12,18 @@ const BLOCK_COMMENT = /\/\*[^]*?(?:\*\/|$)|<!--[^]*?(?:-->|$)|"""[^]*?(?:"""|$)/
 const MARKER = /^\W*(?:@generated\b|<auto-?generated)|is automatically @generated\b/im;
 const GENERATED = /\b(?:auto-?)?generated\b/i;
 const HANDS_OFF = /\b(?:do not|don't|never|not be)\s+(?:(?:manually|hand)[ -])?(?:edit|modif|change)/i;
+/** From this many edited files on, one search of the repository costs less than reading each. */
+const FILES_WORTH_A_SEARCH = 300;
+const NOTICE_SEARCH = { texts: ["enerated", "ENERATED"], wholeWord: false, maxMatches: 20_000 };
+
+/** A quick test that rules out most files of a large change. */
+export async function screenForNotices(files: FileDiff[], source: Source): Promise<(file: FileDiff) => boolean> {
+  const isEdited = ({ status }: FileDiff): boolean => status !== "added" && status !== "deleted";
+  if (files.filter(isEdited).length < FILES_WORTH_A_SEARCH) return () => true;
+  const { matches, complete } = await source.search(NOTICE_SEARCH);
+  const suspects = new Set(matches.filter(({ line }) => line <= HEADER_LINES).map(({ path }) => path));
+  return (file) => !complete || !isEdited(file) || suspects.has(file.path);
+}
 
 /** Whether the file opens with a "generated, do not edit" notice. One that this change put on an old file does not count. */
 export async function hasGeneratedHeader(file: FileDiff, source: Source): Promise<boolean> {

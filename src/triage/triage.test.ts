@@ -85,7 +85,14 @@ test("judges by content and history", async () => {
     hunks: [],
     unavailable: why,
   }));
-  expect(await reasons([], unavailable as any)).toEqual({ "too-large": "too-large", unreadable: "unreadable" });
+  expect(await reasons([], unavailable as never)).toEqual({ "too-large": "too-large", unreadable: "unreadable" });
+});
+
+test("finds a notice among hundreds of edited files", async () => {
+  const tree = (end) =>
+    Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`${n}.go`, (n === 7 ? NOTICE : "") + CODE + end]));
+  const reasons = await (await changing(tree(""), tree("more();\n")))();
+  expect(Object.entries(reasons).filter(([, reason]) => reason !== "kept")).toEqual([["7.go", "generated"]]);
 });
 
 test("takes attributes from the base alone", async () => {

@@ -5,13 +5,14 @@ import type { Settings } from "../core/settings.ts";
 import type { Source } from "../core/source.ts";
 import { isSecretFile } from "../secrets/secret-files.ts";
 import { type Attributes, loadAttributes } from "./attributes.ts";
-import { hasGeneratedHeader } from "./generated-header.ts";
+import { hasGeneratedHeader, screenForNotices } from "./generated-header.ts";
 import { isLockfile, looksGenerated, looksVendored } from "./known-paths.ts";
 import { applyFilters } from "./path-filters.ts";
 
 interface Rules {
   filters: string[];
   attributesOf: (path: string) => Attributes;
+  mayHoldNotice: (file: FileDiff) => boolean;
   source: Source;
 }
 
@@ -26,8 +27,11 @@ export async function triage(
 ): Promise<{ kept: FileDiff[]; unread: Map<string, Unread> }> {
   const unread = new Map<string, Unread>();
   if (files.length === 0) return { kept: [], unread };
-  const attributesOf = await loadAttributes(source, files.flatMap(pathsOf));
-  const rules = { filters: settings.pathFilters, attributesOf, source };
+  const [attributesOf, mayHoldNotice] = await Promise.all([
+    loadAttributes(source, files.flatMap(pathsOf)),
+    screenForNotices(files, source),
+  ]);
+  const rules = { filters: settings.pathFilters, attributesOf, mayHoldNotice, source };
   const reasons = await pMap(files, (file) => whyExcluded(file, rules), { concurrency: CONCURRENT_READS });
 
   files.forEach(({ path, unavailable }, index) => {
@@ -41,7 +45,7 @@ export async function triage(
 
 async function whyExcluded(
   file: FileDiff,
-  { filters, attributesOf, source }: Rules,
+  { filters, attributesOf, mayHoldNotice, source }: Rules,
 ): Promise<ExcludedReason | undefined> {
   if (pathsOf(file).some((path) => isSecretFile(path))) return "secret-file";
   const verdict = applyFilters(filters, file.path);
@@ -52,7 +56,7 @@ async function whyExcluded(
   const kind = verdict === "named" ? undefined : kindOf(file.path, attributes);
   if (kind && !carriesEditsOutOfSight(file, attributesOf)) return kind;
   if (file.hunks.length === 0 && !file.unavailable && file.oldPath === undefined) return "no-content";
-  const mayBeGenerated = verdict !== "named" && attributes.generated !== false;
+  const mayBeGenerated = verdict !== "named" && attributes.generated !== false && mayHoldNotice(file);
   return mayBeGenerated && (await hasGeneratedHeader(file, source)) ? "generated" : undefined;
 }
 
