@@ -1,7 +1,7 @@
 import type { Secret } from "./mask.ts";
 import { looksGenerated } from "./randomness.ts";
 
-export const PRIVATE_KEY = "private key";
+const PRIVATE_KEY = "private key";
 
 const OPENING = /-{4,5} ?BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}/g;
 const CLOSING = /-{4,5} ?END /;
