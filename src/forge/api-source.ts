@@ -39,14 +39,14 @@ export class ApiSource implements Source {
     if (revision === "head")
       return ((await this.#headAtHand(path)) ?? { text: await remote.read(refs.head, path) }).text;
     if (revision === "base") return this.#readBase(path);
-    const merged = this.#mergedTrusted();
+    const merged = await this.#mergedTrusted();
     return merged && !this.#change.touches(path) ? merged.read(path, "head") : this.#readTrusted(path);
   }
 
   async list(revision: Revision): Promise<string[]> {
     const { remote, refs } = this.#parts;
     if (revision === "trusted") {
-      const merged = await this.#mergedTrusted()?.list("head");
+      const merged = await (await this.#mergedTrusted())?.list("head");
       return merged ? this.#change.pathsBefore(merged) : remote.list(refs.trusted);
     }
     const standIn = this.#usableStandIn();
@@ -120,9 +120,14 @@ export class ApiSource implements Source {
     return allListed || standIn?.holdsChange ? standIn : undefined;
   }
 
-  #mergedTrusted(): Source | undefined {
+  /** The stand-in, if it differs from the trusted commit only in the pull request's own files. */
+  async #mergedTrusted(): Promise<Source | undefined> {
     const { standIn, allListed, mergedIntoTrusted } = this.#parts;
-    return allListed && mergedIntoTrusted ? standIn?.source : undefined;
+    const drift = allListed && mergedIntoTrusted ? await standIn?.readDrift() : undefined;
+    if (!drift) return undefined;
+    // A merge carries the pull request's edits along into a file that the base branch has renamed.
+    const carried = [...drift.byNewPath.values()].some(({ oldPath }) => oldPath && this.#change.touches(oldPath));
+    return carried ? undefined : standIn?.source;
   }
 }
 

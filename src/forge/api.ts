@@ -3,7 +3,7 @@ import { composePaginateRest } from "@octokit/plugin-paginate-rest";
 import { z } from "zod";
 import { ReticleError } from "../core/error.ts";
 import type { PullRequestTarget, Write } from "../core/forge.ts";
-import { describeFailure, writeOutcomeOf } from "./failure.ts";
+import { describeFailure, wasAnswered, writeOutcomeOf } from "./failure.ts";
 import { FORGES } from "./hosts.ts";
 import { withOwnNextLink } from "./next-page.ts";
 import type { ForgeOptions } from "./options.ts";
@@ -56,8 +56,8 @@ export class Api {
   bytes(path: string, accept: string): Promise<Uint8Array | undefined> {
     const reading = this.#read(`GET ${path}`, async () => {
       const parameters = { headers: { accept }, request: { parseSuccessResponseBody: false } };
-      const { data } = await this.#octokit.request(`GET ${path}`, parameters);
-      return new Uint8Array(await new Response(data as ReadableStream | null).arrayBuffer());
+      const response = await this.#octokit.request(`GET ${path}`, parameters);
+      return new Uint8Array(await new Response(response.data as ReadableStream | null).arrayBuffer());
     });
     return this.#unlessAbsent(reading, [404]);
   }
@@ -115,9 +115,8 @@ export class Api {
   }
 
   async #unlessAbsent<T>(reading: Promise<T>, absent: number[]): Promise<T | undefined> {
-    const Absence = z.object({ cause: z.object({ status: z.literal(absent), rateLimited: z.literal(false) }) });
     return reading.catch((error: unknown) => {
-      if (Absence.safeParse(error).success) return undefined;
+      if (wasAnswered(error, absent)) return undefined;
       throw error;
     });
   }

@@ -52,6 +52,12 @@ export function writeOutcomeOf({ status, rateLimited, message }: Failure): Write
   return { outcome: "rejected", reason: barred ? "forbidden" : "invalid", message };
 }
 
+/** Whether a read failed with one of these statuses, for another reason than a rate limit. */
+export function wasAnswered(error: unknown, statuses: number[]): boolean {
+  const cause = z.object({ status: z.literal(statuses), rateLimited: z.literal(false) });
+  return z.object({ cause }).safeParse(error).success;
+}
+
 /** For `catch`: what the forge cannot tell becomes undefined; an interruption, or a fault of ours, still rejects. */
 export function unlessForgeFails(error: unknown): undefined {
   if (error instanceof ReticleError && error.code === "forge") return undefined;

@@ -1,14 +1,14 @@
 /** What the contract needs of a forge. Each action may be asynchronous, because on a real server it is. */
 export interface Project {
   env: object;
-  repository: any;
+  repository: object;
   commitToBase(files): unknown;
   openPullRequest(fields: { files; message? }): Promise<Pull>;
 }
 
 export interface Pull {
   url: string;
-  target: any;
+  target: object;
   head: string;
   push(files): unknown;
   mergeFromBase(): unknown;

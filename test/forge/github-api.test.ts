@@ -18,9 +18,7 @@ async function setUp() {
   const review = (...ranges) => ({
     head: pull.head,
     body: "Findings.",
-    comments: ranges.map(
-      ([startLine, endLine]) => ({ path: "a.ts", side: "RIGHT", startLine, endLine, body: "Bug" }) as any,
-    ),
+    comments: ranges.map(([startLine, endLine]) => ({ path: "a.ts", side: "RIGHT", startLine, endLine, body: "Bug" })),
   });
   return { github, pull, pauses, open, review, forge: await open() };
 }

@@ -51,12 +51,12 @@ describe("whatever the checkout, the source is the pull request's head", () => {
     ["base", { complete: true, downloads: [] }],
     ["head", { complete: true, downloads: ["later.ts", "rules.md"] }],
     ["full", { complete: true, downloads: [] }],
-    ["none", { complete: false, downloads: [...Object.keys(BASE), "elsewhere.ts", "later.ts"].sort() }],
+    ["none", { complete: false, downloads: [...Object.keys(BASE), "elsewhere.ts", "later.ts"] }],
   ])("%s", async (kind, { complete, downloads }) => {
     const github = await startGitHub({ files: BASE });
     const pull = github.openPullRequest({ files: OURS });
     github.commitToBase(THEIRS);
-    const checkout = kind === "none" ? undefined : pull.checkout(kind as any).root;
+    const checkout = kind === "none" ? undefined : pull.checkout(kind).root;
     const before = checkout && everyFileIn(checkout);
     const { source } = await readContents(pull, { checkout });
 
@@ -79,7 +79,7 @@ describe("whatever the checkout, the source is the pull request's head", () => {
       ["added.ts:1", "both.ts:15", "ours.ts:16", ...unchanged].sort(),
     );
     const asked = github.requests.flatMap(({ path }) => path.split("/contents/").slice(1));
-    expect([...new Set(asked)].sort()).toEqual(downloads);
+    expect(new Set(asked)).toEqual(new Set(downloads));
     expect(checkout && everyFileIn(checkout)).toEqual(before);
   });
 });

@@ -24,8 +24,14 @@ test("a comment on a renamed file sits on the version that was reviewed, though 
   const { pull, forge } = await setUp({ "a.ts": null, "b.ts": `new\n${numbered("a", 20)}` });
   const { head } = pull;
   pull.push({ "b.ts": numbered("a", 20) });
-  const on = (endLine) =>
-    ({ path: "b.ts", oldPath: "a.ts", side: "RIGHT", endLine, unchangedOldLine: endLine - 1, body: "Bug" }) as any;
+  const on = (endLine) => ({
+    path: "b.ts",
+    oldPath: "a.ts",
+    side: "RIGHT",
+    endLine,
+    unchangedOldLine: endLine - 1,
+    body: "Bug",
+  });
   expect(await forge.createReview({ head, body: "", comments: [on(2), on(15)] })).toMatchObject({ reason: "invalid" });
   expect(pull.threads).toMatchObject([{ position: { head_sha: head, new_line: 2, old_line: 1 } }]);
 });

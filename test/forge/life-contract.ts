@@ -31,7 +31,7 @@ export function testPullRequestLife(startProject: StartProject, { suggestionFenc
       recheck: ({ user }) => (user.includes(FIX) ? REFUTED : CONFIRMED),
     });
     const [cwd, env] = [scratchFolder(), cleanEnvironment(project.env)];
-    const review = async ({ url }): Promise<any> => {
+    const review = async ({ url }) => {
       model.calls.length = 0;
       return runPullRequest({ pullRequest: url, post: true, cwd, env, settings: model.settings, cache: false });
     };

@@ -88,7 +88,11 @@ export function testForgePort(startProject: StartProject) {
       },
       { opening: { body: comments[2].body }, replies: [] },
     ]);
-    expect(await Promise.all(["maintainer", "stranger", "nobody"].map(forge.canWrite))).toEqual([true, false, false]);
+    expect(await Promise.all(["maintainer", "stranger", "nobody"].map((login) => forge.canWrite(login)))).toEqual([
+      true,
+      false,
+      false,
+    ]);
 
     expect(await forge.editComment(ours.id, "Edited")).toEqual(DONE);
     expect(await forge.editThread(threads[0], `${MARKER}\nEdited`)).toEqual(DONE);

@@ -30,7 +30,7 @@ async function openPull(env = cleanEnvironment()) {
     endLine: 5,
     body: `<!-- reticle:x -->${text}`,
   });
-  const post = (text, head = pull.head) => forge.createReview({ head, body: "One.", comments: [comment(text) as any] });
+  const post = (text, head = pull.head) => forge.createReview({ head, body: "One.", comments: [comment(text)] });
   const leavePending = (body) =>
     gitea.api("reticle", `POST /repos/${project.name}/pulls/1/reviews`, {
       event: "PENDING",
@@ -82,14 +82,32 @@ test("a team that may only read cannot dismiss, and one that may write can", asy
     const { id } = await gitea.api("admin", "POST /orgs/acme/teams", { name: permission, permission, units_map });
     await gitea.api("admin", `PUT /teams/${id}/members/${username}`);
     await gitea.api("admin", `PUT /teams/${id}/repos/${project.name}`);
+    return id;
   };
 
-  await addTeam("write");
+  const writers = await addTeam("write");
   expect(await mayWrite("write-member")).toBe(true);
   await addTeam("read");
   expect(await mayWrite("read-member")).toBe(false);
-  await gitea.api("admin", `PUT /repos/${project.name}/collaborators/reticle`, { permission: "admin" });
+  await gitea.api("admin", `PUT /teams/${writers}/members/reticle`);
   expect([await mayWrite("write-member"), await mayWrite("read-member")]).toEqual([true, false]);
+});
+
+test("on a person's repository, the owner and the writers can dismiss", async () => {
+  await gitea.api("maintainer", "POST /user/repos", { name: "own" });
+  for (const [login, permission] of Object.entries({ reticle: "write", author: "write", stranger: "read" })) {
+    await gitea.api("maintainer", `PUT /repos/maintainer/own/collaborators/${login}`, { permission });
+  }
+  const target = {
+    forge: "gitea" as const,
+    apiUrl: gitea.apiUrl,
+    token: gitea.token,
+    repository: "maintainer/own",
+    number: 1,
+  };
+  const forge = await openForge(target, { env: {} });
+  const answers = await Promise.all(["maintainer", "author", "stranger"].map((login) => forge.canWrite(login)));
+  expect(answers).toEqual([true, true, false]);
 });
 
 test("without git, the diff and the files come from the API", async () => {

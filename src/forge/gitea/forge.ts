@@ -39,7 +39,7 @@ export function createGiteaForge(target: PullRequestTarget, options: ForgeOption
     readPullRequest: () => pulls.read(),
     readHistory: () => readHistory(source),
     readMergedThreads: () => readMergedThreads(source),
-    canWrite: memoize((login: string) => canWrite(api, target, login)),
+    canWrite: memoize((login: string) => canWrite(api, apiUrl, login)),
 
     createReview: (review) => createReview(source, review),
     createComment: (body) => api.write(`POST /issues/${number}/comments`, { body }),

@@ -27,7 +27,7 @@ export interface HistorySource {
   api: Api;
   number: number;
   /** Undefined without a token. */
-  ownLogin(): Promise<string | undefined>;
+  ownLogin: () => Promise<string | undefined>;
 }
 
 export async function readHistory({ api, number, ownLogin }: HistorySource): Promise<History> {

@@ -34,7 +34,7 @@ export interface HistorySource {
   graphQl: GraphQl;
   number: number;
   /** Undefined without a token. */
-  ownLogin(): Promise<string | undefined>;
+  ownLogin: () => Promise<string | undefined>;
 }
 
 /** Also gives the GraphQL id of each thread, which resolving it takes. */

@@ -35,11 +35,11 @@ export interface Fault {
  * What the forge fakes share: a loopback server with a request log, fault injection and git's smart HTTP.
  * A handler's exception that is no `Reply` is a breach of the API's rules, and fails the test.
  */
-export async function startForgeServer({ handle, git, onFinished = onTestFinished }: any) {
-  const requests: any[] = [];
-  const gitRequests: any[] = [];
+export async function startForgeServer({ handle, git, onFinished = onTestFinished }) {
+  const requests = [];
+  const gitRequests = [];
   const problems: unknown[] = [];
-  const faults: any[] = [];
+  const faults = [];
 
   const answer = (request) => {
     try {
@@ -57,7 +57,7 @@ export async function startForgeServer({ handle, git, onFinished = onTestFinishe
     if (!bytes) return;
     const url = new URL(incoming.url!, origin);
     const { method, headers } = incoming;
-    const request: any = { method, url, path: url.pathname, query: Object.fromEntries(url.searchParams), headers };
+    const request = { method, url, path: url.pathname, query: Object.fromEntries(url.searchParams), headers };
     if (/\.git\/(info\/refs|git-upload-pack)$/.test(url.pathname)) {
       gitRequests.push(request);
       return serveGit(request, bytes, response, git);
@@ -80,7 +80,7 @@ export async function startForgeServer({ handle, git, onFinished = onTestFinishe
     send(response, reply, fault?.kind === "cut");
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const origin = `http://127.0.0.1:${(server.address() as any).port}`;
+  const origin = `http://127.0.0.1:${server.address().port}`;
   onFinished(() => {
     server.closeAllConnections();
     server.close();
@@ -97,7 +97,7 @@ export async function startForgeServer({ handle, git, onFinished = onTestFinishe
         if (typeof at === "number") return requests.length >= place;
         return at instanceof RegExp ? at.test(`${request.method} ${request.path}`) : at(request);
       };
-      const fault: any = { kind: "fail", times: 1, status: 502, body: { message: "Server Error" }, ...given, matches };
+      const fault = { kind: "fail", times: 1, status: 502, body: { message: "Server Error" }, ...given, matches };
       const reached = new Promise((resolve) => (fault.reach = resolve));
       fault.released = new Promise((resolve) => (fault.release = resolve));
       faults.push(fault);

@@ -41,7 +41,7 @@ export async function runGitea(settings = "") {
     });
   } catch (error) {
     await stop();
-    throw (error as any).code === "ENOENT" ? new Error("These tests need `gitea` on PATH.", { cause: error }) : error;
+    throw error.code === "ENOENT" ? new Error("These tests need `gitea` on PATH.", { cause: error }) : error;
   }
   return { url, stop };
 }
@@ -57,7 +57,7 @@ export async function until(what, check) {
 async function freePort() {
   const server = createServer();
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as any;
+  const { port } = server.address();
   await once(server.close(), "close");
   return port;
 }

@@ -1,7 +1,7 @@
 import { PASSWORD, until } from "./process.ts";
 
 /** Opens a pull request, and gives what people can do to it. */
-export async function openPullRequest(project, { files = {}, message, title = "Change the widgets", body = "" }: any) {
+export async function openPullRequest(project, { files = {}, message, title = "Change the widgets", body = "" }) {
   const { api, name, repository, publish } = project;
   const repo = `/repos/${name}`;
   const branch = `change-${Object.keys(repository.branches).length}`;
@@ -81,8 +81,7 @@ async function submitForm(url, login, path, fields) {
     const body = form && new URLSearchParams({ _csrf: cookies.get("_csrf") ?? "", ...form });
     const response = await fetch(url + page, { method: form ? "POST" : "GET", headers, body, redirect: "manual" });
     if (response.status >= 400) throw new Error(`${page}: ${response.status}`);
-    for (const cookie of response.headers.getSetCookie())
-      cookies.set(...(cookie.split(";")[0].split("=") as [any, any]));
+    for (const cookie of response.headers.getSetCookie()) cookies.set(...cookie.split(";")[0].split("="));
   };
   await visit("/user/login", { user_name: login, password: PASSWORD });
   await visit("/");

@@ -19,7 +19,7 @@ import { openPullRequest } from "./pull-request.ts";
 
 const ACCESS = { reticle: "write", maintainer: "admin", author: "write", stranger: "read" };
 /** What the manual asks for. */
-const REVIEWER_SCOPES = ["write:repository", "write:issue", "read:user"];
+const REVIEWER_SCOPES = ["write:repository", "write:issue", "read:user", "read:organization"];
 
 /** `settings` is added to app.ini. */
 export async function startGitea({ settings = "" } = {}) {

@@ -5,7 +5,7 @@ import { renderPull } from "./pulls.ts";
 import { addComment, findPull, removeComment } from "./state.ts";
 
 /** Opens a pull request, and gives what people can do to it. */
-export function openPullRequest(world, { files = {}, message, ...fields }: any) {
+export function openPullRequest(world, { files = {}, message, ...fields }) {
   const { state, repository } = world;
   const number = state.pulls.length + 1;
   const defaults = { title: "Change the widgets", body: "", author: "author", labels: [], draft: false, fork: false };

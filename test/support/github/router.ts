@@ -88,7 +88,7 @@ function checkedApp({ app }, headers) {
   const [head, claims = "", signature = ""] = (headers.authorization ?? "").replace(/^bearer /i, "").split(".");
   const signed =
     app && createVerify("RSA-SHA256").update(`${head}.${claims}`).verify(app.publicKey, signature, "base64url");
-  const { iss, exp } = signed ? JSON.parse(Buffer.from(claims, "base64url").toString()) : ({} as any);
+  const { iss, exp } = signed ? JSON.parse(Buffer.from(claims, "base64url").toString()) : {};
   const secondsLeft = exp - Date.now() / 1000;
   if (signed && Number(iss) === app.id && secondsLeft > 0 && secondsLeft <= 600) return app;
   throw new Reply(401, { message: "A JSON web token could not be decoded" });

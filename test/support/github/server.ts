@@ -27,7 +27,7 @@ import { openPullRequest } from "./pull-request.ts";
 import { handleRequest } from "./router.ts";
 import { addToken, createState, LIMITS } from "./state.ts";
 
-export async function startGitHub(options: any = {}) {
+export async function startGitHub(options = {}) {
   const { files = { "README.md": "# Widgets\n" }, name = "acme/widgets", enterprise = false, onFinished } = options;
   const repository = options.repository ?? createHostedRepository(files);
   const state = createState();

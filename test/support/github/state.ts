@@ -17,15 +17,15 @@ export function createState() {
   return {
     // Past 32 bits, as GitHub's ids are.
     lastId: 5_000_000_000,
-    pulls: [] as any[],
-    comments: [] as any[],
-    reviewComments: [] as any[],
-    reviews: [] as any[],
-    statuses: [] as any[],
+    pulls: [],
+    comments: [],
+    reviewComments: [],
+    reviews: [],
+    statuses: [],
     forgotten: [] as string[],
-    tokens: {} as Record<string, any>,
+    tokens: {},
     permissions: { maintainer: "admin", author: "write" } as Record<string, string>,
-    app: undefined as any,
+    app: undefined,
     remainingRequests: Infinity,
   };
 }

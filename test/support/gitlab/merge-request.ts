@@ -1,7 +1,7 @@
 import { addNote } from "./state.ts";
 
 /** Opens a merge request, and gives what people can do to it. */
-export function openMergeRequest(world, { files = {}, message, ...fields }: any) {
+export function openMergeRequest(world, { files = {}, message, ...fields }) {
   const { state, repository } = world;
   const iid = state.pulls.length + 1;
   const defaults = { title: "Change the widgets", description: null, labels: [], draft: false, state: "opened" };

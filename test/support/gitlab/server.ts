@@ -43,7 +43,7 @@ const ROUTES = {
   "GET /users": (_, { query }) => USERS.filter(({ username }) => username === query.username),
 };
 
-export async function startGitLab(options: any = {}) {
+export async function startGitLab(options = {}) {
   const { files = { "README.md": "# Widgets\n" }, name = "acme/tools/widgets", onFinished } = options;
   const repository = createHostedRepository(files);
   const state = createState();

@@ -14,10 +14,10 @@ export const USERS = [
 export function createState() {
   return {
     lastId: 100,
-    pulls: [] as any[],
-    notes: [] as any[],
-    statuses: [] as any[],
-    tokens: {} as Record<string, any>,
+    pulls: [],
+    notes: [],
+    statuses: [],
+    tokens: {},
   };
 }
 
