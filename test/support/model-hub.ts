@@ -10,7 +10,7 @@ export async function listenOnLoopback(handler, onFinished = onTestFinished) {
     server.closeAllConnections();
     server.close();
   });
-  return `http://127.0.0.1:${(server.address() as any).port}`;
+  return `http://127.0.0.1:${(server.address() as { port: number }).port}`;
 }
 
 /**
@@ -18,9 +18,9 @@ export async function listenOnLoopback(handler, onFinished = onTestFinished) {
  * "owner/repo/path" to content. The storage's `faults` can be set at any time: `cutAfter` (bytes of each response),
  * `holdAfter` (likewise, but the connection stays open), `ignoresRange`, `corrupts` and `status`.
  */
-export async function startModelHub(files: Record<string, Buffer>, faults: any = {}) {
-  const hubRequests: any[] = [];
-  const storageRequests: any[] = [];
+export async function startModelHub(files: Record<string, Buffer>, faults = {}) {
+  const hubRequests = [];
+  const storageRequests = [];
 
   const storage = await listenOnLoopback((request, response) => {
     storageRequests.push(request.headers);

@@ -16,13 +16,13 @@ const DEFAULT_WINDOW = 4096;
  * older server, which cuts it regardless. `reply` gives a chat's text, or `{ status, error }`, or `{ parts }` to stream.
  */
 export async function startOllamaFake({
-  models = { coder: {} } as any,
-  reply = (_body): any => "{}",
+  models = { coder: {} },
+  reply = (_body) => "{}",
   bytesPerToken = 4,
   heedsTruncate = true,
 } = {}) {
-  const requests: any[] = [];
-  const problems: unknown[] = [];
+  const requests = [];
+  const problems = [];
 
   async function chat(body, window) {
     const limit = Math.min(body.options?.num_ctx ?? DEFAULT_WINDOW, window);
@@ -79,7 +79,7 @@ export async function startOllamaFake({
   });
 
   return {
-    url: `http://127.0.0.1:${(server.address() as any).port}`,
+    url: `http://127.0.0.1:${(server.address() as { port: number }).port}`,
     chats: () => requests.filter(({ path }) => path === "/api/chat").map(({ body }) => body),
     stop,
   };

@@ -22,8 +22,8 @@ async function prepare(files, { models = {}, provider = "embedded", installed = 
     mkdirSync(dirname(runtimeEntry(env)), { recursive: true });
     writeFileSync(runtimeEntry(env), "throw new Error('damaged');");
   }
-  const settings: any = { ...DEFAULT_SETTINGS, provider, models };
-  const events: any[] = [];
+  const settings = { ...DEFAULT_SETTINGS, provider, models };
+  const events = [];
   const connect = (download?, signal?) =>
     connectEmbedded({ settings, env, download, signal, onProgress: (event) => events.push(event) });
   const lastNote = () => events.findLast(({ kind }) => kind === "note").message;
@@ -40,7 +40,7 @@ test.each([undefined, false, async () => false])("without consent (%s) no reques
 test("asks once, with the size of all that is missing", async () => {
   const models = { review: "org/a:Q8_0", embed: "hf:org/b/e.gguf", deep: "org/unused" };
   const { connect, events } = await prepare({ "org/a/a-Q8_0.gguf": WEIGHTS, "org/b/e.gguf": WEIGHTS }, { models });
-  const questions: unknown[] = [];
+  const questions = [];
   const connection = await connect(async (request) => questions.push(request) > 0);
 
   expect(questions).toEqual([{ name: "org/a:Q8_0 and hf:org/b/e.gguf", bytes: 2468 }]);

@@ -30,8 +30,6 @@ test.each([
 });
 
 test("the lockfile holds a checksum for every package, and leaves the registry to the user", () => {
-  const loose = Object.entries<any>(lock.packages).filter(
-    ([path, entry]) => path && (!entry.integrity || entry.resolved),
-  );
+  const loose = Object.entries(lock.packages).filter(([path, entry]) => path && (!entry.integrity || entry.resolved));
   expect(loose).toEqual([]);
 });

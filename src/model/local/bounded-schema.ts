@@ -1,7 +1,8 @@
 type Schema = Record<string, unknown>;
 
 const MAX_STRING_LENGTH = 600;
-const MAX_OUTER_ITEMS = 6;
+/** What the short prompts ask for at most. A weak model fills whatever it is given. */
+const MAX_OUTER_ITEMS = 3;
 const MAX_INNER_ITEMS = 2;
 
 /**

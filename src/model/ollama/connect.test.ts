@@ -9,7 +9,7 @@ const NEVER = new AbortController().signal;
 
 async function connect(fake = {}, settings = {}) {
   const server = await startOllamaFake(fake);
-  const progress: any[] = [];
+  const progress = [];
   const { endpoint, lineup } = await connectOllama({
     settings: { ...DEFAULT_SETTINGS, provider: "ollama", models: { review: "coder" }, ...settings },
     env: { OLLAMA_HOST: server.url },
@@ -117,7 +117,7 @@ test("stops waiting on abort", async () => {
 
 test("embeds texts in order", async () => {
   const { endpoint } = await connect({ models: { coder: {}, embedder: {} } });
-  const { value, tokens }: any = await endpoint.embed("embedder", ["a", "bcd"], NEVER);
+  const { value, tokens } = await endpoint.embed("embedder", ["a", "bcd"], NEVER);
   expect(value.map(([length]) => length)).toEqual([1, 3]);
   expect(tokens).toEqual({ inputTokens: 7, outputTokens: 0 });
 });
