@@ -7,7 +7,7 @@ import { withTree, type Node } from "./parse.ts";
  */
 export async function countSyntaxErrors(path: string, text: string): Promise<number | undefined> {
   if (/\.jsonc?$/i.test(path)) return countJsonErrors(text, path.toLowerCase().endsWith("c"));
-  if (/\.ya?ml$/i.test(path)) return countYamlErrors(text);
+  if (/\.ya?ml$/i.test(path)) return (await import("./yaml-errors.ts")).countYamlErrors(text);
   return withTree(path, text, countErrorNodes);
 }
 
@@ -16,11 +16,6 @@ async function countJsonErrors(text: string, lenient: boolean): Promise<number> 
   const errors: ParseError[] = [];
   parse(text, errors, { disallowComments: !lenient, allowTrailingComma: lenient });
   return errors.length;
-}
-
-async function countYamlErrors(text: string): Promise<number> {
-  const { parseAllDocuments } = await import("yaml");
-  return parseAllDocuments(text, { logLevel: "silent" }).reduce((sum, document) => sum + document.errors.length, 0);
 }
 
 function countErrorNodes(root: Node): number {
