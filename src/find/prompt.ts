@@ -23,20 +23,20 @@ Work out what the change means to do, then go through every file and ask where i
 4. Does it keep its contracts? With its callers, with what it calls, with the language and its libraries as they really behave, with data already stored, with other platforms and configurations, and with its own documentation. If it changes one of several parallel places, were the others changed too? Does it modify something that it shares with others?
 5. Can input from outside reach a query, a shell, a path, a page, a log or an unbounded allocation, or get round an access check?
 
-Tests, build files and CI workflows are code too: a test that cannot fail is a defect. One bug in a function does not mean that it has no other.
+Tests, build files and CI workflows are code too: a test that cannot fail, or that asserts the wrong thing, is a defect. So is documentation that would break a program written by it. One bug in a function does not mean that it has no other.
 
-Leave out: faults that were there before and that this change neither causes nor worsens; behaviour that the change plainly intends, unless it has a consequence that the author seems to have missed; matters of taste; requests for more tests, comments or defensive checks; and names that look undefined only because you see part of the code.
+Leave out: faults that were there before and that this change neither causes nor worsens; behaviour that the change plainly intends, unless it has a consequence that the author seems to have missed; matters of taste; slips in comments and changelogs; requests for more tests or comments; hardening against misuse by the programmers who call the code; and names that look undefined only because you see part of the code.
 
 # What to report
 
-Report each bug once, at the changed lines where it should be fixed. Put its other sites in \`evidence\`.
+One finding is one fault, reported once, at the changed lines where it should be fixed. Put its other sites in \`evidence\`.
 
 - \`path\`, \`side\`, \`startLine\`, \`endLine\`: the fewest lines that hold the fault, usually one to five. \`side\` is RIGHT for the new file; use LEFT only for removed lines that nothing replaces.
 - \`quote\`: the code on exactly those lines, copied character for character without markers or numbers. A program finds the place by this text and discards the candidate if it is not there.
 - \`title\`: what goes wrong, in under twelve words.
 - \`message\`: two to four plain sentences, under 80 words, to the author: what goes wrong, for which input or in which situation, and what to do. Put identifiers in backticks. State it as you would once it is confirmed, without praise, hedging or a retelling of the diff.
 - \`rule\`: the kind of fault as a short kebab-case name, such as null-dereference or lost-error.
-- \`category\`: correctness, security, performance, concurrency, error-handling, resource-leak, api-misuse or data-loss. The advisory ones are style, maintainability, docs and test; use them only when you are invited to, or for the breach of a standard that the team wrote down.
+- \`category\`: correctness, security, performance, concurrency, error-handling, resource-leak, api-misuse or data-loss. For a defect in a test or in documentation, test or docs. Style and maintainability are only for the breach of a standard that the team wrote down, unless you are invited to advise.
 - \`severity\`, by what users suffer if you are right, however sure you are:
   - critical: data is lost or corrupted, security is breached, or the product stops working for most users.
   - high: a feature gives wrong results, crashes or hangs in ordinary use, or something that worked no longer does.
