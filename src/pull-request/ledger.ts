@@ -21,7 +21,7 @@ export interface Ledger extends SummaryState {
   /** Oldest first; any after the first is a double. */
   summaries: Comment[];
   threads: OwnThread[];
-  doubles: Thread[];
+  doubles: OwnThread[];
   entries: Entry[];
 }
 
@@ -29,7 +29,7 @@ export async function readLedger(history: History, canWrite: CanWrite): Promise<
   const summaries = history.comments.filter(isSummary);
   const state = readSummaryState(summaries[0]);
   const { threads, doubles } = sortThreads(history.threads, state.checkpoint);
-  const entries = await applyDismissals(joinEntries(state.checkpoint, threads), history, canWrite);
+  const entries = await applyDismissals(joinEntries(state.checkpoint, threads, doubles), history, canWrite);
   return { ...state, summaries, threads, doubles, entries };
 }
 
@@ -44,11 +44,11 @@ function readSummaryState(summary: Comment | undefined): SummaryState {
 
 function sortThreads(all: Thread[], checkpoint: Checkpoint | undefined): Pick<Ledger, "threads" | "doubles"> {
   const threads: OwnThread[] = [];
-  const doubles: Thread[] = [];
+  const doubles: OwnThread[] = [];
   for (const thread of all) {
     const state = believedState(thread, checkpoint);
     if (!state) continue;
-    if (threads.some((earlier) => isDouble(state, earlier.state))) doubles.push(thread);
+    if (threads.some((earlier) => isDouble(state, earlier.state))) doubles.push({ thread, state });
     else threads.push({ thread, state });
   }
   return { threads, doubles };
@@ -63,8 +63,10 @@ function believedState({ opening }: Thread, checkpoint: Checkpoint | undefined):
 }
 
 /** The checkpoint knows where a finding is now. A comment that it does not know was posted by a run that died. */
-function joinEntries(checkpoint: Checkpoint | undefined, threads: OwnThread[]): Entry[] {
+function joinEntries(checkpoint: Checkpoint | undefined, threads: OwnThread[], doubles: OwnThread[]): Entry[] {
   const entries = new Map<string, Entry>(checkpoint?.findings.map((tracked) => [tracked.finding.id, tracked]));
+  const idOf = ({ state }: OwnThread): string => state.finding.id;
+  for (const id of doubles.map(idOf)) if (!threads.map(idOf).includes(id)) entries.delete(id);
   for (const { thread, state } of threads) {
     const { finding, head } = state;
     const mark = thread.opening.tampered ? undefined : readMark(thread.opening.body);

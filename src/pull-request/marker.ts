@@ -20,7 +20,8 @@ const MAX_EVIDENCE = 6;
 const MAX_EVIDENCE_LENGTH = 400;
 
 export function encodeCheckpoint(checkpoint: Checkpoint | undefined): string {
-  return encode("summary", checkpoint);
+  // The schema puts keys in one order, so that equal state gives equal text and a rerun has nothing to write.
+  return encode("summary", checkpoint && CHECKPOINT.safeParse(checkpoint).data);
 }
 
 export function encodeThreadState(state: ThreadState): string {

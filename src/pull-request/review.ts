@@ -2,7 +2,8 @@ import type { PullRequestResult } from "../core/pull-request-result.ts";
 import { triage } from "../triage/triage.ts";
 import { assess, reassess } from "./assessment.ts";
 import type { PullRequestJob } from "./job.ts";
-import { readLedger, type Ledger } from "./ledger.ts";
+import type { Ledger } from "./ledger.ts";
+import { look } from "./look.ts";
 import { publish } from "./publish.ts";
 import { readScope } from "./read-scope.ts";
 import { recheck } from "./recheck.ts";
@@ -12,8 +13,8 @@ import { asksForReview } from "./trigger.ts";
 
 /** One run on a pull request: read what is known → decide the scope → recheck → review → publish. */
 export async function reviewPullRequest(job: PullRequestJob): Promise<PullRequestResult> {
-  const { forge, canWrite, contents, settings } = job;
-  const ledger = await readLedger(await forge.readHistory(), canWrite);
+  const { contents, settings } = job;
+  const ledger = await look(job);
   if (!asksForReview(job.trigger)) return applyDismissals(job, ledger);
 
   const scope = await decideScope(job, ledger.checkpoint);

@@ -9,7 +9,7 @@ export const STATE_VERSION = 1;
 // Commits and ids end up in git's arguments, in addresses and in Markdown.
 const commit = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
 const id = z.string().regex(/^[0-9a-z][\w-]{0,63}$/);
-const line = z.int().min(1);
+const line = z.int().min(0);
 const side = z.enum(["LEFT", "RIGHT"]);
 const lines = { path: z.string(), startLine: line, endLine: line, snippet: z.string() };
 
@@ -24,7 +24,7 @@ const finding: z.ZodType<Finding> = z.object({
   message: z.string(),
   severity: z.enum(SEVERITIES),
   category: z.enum(CATEGORIES),
-  confidence: z.number().min(0).max(1),
+  confidence: z.number(),
   suggestion: z.string().nullable(),
   evidence: z.array(z.object({ ...lines, side: side.optional() })),
   inDiff: z.boolean(),

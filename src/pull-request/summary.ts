@@ -92,7 +92,7 @@ function findingsTable(entries: Entry[], limit: number, linkTo: LinkTo): string 
 /** A finding without an inline comment has nowhere else to say what is wrong. */
 function explanations(entries: Entry[], linkTo: LinkTo): string {
   const blocks = entries
-    .filter(({ thread }) => !thread)
+    .filter(({ comment }) => comment !== "posted")
     .map(({ finding }) =>
       joinBlocks(
         `**${inertPhrase(finding.title)}** · ${placeLink(finding, linkTo)}`,

@@ -8,7 +8,7 @@ import { findRoot } from "../git/repository.ts";
 import { chooseLineup } from "../model/lineup.ts";
 import { rememberPermissions } from "../pull-request/dismissals.ts";
 import type { Subject } from "../pull-request/job.ts";
-import { readLedger } from "../pull-request/ledger.ts";
+import { look } from "../pull-request/look.ts";
 import { changeOf, decideScope } from "../pull-request/scope.ts";
 import { planChange } from "../review/plan.ts";
 import type { InProcess, PullRequestOptions } from "./options.ts";
@@ -50,7 +50,7 @@ export async function planPullRequest(options: InProcess<PullRequestOptions>): P
     const { settings, untrustedPrices } = loaded;
     const canWrite = rememberPermissions(forge);
     const subject: Subject = { ...loaded, forge, canWrite, trigger: { kind: "push" }, pullRequest, contents, verify };
-    const { checkpoint } = await readLedger(await forge.readHistory(), canWrite);
+    const { checkpoint } = await look(subject);
     const { lineup, warnings } = await chooseLineup({ settings, env, untrustedPrices });
     const change = changeOf(subject, await decideScope(subject, checkpoint));
     change.warnings.push(...loaded.warnings, ...warnings);
