@@ -53,7 +53,7 @@ export interface ModelRequest<T> {
   format: ReplyFormat<T>;
   /** The room to ask for, and the least that is worth a call when money or the window is short. */
   outputTokens: { wanted: number; floor: number };
-  /** Provider calls that this request may make, retries included; 3 unless given. */
+  /** Provider calls that this request may make, retries included; 3 unless given. Adapting to an endpoint is extra. */
   maxCalls?: number;
   /** Money that must stay unreserved, for the calls that follow this one. */
   keepBackUsd?: number;

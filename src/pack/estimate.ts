@@ -22,7 +22,7 @@ const SUMMARY_OUTPUT_TOKENS = 400;
 /** A first reading, one more after its lookups, and the second look. */
 const THOROUGH_CALLS_A_PASS = 3;
 /** The schema, the date and the fences. */
-const OVERHEAD_BYTES = 1800;
+const OVERHEAD_BYTES = 2600;
 
 /** What a review is expected to cost, as a whole and step by step. An unknown price counts as 0 in the steps. */
 export interface Forecast {
