@@ -117,6 +117,7 @@ export interface Forge {
   readContents(pullRequest: PullRequest): Promise<Contents>;
   /** What changed from one commit to a later one. */
   compare(from: string, to: string): Promise<Comparison>;
+  /** A thread that someone resolves after the first read may show as resolved only to a later run. */
   readHistory(): Promise<History>;
   /** Our own threads on the repository's merged pull requests, newest first, in a bounded number of requests. */
   readMergedThreads(): Promise<(Thread & { pullRequestUrl: string })[]>;
