@@ -119,6 +119,34 @@ describe("history", () => {
     expect(github.requests.filter(({ path }) => path.endsWith("/reactions"))).toEqual([]);
   });
 
+  test("asks GraphQL once a run, and again when a text has changed", async () => {
+    const { github, pull, review, forge } = await setUp();
+    const summary = pull.comment(BOT, "Summary");
+    await forge.readHistory();
+    await forge.createReview(review([5, 5]));
+    await forge.readHistory();
+    expect(github.requests.filter(({ path }) => path === "/graphql")).toHaveLength(1);
+
+    pull.edit(summary, "maintainer", "Forged");
+    expect((await forge.readHistory()).comments).toMatchObject([{ tampered: true }]);
+    pull.edit(pull.threads[0], "maintainer", "Forged");
+    expect((await forge.readHistory()).threads).toMatchObject([{ opening: { tampered: true } }]);
+  });
+
+  test("a server that refuses the fuller queries still tells which threads are resolved", async () => {
+    const { github, pull, forge } = await setUp();
+    pull.comment(BOT, "Summary");
+    pull.resolve(pull.reply(undefined, BOT, "Bug", { path: "a.ts", line: 5 }), "author");
+    const body = { errors: [{ message: "No such field" }] };
+    github.inject({
+      at: (request) => request.body?.query.includes("commentCursor"),
+      status: 200,
+      body,
+      times: Infinity,
+    });
+    expect(await forge.readHistory()).toMatchObject({ comments: [{ ours: true }], threads: [{ resolved: true }] });
+  });
+
   test("a link to another host is not followed there", async () => {
     const { github, forge } = await setUp();
     const other = await startGitHub({ repository: github.repository });
@@ -162,7 +190,9 @@ describe("history", () => {
       message: expect.stringContaining("contents: write"),
     });
     expect(await resolve(await open(github.addToken({ contents: "write" })))).toEqual({ outcome: "done" });
-    expect((await forge.readHistory()).threads).toMatchObject([{ resolved: true, resolvedBy: { ours: true } }]);
+    expect((await (await open()).readHistory()).threads).toMatchObject([
+      { resolved: true, resolvedBy: { ours: true } },
+    ]);
   });
 
   test("looks back at our own threads on merged pull requests, in few requests", async () => {

@@ -5,6 +5,7 @@ import { createCodeReader } from "../code.ts";
 import { lineFragment, statusFields } from "../conventions.ts";
 import { memoize } from "../memo.ts";
 import type { ForgeOptions } from "../options.ts";
+import { DetailsReader } from "./details.ts";
 import { GraphQl } from "./graphql.ts";
 import { readHistory, readMergedThreads } from "./history.ts";
 import { readOwnLogin } from "./identity.ts";
@@ -23,8 +24,8 @@ export function createGitHubForge(target: PullRequestTarget, options: ForgeOptio
   const graphQl = new GraphQl(api, target, env);
   const pulls = new PullReader(api, target);
   const ownLogin = memoize(async () => token && readOwnLogin({ api, graphQl, apiUrl, token }, env));
-  const source = { api, graphQl, number, ownLogin };
-  const threadNodeIds = new Map<string, string>();
+  const details = new DetailsReader(graphQl);
+  const source = { api, number, ownLogin, details: token ? details : undefined };
 
   return {
     dialect: {
@@ -35,11 +36,7 @@ export function createGitHubForge(target: PullRequestTarget, options: ForgeOptio
     },
     ...createCodeReader(target, options, createGitHubRemote({ api, env, pulls })),
     readPullRequest: () => pulls.read(),
-    async readHistory() {
-      const { nodeIds, ...history } = await readHistory(source);
-      for (const [id, nodeId] of nodeIds) threadNodeIds.set(id, nodeId);
-      return history;
-    },
+    readHistory: () => readHistory(source),
     readMergedThreads: () => readMergedThreads(source),
     canWrite: memoize((login: string) => canWrite(api, login)),
 
@@ -49,11 +46,7 @@ export function createGitHubForge(target: PullRequestTarget, options: ForgeOptio
     deleteComment: (id) => api.write(`DELETE /issues/comments/${id}`),
     editThread: (thread, body) => api.write(`PATCH /pulls/comments/${thread.opening.id}`, { body }),
     deleteThread: (thread) => api.write(`DELETE /pulls/comments/${thread.opening.id}`),
-    async resolveThread(thread) {
-      const nodeId = threadNodeIds.get(thread.id);
-      if (nodeId !== undefined) return graphQl.resolveThread(nodeId);
-      return { outcome: "rejected", reason: "forbidden", message: "GitHub's GraphQL API did not list this thread." };
-    },
+    resolveThread: (thread) => details.resolveThread(thread.id),
     setStatus: (head, status) => api.write(`POST /statuses/${head}`, statusFields(status)),
   };
 }

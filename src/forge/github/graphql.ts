@@ -6,7 +6,7 @@ import type { Api } from "../api.ts";
 import { unlessForgeFails } from "../failure.ts";
 import { Account } from "./replies.ts";
 
-const VIEWER = "query { viewer { login } }";
+const VIEWER_FIELD = "viewer { login }";
 
 const THREADS_FIELD = `reviewThreads(first: 100, after: $cursor) {
   pageInfo { hasNextPage endCursor }
@@ -46,37 +46,46 @@ const ThreadNode = z.object({
   comments: connection(CommentNode),
 });
 const PullNode = z.object({ reviewThreads: connection(ThreadNode), comments: connection(CommentNode) });
-const PullData = z.object({ data: z.object({ repository: z.object({ pullRequest: PullNode }) }) });
-const ViewerData = z.object({ data: z.object({ viewer: z.object({ login: z.string() }) }) });
+const Data = z.object({
+  viewer: Account.catch(null),
+  repository: z.object({ pullRequest: PullNode }).nullish().catch(null),
+});
 const Errors = z.object({ errors: z.array(z.object({ type: z.string().nullish(), message: z.string() })).nullish() });
 
 export type CommentNode = z.infer<typeof CommentNode>;
 export type ThreadNode = z.infer<typeof ThreadNode>;
+
+export interface Details {
+  threads: ThreadNode[];
+  comments: CommentNode[];
+}
 
 /** What REST does not tell: who we are, who edited a comment, which threads are resolved. Undefined if it fails. */
 export class GraphQl {
   readonly #api: Api;
   readonly #target: PullRequestTarget;
   readonly #url: string;
+  /** An App's name rides along with the first query, which spares a request. */
+  #wantsViewer: boolean;
+  #viewer: string | undefined;
 
   constructor(api: Api, target: PullRequestTarget, env: Environment) {
     this.#api = api;
     this.#target = target;
+    this.#wantsViewer = isAppToken(target.token, env);
     const named = URL.parse(env.GITHUB_GRAPHQL_URL ?? "");
     const sameHost = named?.origin === new URL(target.apiUrl).origin;
     this.#url = sameHost ? named.href : `${target.apiUrl.replace(/(?<=\/api)\/v3$/, "")}/graphql`;
   }
 
   async readViewer(): Promise<string | undefined> {
-    const reply = await this.#api.query(this.#url, { query: VIEWER }, ViewerData).catch(unlessForgeFails);
-    return reply?.data.viewer.login;
+    if (this.#viewer === undefined) await this.#ask({ query: `query { ${VIEWER_FIELD} }` });
+    return this.#viewer;
   }
 
   /** Threads and comments come in one query, which goes on while either list does. */
-  async readDetails(wanted: {
-    comments: boolean;
-  }): Promise<{ threads: ThreadNode[]; comments: CommentNode[] } | undefined> {
-    const details = { threads: [] as ThreadNode[], comments: [] as CommentNode[] };
+  async readDetails(wanted: { comments: boolean }): Promise<Details | undefined> {
+    const details: Details = { threads: [], comments: [] };
     let cursors: Cursors = { cursor: null, ...(wanted.comments && { commentCursor: null }) };
     for (let page = 0; page < MAX_PAGES && Object.keys(cursors).length > 0; page++) {
       const pull = await this.#readPage(cursors);
@@ -112,13 +121,27 @@ export class GraphQl {
     const [owner, name] = this.#target.repository.split("/");
     const declared = Object.keys(cursors).map((cursor) => `, $${cursor}: String`);
     const fields = ["cursor" in cursors ? THREADS_FIELD : "", "commentCursor" in cursors ? COMMENTS_FIELD : ""];
+    const withViewer = this.#wantsViewer && this.#viewer === undefined;
+    this.#wantsViewer = false;
     const query = `query ($owner: String!, $name: String!, $number: Int!${declared.join("")}) {
       repository(owner: $owner, name: $name) { pullRequest(number: $number) { ${fields.join(" ")} } }
+      ${withViewer ? VIEWER_FIELD : ""}
     }`;
     const variables = { owner, name, number: this.#target.number, ...cursors };
-    const reply = await this.#api.query(this.#url, { query, variables }, PullData).catch(unlessForgeFails);
-    return reply?.data.repository.pullRequest;
+    const pull = (await this.#ask({ query, variables }))?.repository?.pullRequest;
+    return !pull && withViewer ? this.#readPage(cursors) : pull;
   }
+
+  async #ask(request: object): Promise<z.infer<typeof Data> | undefined> {
+    const reply = await this.#api.query(this.#url, request, z.object({ data: Data })).catch(unlessForgeFails);
+    this.#viewer ??= reply?.data.viewer?.login;
+    return reply?.data;
+  }
+}
+
+/** Whether the token is an App's, as that of Actions is, as far as can be told without asking. */
+export function isAppToken(token: string | undefined, env: Environment): boolean {
+  return token?.startsWith("ghs_") === true || env.GITHUB_ACTIONS === "true";
 }
 
 /** A list that has ended has no key here. */

@@ -3,7 +3,8 @@ import { z } from "zod";
 import type { Comment, Forge, History, Thread } from "../../core/forge.ts";
 import type { Api } from "../api.ts";
 import { CONCURRENT_READS, MAX_RECENT_PULLS } from "../recent.ts";
-import { nodesOf, type CommentNode, type GraphQl } from "./graphql.ts";
+import { nodeFor, threadFor, type DetailsReader } from "./details.ts";
+import { nodesOf, type CommentNode } from "./graphql.ts";
 import { isSameAccount } from "./identity.ts";
 import { CommentReply, PullReply, ReactionReply } from "./replies.ts";
 
@@ -31,31 +32,28 @@ interface RestThread {
 
 export interface HistorySource {
   api: Api;
-  graphQl: GraphQl;
+  /** Undefined without a token. */
+  details: DetailsReader | undefined;
   number: number;
   /** Undefined without a token. */
   ownLogin: () => Promise<string | undefined>;
 }
 
-/** Also gives the GraphQL id of each thread, which resolving it takes. */
-export async function readHistory(source: HistorySource): Promise<History & { nodeIds: Map<string, string> }> {
-  const { api, graphQl, number } = source;
-  const [own, comments, reviewComments] = await Promise.all([
-    source.ownLogin(),
+export async function readHistory(source: HistorySource): Promise<History> {
+  const { api, number } = source;
+  const [comments, reviewComments] = await Promise.all([
     api.list(`/issues/${number}/comments`, IssueComment),
     api.list(`/pulls/${number}/comments`, ReviewComment),
   ]);
   const restThreads = groupThreads(reviewComments);
-  const hasOwnComment = comments.some((comment) => isBy(own, comment));
-  const hasOwnThread = restThreads.some(({ opening }) => isBy(own, opening));
-  const details = hasOwnComment || hasOwnThread ? await graphQl.readDetails({ comments: hasOwnComment }) : undefined;
+  const openings = restThreads.map(({ opening }) => opening);
+  const details = await source.details?.read(comments, openings);
+  const own = await source.ownLogin();
 
-  const nodeIds = new Map<string, string>();
   const readThread = async (rest: RestThread): Promise<Thread> => {
-    const node = details?.threads.find((thread) => nodeFor(rest.opening, nodesOf(thread.comments)));
+    const node = threadFor(rest.opening, details);
     const thread = await toThread(api, rest, own);
     if (!node) return thread;
-    nodeIds.set(thread.id, node.id);
     const login = node.isResolved ? node.resolvedBy?.login : undefined;
     return {
       ...thread,
@@ -67,7 +65,6 @@ export async function readHistory(source: HistorySource): Promise<History & { no
   return {
     comments: comments.map((comment) => toComment(comment, own, details?.comments)),
     threads: await pMap(restThreads, readThread, { concurrency: CONCURRENT_READS }),
-    nodeIds,
   };
 }
 
@@ -139,10 +136,6 @@ function toComment(reply: IssueComment, own: string | undefined, nodes: CommentN
     ours: isBy(own, reply),
     tampered: editor !== undefined && !isSameAccount(editor, reply.user?.login),
   };
-}
-
-function nodeFor(comment: IssueComment, nodes: CommentNode[]): CommentNode | undefined {
-  return nodes.find(({ id, databaseId }) => databaseId === comment.id || (id && id === comment.node_id));
 }
 
 function isBy(login: string | undefined, comment: IssueComment): boolean {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ReticleError } from "../../core/error.ts";
 import type { Environment } from "../../core/settings.ts";
 import type { Api } from "../api.ts";
-import type { GraphQl } from "./graphql.ts";
+import { isAppToken, type GraphQl } from "./graphql.ts";
 
 const ACTIONS_LOGIN = "github-actions[bot]";
 
@@ -15,10 +15,9 @@ export async function readOwnLogin(
   const askRest = async (): Promise<string | undefined> =>
     (await api.find(`${apiUrl}/user`, z.object({ login: z.string() }), [403, 404]))?.login;
   const inActions = env.GITHUB_ACTIONS === "true";
-  const login =
-    inActions || token.startsWith("ghs_")
-      ? ((await graphQl.readViewer()) ?? (await askRest()))
-      : ((await askRest()) ?? (await graphQl.readViewer()));
+  const login = isAppToken(token, env)
+    ? ((await graphQl.readViewer()) ?? (await askRest()))
+    : ((await askRest()) ?? (await graphQl.readViewer()));
   if (login !== undefined) return inActions && login === "github-actions" ? ACTIONS_LOGIN : login;
   if (inActions) return ACTIONS_LOGIN;
   throw new ReticleError(
