@@ -2,11 +2,11 @@
 //   node scripts/build.mjs [FOLDER]     FOLDER is dist unless given; only dist gets type declarations
 import { execFileSync } from "node:child_process";
 import { join, resolve } from "node:path";
-import { bundle, ROOT } from "./bundle.mjs";
+import { bundle, PACKAGE_ENTRIES, ROOT } from "./bundle.mjs";
 
 const folder = process.argv[2];
 await bundle({
-  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts" },
+  entryPoints: PACKAGE_ENTRIES,
   outdir: resolve(ROOT, folder ?? "dist"),
 });
 if (folder === undefined) {

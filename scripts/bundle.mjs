@@ -6,6 +6,8 @@ import { build } from "esbuild";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
+export const PACKAGE_ENTRIES = { cli: "src/cli/main.ts", index: "src/index.ts" };
+
 // Bundled CommonJS packages still call `require` for Node's own modules.
 const REQUIRE_BANNER = `import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);`;
 

@@ -1,0 +1,26 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** A model on loopback that finds nothing, after `delayMs`. It notes when each request came, and its user text. */
+export async function startSilentModel() {
+  const model = { requests: [], delayMs: 0 };
+  const server = createServer(async (request, response) => {
+    const at = performance.now();
+    const { messages, stream } = await json(request);
+    const parts = messages.filter(({ role }) => role === "user").flatMap(({ content }) => content);
+    model.requests.push({ at, user: parts.map((part) => part.text ?? part).join("\n") });
+    await sleep(model.delayMs);
+    const message = { role: "assistant", content: `{"summary":"","findings":[]}` };
+    const reply = JSON.stringify({
+      choices: [{ index: 0, finish_reason: "stop", [stream ? "delta" : "message"]: message }],
+    });
+    response.setHeader("content-type", stream ? "text/event-stream" : "application/json");
+    response.end(stream ? `data: ${reply}\n\ndata: [DONE]\n\n` : reply);
+  });
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  const baseUrl = `http://127.0.0.1:${server.address().port}/v1`;
+  model.flags = ["--provider", "openai-compatible", "--base-url", baseUrl, "--model", "silent", "--no-cache"];
+  return model;
+}
