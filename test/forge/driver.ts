@@ -1,12 +1,12 @@
 /** What the contract needs of a forge. Each action may be asynchronous, because on a real server it is. */
-export interface Project {
+interface Project {
   env: object;
   repository: object;
   commitToBase(files): unknown;
   openPullRequest(fields: { files; message? }): Promise<Pull>;
 }
 
-export interface Pull {
+interface Pull {
   url: string;
   target: object;
   head: string;

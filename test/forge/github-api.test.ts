@@ -124,13 +124,16 @@ describe("history", () => {
     const summary = pull.comment(BOT, "Summary");
     await forge.readHistory();
     await forge.createReview(review([5, 5]));
+    await forge.createComment("Another");
     await forge.readHistory();
     expect(github.requests.filter(({ path }) => path === "/graphql")).toHaveLength(1);
 
     pull.edit(summary, "maintainer", "Forged");
-    expect((await forge.readHistory()).comments).toMatchObject([{ tampered: true }]);
+    expect((await forge.readHistory()).comments).toMatchObject([{ tampered: true }, { tampered: false }]);
     pull.edit(pull.threads[0], "maintainer", "Forged");
     expect((await forge.readHistory()).threads).toMatchObject([{ opening: { tampered: true } }]);
+    pull.edit(pull.comment(BOT, "Newer"), "maintainer", "Forged");
+    expect((await forge.readHistory()).comments.at(-1)).toMatchObject({ tampered: true });
   });
 
   test("a server that refuses the fuller queries still tells which threads are resolved", async () => {

@@ -5,11 +5,13 @@ interface RestComment {
   id: number;
   node_id?: string | null;
   body?: string | null;
+  created_at?: string | null;
+  updated_at?: string | null;
 }
 
 /**
  * Who edited and who resolved what. A run reads the history up to three times, and GraphQL is asked again only once a
- * text has changed. So a thread that is resolved during a run counts from the next, like one resolved just after it.
+ * text was edited. So a thread that is resolved during a run counts from the next, like one resolved just after it.
  */
 export class DetailsReader {
   readonly #graphQl: GraphQl;
@@ -25,12 +27,11 @@ export class DetailsReader {
   async read(comments: RestComment[], openings: RestComment[]): Promise<Details | undefined> {
     this.#openings = openings;
     const last = this.#last;
-    const isAsSeen = ({ id, body }: RestComment): boolean => last?.bodies.get(id) === body;
-    // A thread that was opened since is too young to have been resolved.
-    const isNewOrAsSeen = (opening: RestComment): boolean => !last?.bodies.has(opening.id) || isAsSeen(opening);
-    if (last && comments.every(isAsSeen) && openings.every(isNewOrAsSeen)) return last.details;
-
+    const isUnedited = ({ id, body, created_at, updated_at }: RestComment): boolean =>
+      last?.bodies.has(id) ? last.bodies.get(id) === body : created_at === updated_at;
     const all = [...comments, ...openings];
+    if (last && all.every(isUnedited)) return last.details;
+
     const details =
       all.length > 0
         ? await this.#graphQl.readDetails({ comments: comments.length > 0 })

@@ -12,7 +12,11 @@ import { CommentReply, PullReply, ReactionReply } from "./replies.ts";
 const RECENT_COMMENT_PAGES = 2;
 const MAX_RECENT_REACTED = 20;
 
-const IssueComment = CommentReply.extend({ node_id: z.string().nullish() });
+const IssueComment = CommentReply.extend({
+  node_id: z.string().nullish(),
+  created_at: z.string().nullish(),
+  updated_at: z.string().nullish(),
+});
 const ReviewComment = IssueComment.extend({
   path: z.string(),
   in_reply_to_id: z.number().nullish(),

@@ -112,13 +112,15 @@ function remove({ state }, comments, { params }) {
   return new Reply(204);
 }
 
-function render(world, { id, number, login, body, reactions, path, line, in_reply_to_id }) {
+function render(world, { id, number, login, body, editor, reactions, path, line, in_reply_to_id }) {
   return {
     id,
     node_id: `C_${id}`,
     html_url: `${world.url}/pull/${number}#${path ? "discussion_r" : "issuecomment-"}${id}`,
     user: account(login),
     body,
+    created_at: "2026-01-01T00:00:00Z",
+    updated_at: editor ? "2026-01-02T00:00:00Z" : "2026-01-01T00:00:00Z",
     reactions: { total_count: reactions.length, "-1": reactions.filter(({ content }) => content === "-1").length },
     ...(path && {
       path,
