@@ -11,6 +11,16 @@ export const PACKAGE_ENTRIES = { cli: "src/cli/main.ts", index: "src/index.ts" }
 // Bundled CommonJS packages still call `require` for Node's own modules.
 const REQUIRE_BANNER = `import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);`;
 
+/** Zod re-exports its messages in some fifty languages, which would be half of its weight at every start. */
+const ENGLISH_ONLY = {
+  name: "zod-in-english",
+  setup(bundler) {
+    bundler.onLoad({ filter: /[\\/]zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
+  },
+};
+
 /** Every output file lands directly in `outdir`, so that any chunk finds an asset beside itself. */
 export async function bundle({ entryPoints, outdir }) {
   rmSync(outdir, { recursive: true, force: true });
@@ -27,6 +37,7 @@ export async function bundle({ entryPoints, outdir }) {
     minifyWhitespace: true,
     minifySyntax: true,
     banner: { js: REQUIRE_BANNER },
+    plugins: [ENGLISH_ONLY],
     metafile: true,
     logLevel: "warning",
   });
