@@ -3,13 +3,16 @@ import { CommanderError, type Command } from "commander";
 import { ReticleError } from "../core/error.ts";
 import { VERSION } from "../core/version.ts";
 import { declareCommand, type Context, type Subcommand } from "./command.ts";
+import { bench } from "./commands/bench.ts";
 import { check } from "./commands/check.ts";
 import { init } from "./commands/init.ts";
 import { learn } from "./commands/learn.ts";
 import { plan } from "./commands/plan.ts";
 import { review } from "./commands/review.ts";
+import { serve } from "./commands/serve.ts";
+import { worker } from "./commands/worker.ts";
 
-const SUBCOMMANDS: Subcommand<object>[] = [review, plan, check, init, learn];
+const SUBCOMMANDS: Subcommand<object>[] = [review, plan, check, init, learn, bench, serve, worker];
 
 /** Resolves to the exit code. */
 export type Invocation = (context: Context) => Promise<number>;

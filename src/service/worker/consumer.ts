@@ -1,0 +1,60 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { Worker, type Job } from "bullmq";
+import { QUEUE_NAME } from "../inbox.ts";
+import { describeError } from "../log.ts";
+import type { Timing } from "../timing.ts";
+import { connectValkey, KEY_PREFIX } from "../valkey.ts";
+import { watchLeases } from "./leases.ts";
+import { MAX_TAKEOVERS, processJob, type Workshop } from "./process-job.ts";
+
+const STALL_CHECKS_A_LEASE = 6;
+const RETRY_COMMAND_MS = 1_000;
+/** With the queue down, BullMQ would wait for ever to say that its last job is done. */
+const FAREWELL_MS = 5_000;
+
+interface ConsumerOptions {
+  url: string;
+  concurrency: number;
+  timing: Timing;
+}
+
+/** Takes jobs until the returned function is called, which waits for those under way. */
+export function consumeJobs(workshop: Workshop, { url, concurrency, timing }: ConsumerOptions): () => Promise<void> {
+  const underWay = new Set<Promise<void>>();
+  const take = (job: Job): Promise<void> => {
+    const work = withLease(job.id ?? "", (lost) => processJob(job, lost, workshop));
+    underWay.add(work);
+    return work.finally(() => underWay.delete(work));
+  };
+
+  const connection = connectValkey(url, "endless").on("error", () => {});
+  const worker = new Worker(QUEUE_NAME, take, {
+    connection,
+    prefix: KEY_PREFIX,
+    concurrency,
+    lockDuration: timing.leaseMs,
+    stalledInterval: Math.ceil(timing.leaseMs / STALL_CHECKS_A_LEASE),
+    // BullMQ would fail such a job without a word on the pull request, so our own limit comes first.
+    maxStalledCount: MAX_TAKEOVERS + 2,
+    runRetryDelay: RETRY_COMMAND_MS,
+    settings: { backoffStrategy: (attemptsMade) => timing.retryPausesMs[attemptsMade - 1] ?? 0 },
+  });
+  const withLease = watchLeases(worker, timing.leaseMs);
+  worker.on("stalled", (job) => workshop.log.warn({ job }, "a silent worker's job is queued again"));
+  worker.on("error", (error) => {
+    // An outage is logged once, by the worker's other connection.
+    if (connection.status === "ready") workshop.log.warn({ error: describeError(error) }, "a queue command failed");
+  });
+
+  return async () => {
+    const closed = worker.close();
+    const giveUp = async (): Promise<void> => {
+      do {
+        await Promise.allSettled(underWay);
+        await delay(FAREWELL_MS, undefined, { ref: false });
+      } while (underWay.size > 0);
+    };
+    await Promise.race([closed, giveUp()]);
+    connection.disconnect();
+  };
+}
