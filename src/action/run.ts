@@ -73,8 +73,13 @@ async function review(step: Step, target: PullRequestTarget, trigger: Trigger): 
     cache: false,
     // Without a key `auto` never gets this far, so only `provider: embedded` can start a download.
     download: trustRepositoryFile || readInput(env, "provider")?.trim() === "embedded",
-    screen: ({ pullRequest, settings }) => screenKeyless((reviewed = pullRequest), settings, env),
-    onProgress: (progress) => void (progress.kind === "note" && log(step, progress.message)),
+    screen({ pullRequest, settings }) {
+      reviewed = pullRequest;
+      return screenKeyless(pullRequest, settings, env);
+    },
+    onProgress(progress) {
+      if (progress.kind === "note") log(step, progress.message);
+    },
   });
   return reviewed && isUnprivileged(reviewed) ? expectingReadOnly(result) : result;
 }

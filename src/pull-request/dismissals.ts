@@ -33,6 +33,12 @@ export function objectorsByTarget(comments: Comment[]): Map<string, string[]> {
   return logins;
 }
 
+/** Whether someone's latest `/reticle dismiss` among these comments names none of the findings. */
+export function missedItsMark(comments: Comment[], login: string, ids: Set<string>): boolean {
+  const targets = comments.filter(({ author }) => author === login).flatMap(targetsOf);
+  return targets.length > 0 && !ids.has(targets.at(-1) ?? "");
+}
+
 function targetsOf({ body, tampered }: Comment): (string | undefined)[] {
   if (tampered) return [];
   return parseCommands(body).flatMap((command) => (command.name === "dismiss" ? [command.target] : []));

@@ -23,6 +23,8 @@ export interface Ledger extends SummaryState {
   threads: OwnThread[];
   doubles: OwnThread[];
   entries: Entry[];
+  /** The conversation, outside the threads. */
+  comments: Comment[];
 }
 
 export async function readLedger(history: History, canWrite: CanWrite): Promise<Ledger> {
@@ -30,7 +32,7 @@ export async function readLedger(history: History, canWrite: CanWrite): Promise<
   const state = readSummaryState(summaries[0]);
   const { threads, doubles } = sortThreads(history.threads, state.checkpoint);
   const entries = await applyDismissals(joinEntries(state.checkpoint, threads, doubles), history, canWrite);
-  return { ...state, summaries, threads, doubles, entries };
+  return { ...state, summaries, threads, doubles, entries, comments: history.comments };
 }
 
 /** Anyone can paste a marker. An edited summary is still ours to write over, though its state is not believed. */

@@ -13,7 +13,7 @@ import { changeOf, type Scope } from "./scope.ts";
 export async function readScope(
   job: PullRequestJob,
   scope: Scope,
-  known: { entries: Entry[]; unread: Map<string, Unread> },
+  known: { entries: Entry[]; unread: Map<string, Unread>; elapsedMs?: number },
 ): Promise<Review> {
   const { contents, settings, verify, signal, onProgress } = job;
   const needsModel = scope.files.some(({ path }) => !known.unread.has(path));
@@ -27,7 +27,11 @@ export async function readScope(
     change: { ...changeOf(job, scope), warnings },
     wholeDiff: contents.files,
     source: contents.source,
-    settings: { ...settings, maxFindings: Infinity },
+    settings: {
+      ...settings,
+      maxFindings: Infinity,
+      deadlineMinutes: minutesLeft(settings.deadlineMinutes, known.elapsedMs),
+    },
     learnings: [...job.learnings, ...lessons],
     earlier,
     models,
@@ -35,6 +39,12 @@ export async function readScope(
     signal,
     onProgress,
   });
+}
+
+/** The deadline is for the whole run, and rechecks came first. Rounded, since a warning may show it. */
+function minutesLeft(deadlineMinutes: number | undefined, elapsedMs = 0): number | undefined {
+  const spent = Math.floor(elapsedMs / 6000) / 10;
+  return deadlineMinutes && Math.max(0, Number((deadlineMinutes - spent).toPrecision(6)));
 }
 
 /** A review is worth more than the few comments that lessons would spare. */

@@ -1,6 +1,7 @@
 import { runChecks } from "../checks/run.ts";
 import { overlaps, type Finding } from "../core/finding.ts";
 import type { Contents } from "../core/forge.ts";
+import { startDeadline } from "../review/deadline.ts";
 import { recheckFindings } from "../review/recheck.ts";
 import type { PullRequestJob } from "./job.ts";
 import type { Entry } from "./ledger.ts";
@@ -33,7 +34,15 @@ async function askTheVerifier(findings: Finding[], job: PullRequestJob): Promise
 
   const { contents, settings, signal } = job;
   const { files, source } = contents;
-  const answers = await recheckFindings({ findings, files, source, settings, models, signal });
+  const deadline = startDeadline(settings.deadlineMinutes, signal);
+  const answers = await recheckFindings({
+    findings,
+    files,
+    source,
+    settings,
+    models,
+    signal: deadline.finding,
+  }).finally(() => deadline.clear());
   const terrain = terrainOf(contents);
   for (const finding of findings) {
     const answer = answers.get(finding.id);

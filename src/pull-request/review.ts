@@ -1,6 +1,7 @@
 import type { PullRequestResult } from "../core/pull-request-result.ts";
 import { triage } from "../triage/triage.ts";
 import { assess, reassess } from "./assessment.ts";
+import { idleDismissalWarnings } from "./idle-dismissal.ts";
 import type { PullRequestJob } from "./job.ts";
 import type { Ledger } from "./ledger.ts";
 import { look } from "./look.ts";
@@ -17,18 +18,20 @@ export async function reviewPullRequest(job: PullRequestJob): Promise<PullReques
   const ledger = await look(job);
   if (!asksForReview(job.trigger)) return applyDismissals(job, ledger);
 
+  const startedAt = Date.now();
   const scope = await decideScope(job, ledger.checkpoint);
   const entries = await recheck(job, await relocate(job, ledger, scope));
   const { unread } = await triage(contents.files, settings, contents.source);
-  const review = await readScope(job, scope, { entries, unread });
+  const review = await readScope(job, scope, { entries, unread, elapsedMs: Date.now() - startedAt });
   return publish(job, assess(job, { before: ledger.checkpoint, entries, review, unread }));
 }
 
 /** Writes the summary and the status again from what is known, with no model. */
-async function applyDismissals(job: PullRequestJob, { checkpoint, entries }: Ledger): Promise<PullRequestResult> {
+async function applyDismissals(job: PullRequestJob, ledger: Ledger): Promise<PullRequestResult> {
+  const { checkpoint, entries } = ledger;
   if (!checkpoint) return { status: "not-reviewed", reason: "There is no review to update yet.", exitCode: 0 };
   const { unread } = await triage(job.contents.files, job.settings, job.contents.source);
-  const nothing = { files: [], since: checkpoint.head, pushed: undefined };
-  const review = await readScope(job, nothing, { entries, unread });
-  return publish(job, reassess(job, { before: checkpoint, entries, review, unread }));
+  const review = await readScope(job, { files: [], since: checkpoint.head, pushed: undefined }, { entries, unread });
+  const warnings = [...job.warnings, ...idleDismissalWarnings(job.trigger, ledger)];
+  return publish({ ...job, warnings }, reassess(job, { before: checkpoint, entries, review, unread }));
 }

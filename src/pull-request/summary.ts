@@ -48,13 +48,12 @@ function render(facts: SummaryFacts, limit: number): string {
   const { review, reading, standing, linkTo } = facts;
   const held = standing.filter(({ comment }) => comment === "held");
   const shown = standing.filter(({ comment }) => comment !== "held");
-  const gate = describeGate(review);
   const warnings = review.warnings.slice(0, Math.max(3, limit));
   const oversized = reading.oversized.slice(0, limit).map((path) => `- ${inlineCode(path)}`);
   return joinBlocks(
     SUMMARY_HEADING,
     statusBlock(review),
-    `**${describeResult(review)}**${gate ? ` ${gate}` : ""}`,
+    headline(facts),
     inertMarkdown(clip(review.summary, MAX_TEXT_LENGTH)),
     findingsTable(shown, limit, linkTo),
     explanations(shown.slice(0, limit), linkTo),
@@ -67,7 +66,7 @@ function render(facts: SummaryFacts, limit: number): string {
     reading.passes > 1 && `Large diff — reviewed in ${reading.passes} passes.`,
     titledList(`${plural(reading.oversized.length, "file")} oversized: ${OVERSIZED}`, oversized),
     unreadFiles(review, limit),
-    `<sub>${footer(facts)}</sub>`,
+    footer(facts),
   );
 }
 
@@ -113,17 +112,23 @@ function unreadFiles({ files }: Review, limit: number): string {
   );
 }
 
-function footer({ review, head, reading, counts, totalCostUsd }: SummaryFacts): string {
-  const since = reading.since !== null && reading.since !== head ? `, new since ${reading.since.slice(0, 7)}` : "";
+function headline({ review, counts }: SummaryFacts): string {
+  const closed = [counts.fixed > 0 && `${counts.fixed} fixed`, counts.dismissed > 0 && `${counts.dismissed} dismissed`];
+  const sentences = [
+    `**${describeResult(review)}**`,
+    closed.some(Boolean) && `So far ${closed.filter(Boolean).join(", ")}.`,
+    counts.learned > 0 && `${plural(counts.learned, "finding")} suppressed by learnings.`,
+  ];
+  return joinBlocks(sentences.filter(Boolean).join(" "), describeGate(review));
+}
+
+function footer({ review, head, reading, totalCostUsd }: SummaryFacts): string {
+  const { since, passes, models } = reading;
+  const scope = since !== null && since !== head ? `, over what came after ${since.slice(0, 7)}` : "";
+  const lastRun = passes > 0 ? ` The last review took ${plural(passes, "pass", "passes")}${scope}.` : "";
+  const cost = `Total cost: ${totalCostUsd === null ? "unknown" : formatUsd(totalCostUsd)}.`;
   return [
-    `Read ${describeCoverage(review.files)} at ${head.slice(0, 7)}`,
-    reading.passes > 0 && `${plural(reading.passes, "pass", "passes")}${since}`,
-    counts.fixed > 0 && `${counts.fixed} fixed`,
-    counts.dismissed > 0 && `${counts.dismissed} dismissed`,
-    counts.learned > 0 && `${plural(counts.learned, "finding")} suppressed by learnings`,
-    reading.models && inlineCode(describeModels(reading.models)),
-    `total cost ${totalCostUsd === null ? "unknown" : formatUsd(totalCostUsd)}`,
-  ]
-    .filter(Boolean)
-    .join(" · ");
+    `<sub>Read ${describeCoverage(review.files)} up to ${head.slice(0, 7)}.${lastRun}</sub>`,
+    `<sub>${cost}${models ? ` Model: ${inlineCode(describeModels(models))}.` : ""}</sub>`,
+  ].join("<br>");
 }

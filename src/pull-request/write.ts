@@ -1,10 +1,7 @@
 import { ReticleError } from "../core/error.ts";
 import type { CommitStatus, Forge, Write } from "../core/forge.ts";
-import { clip } from "../core/text.ts";
-import { oneLine } from "../report/inert.ts";
 
 export const MAX_ATTEMPTS = 3;
-const MAX_STATUS_LENGTH = 140;
 
 /** A write that the publication cannot do without. */
 export class WriteFailed extends ReticleError {
@@ -28,6 +25,5 @@ export async function insist(write: () => Promise<Write>): Promise<Write> {
 }
 
 export function setStatus(forge: Forge, head: string, status: CommitStatus): Promise<Write> {
-  const description = clip(oneLine(status.description), MAX_STATUS_LENGTH);
-  return insist(() => forge.setStatus(head, { ...status, description }));
+  return insist(() => forge.setStatus(head, status));
 }

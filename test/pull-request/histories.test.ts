@@ -88,7 +88,7 @@ function expectTruth(story, where) {
   const standing = story.standing();
   expect(commented(), `a doubled comment ${where}`).toEqual([...new Set(commented())]);
   expect(summaries(), `summaries ${where}`).toHaveLength(1);
-  const listed = [...summary().matchAll(/^\| high \|.*?about (\w+)/gm)].map((match) => match[1]);
+  const listed: string[] = [...summary().matchAll(/^\| high \|.*?about (\w+)/gm)].map((match) => match[1]);
   expect(listed.sort(), `the summary's findings ${where}`).toEqual(standing);
   expect(commented(), `a lost comment ${where}`).toEqual(expect.arrayContaining(standing));
   expect(checkpoint().head, `the state ${where}`).toBe(pull.head);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { buggy } from "../support/bug-finder.ts";
 import { changedLinesIn, code, setUpPullRequest } from "../support/pull-request.ts";
-import { filesIn, linesOfCode } from "../support/review.ts";
+import { linesOfCode } from "../support/review.ts";
 
 test("a pull request's whole life: open, push, fix, merge from base, rebase, dismiss, rerun", async () => {
   const { github, pull, run, summary, summaries, commented, threadOf, status } = await setUpPullRequest({
@@ -31,7 +31,7 @@ test("a pull request's whole life: open, push, fix, merge from base, rebase, dis
   pull.push({ "b.ts": code("b", { 10: buggy("three") }) });
   const pushed = await step();
   expect(pushed.review.change.since).toBe(firstHead);
-  expect(filesIn({ user: pushed.sent })).toEqual(["b.ts"]);
+  expect(pushed.read).toEqual(["b.ts"]);
   expect(pushed.review.findings.map(({ state }) => state)).toEqual(["standing", "standing", "new"]);
   expect(pushed.review.files.map(({ outcome }) => outcome)).toEqual(["reviewed", "reviewed"]);
   expect(summary()).toContain(`#discussion_r${threadOf("one").id}`);
@@ -54,14 +54,14 @@ test("a pull request's whole life: open, push, fix, merge from base, rebase, dis
   pull.rebase();
   const rebased = await step();
   expect(rebased.review.change.since).toBeNull();
-  expect(filesIn({ user: rebased.sent }).sort()).toEqual(["a.ts", "b.ts"]);
+  expect(rebased.read).toEqual(["a.ts", "b.ts"]);
   expect(rebased.standing).toEqual(["three", "two"]);
 
   pull.react(threadOf("two"), "maintainer");
   pull.reply(threadOf("three"), "maintainer", "/reticle dismiss it cannot be null");
   const dismissed = await step({ trigger: { kind: "dismissal", by: "maintainer" } });
   expect(dismissed).toMatchObject({ calls: [], standing: [], exitCode: 0 });
-  expect(summary()).toContain("1 fixed · 2 dismissed");
+  expect(summary()).toContain("1 fixed, 2 dismissed");
   expect(status().state).toBe("success");
 
   expect(await step()).toMatchObject({ calls: [], writes: ["POST statuses"], standing: [] });
@@ -69,7 +69,7 @@ test("a pull request's whole life: open, push, fix, merge from base, rebase, dis
   expect(pull.reviews).toHaveLength(2);
   expect(summaries()).toHaveLength(1);
   const total = costs.reduce((sum, cost) => sum + cost);
-  expect(Number(/total cost \$([\d.]+)/.exec(summary())![1])).toBeCloseTo(total, 2);
+  expect(Number(/Total cost: \$(\d+\.\d+)/.exec(summary())![1])).toBeCloseTo(total, 2);
   expect(total).toBeGreaterThan(2 * costs[0]);
 });
 
@@ -105,14 +105,29 @@ test.for(["merge", "head", "full"] as const)(
   },
 );
 
-test("lines are those of the head when the checkout is a test merge in which they have moved", async () => {
+test("lines are those of the head when the checkout is a test merge in which they have moved", async ({ annotate }) => {
   const { github, pull, run, threadOf } = await setUpPullRequest({
     before: { "a.ts": code("a") },
     after: { "a.ts": code("a", { 10: buggy("one") }) },
   });
   github.commitToBase({ "a.ts": `// Licence\n${code("a")}` });
 
-  await run({ checkout: pull.checkout("merge").root });
+  const { requests } = await run({ checkout: pull.checkout("merge").root });
 
+  await annotate(`${requests.length} requests`);
   expect(threadOf("one").line).toBe(10);
+});
+
+test("a later push with a new finding makes at most 15 requests", async ({ annotate }) => {
+  const { pull, run } = await setUpPullRequest({
+    before: { "a.ts": code("a") },
+    after: { "a.ts": code("a", { 5: buggy("one") }) },
+  });
+  await run();
+  pull.push({ "a.ts": code("a", { 5: buggy("one"), 20: buggy("two") }) });
+
+  const { requests } = await run({ checkout: pull.checkout("merge").root });
+
+  await annotate(`${requests.length} requests`);
+  expect(requests.length).toBeLessThanOrEqual(15);
 });

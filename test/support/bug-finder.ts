@@ -8,7 +8,7 @@ export function buggy(...names) {
 export const bugsIn = (text): string[] => [...text.matchAll(/bug\("(\w+)"\)/g)].map((match) => match[1]);
 
 /** The bug that a title or a comment is about. */
-export const bugNamedIn = (text) => /about (\w+)/.exec(text)?.[1];
+export const bugNamedIn = (text): string => /about (\w+)/.exec(text)?.[1] ?? "";
 
 const WORDINGS = [
   {

@@ -5,6 +5,7 @@ import { bugFinder, bugNamedIn } from "./bug-finder.ts";
 import { startGitHub } from "./github/server.ts";
 import { startModelServer } from "./model-server.ts";
 import { cleanEnvironment } from "./repository.ts";
+import { filesIn } from "./review.ts";
 
 /** `count` lines that occur nowhere else, with those in `changes` (by number, from 1) put in their place. */
 export function code(name, changes: Record<number, string> = {}, count = 30) {
@@ -30,7 +31,7 @@ export async function setUpPullRequest({
   const env = cleanEnvironment(github.env);
   const sleep = async () => {};
 
-  /** As every entry point runs it. `sent` is what the finder was shown. */
+  /** As every entry point runs it. `sent` is what the finder was shown, and `read` the files in it. */
   async function run({ on = pull, token = github.token, settings: more = {}, ...options }: any = {}): Promise<any> {
     const target = { ...on.target, token };
     const overrides = { origin: "the test", values: { ...model.settings, ...settings, ...more } };
@@ -49,6 +50,7 @@ export async function setUpPullRequest({
       return { error };
     });
     const calls = model.calls.slice(callsBefore);
+    const sent = calls.flatMap(({ kind, user }) => (kind === "find" ? [user] : [])).join("\n");
     const requests = github.requests.slice(requestsBefore);
     return {
       ...result,
@@ -57,7 +59,8 @@ export async function setUpPullRequest({
       writes: requests
         .filter(({ isWrite }) => isWrite)
         .map(({ method, path }) => `${method} ${path.split("/")[4] ?? "graphql"}`),
-      sent: calls.flatMap(({ kind, user }) => (kind === "find" ? [user] : [])).join("\n"),
+      sent,
+      read: (filesIn({ user: sent }) as string[]).sort(),
       standing:
         result.review &&
         allFindings(result.review)
