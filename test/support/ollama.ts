@@ -17,7 +17,7 @@ const DEFAULT_WINDOW = 4096;
  */
 export async function startOllamaFake({
   models = { coder: {} },
-  reply = (_body) => "{}",
+  reply = (_body): unknown => "{}",
   bytesPerToken = 4,
   heedsTruncate = true,
 } = {}) {
