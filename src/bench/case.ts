@@ -1,0 +1,90 @@
+import type { Change, FileDiff } from "../core/change.ts";
+import type { Source } from "../core/source.ts";
+import { diffCommits, openCommits } from "../git/commits.ts";
+import { runGit, type Repository } from "../git/run.ts";
+
+/** Lines of a file after the change. */
+export interface Spot {
+  path: string;
+  startLine: number;
+  endLine: number;
+}
+
+export interface Bug extends Spot {
+  /** What is wrong. Only the judge is told. */
+  summary: string;
+  /** Other places where a comment on this bug would be right. */
+  alsoAt: Spot[];
+  /** Of a planted bug. */
+  kind?: string;
+  /** The commit that fixed it. */
+  fix?: string;
+}
+
+/** A change with its known bugs. One without bugs is a control. */
+export interface BenchCase {
+  id: string;
+  repo: string;
+  bugs: Bug[];
+  change: Change;
+  /** The trees before and after the change, and nothing later. The caller closes it. */
+  openSource(): Source;
+}
+
+export interface Extent {
+  files: number;
+  changedLines: number;
+}
+
+/** A case that may be chosen. Opening it can take a clone, so what is known beforehand is stated here. */
+export interface Offer extends Partial<Extent> {
+  id: string;
+  /** Undefined when the commit turns out to make no case. */
+  open(): Promise<BenchCase | undefined>;
+}
+
+export interface CaseSource {
+  /** Where the cases and their labels come from, for the report. */
+  description: string;
+  offers: Offer[];
+  /** What to say when no offer makes a case. */
+  whenEmpty: string;
+  close?(): Promise<void>;
+}
+
+export interface Commits {
+  repository: Repository;
+  base: string;
+  head: string;
+  /** A tree to review in place of that of `head`. */
+  tree?: string;
+}
+
+const MAX_COMMIT_MESSAGES = 100;
+
+export async function openCase(
+  labels: Pick<BenchCase, "id" | "repo" | "bugs">,
+  { repository, base, head, tree = head }: Commits,
+): Promise<BenchCase> {
+  const [files, log] = await Promise.all([
+    diffCommits(repository, base, tree),
+    readLog(repository, "%B", ["--no-merges", "--reverse", `--max-count=${MAX_COMMIT_MESSAGES}`, `${base}..${head}`]),
+  ]);
+  const words = { label: labels.id, title: "", description: "", commitMessages: log };
+  return {
+    ...labels,
+    change: { base, head, since: null, ...words, files, warnings: [] },
+    openSource: () => openCommits(repository, { base, head: tree, trusted: base }),
+  };
+}
+
+/** One text for each commit. */
+export async function readLog(repository: Repository, format: string, choice: string[]): Promise<string[]> {
+  const style = ["-z", `--format=${format}`, "--encoding=UTF-8", "--no-show-signature", "--no-notes"];
+  const output = await runGit(repository, ["log", ...style, ...choice, "--"]);
+  return output.split("\0").flatMap((entry) => entry.trim() || []);
+}
+
+export function extentOf(files: FileDiff[]): Extent {
+  return { files: files.length, changedLines: files.reduce((sum, file) => sum + file.additions + file.deletions, 0) };
+}

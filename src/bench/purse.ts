@@ -1,0 +1,83 @@
+import { ReticleError } from "../core/error.ts";
+import type { Budget, Models } from "../core/model.ts";
+import type { OnProgress, Usage } from "../core/report.ts";
+import type { Settings } from "../core/settings.ts";
+import { addUsage, NO_USAGE } from "../core/usage.ts";
+import { createBudget } from "../model/budget.ts";
+import { openModels } from "../model/open.ts";
+import type { CallEvent } from "../model/stack.ts";
+import type { BenchOptions } from "./options.ts";
+import type { Expense } from "./results.ts";
+
+export interface Paid<Value> {
+  value: Value;
+  expense: Expense;
+  /** Ctrl-C or the run's budget kept the work from its end. */
+  cutShort: boolean;
+}
+
+/** Pays for every call of a run, from one budget, and keeps an account for each piece of work. */
+export interface Purse {
+  pay<Value>(
+    settings: Settings,
+    work: (models: Models) => Promise<Value>,
+    onProgress?: OnProgress,
+  ): Promise<Paid<Value>>;
+  /** By this run: replayed calls are free. */
+  spent(): Usage;
+  /** Whether the budget has turned a call away. */
+  isEmpty(): boolean;
+}
+
+export function openPurse(options: BenchOptions, untrustedPrices: string[]): Purse {
+  const { env, cache = true, download, signal, budgetUsd } = options;
+  const shared = budgetUsd === undefined ? undefined : createBudget(budgetUsd);
+  let spent = NO_USAGE;
+  let isEmpty = false;
+
+  const pay: Purse["pay"] = async (settings, work, onProgress) => {
+    const calls: CallEvent[] = [];
+    let denied = false;
+    const budget = shared && watch(shared, () => (denied = isEmpty = true));
+    const onCall = (call: CallEvent): void => void calls.push(call);
+    const access = { env, untrustedPrices, cache, download, signal, onProgress };
+    const models = await openModels({ ...access, settings, budget, onCall });
+    if (!models) {
+      const cure = "Set a provider's key or name one with --provider; --dry-run needs none.";
+      throw new ReticleError("model-unavailable", `There is no model to measure. ${cure}`);
+    }
+    try {
+      const startedAt = performance.now();
+      const value = await work(models);
+      const expense = expenseOf(calls, models.usage(), performance.now() - startedAt);
+      return { value, expense, cutShort: denied || signal?.aborted === true };
+    } finally {
+      spent = addUsage(spent, models.usage());
+      await models.close();
+    }
+  };
+  return { pay, spent: () => spent, isEmpty: () => isEmpty };
+}
+
+function watch(budget: Budget, onDenied: () => void): Budget {
+  return {
+    async reserve(request) {
+      const grant = await budget.reserve(request);
+      if (!grant && !request.signal?.aborted) onDenied();
+      return grant;
+    },
+  };
+}
+
+function expenseOf(calls: CallEvent[], live: Usage, elapsedMs: number): Expense {
+  const replays = calls.filter((call) => call.replayed);
+  const requests: Expense["requests"] = {};
+  for (const { role } of calls) requests[role] = (requests[role] ?? 0) + 1;
+  return {
+    usage: replays.map((call) => call.usage).reduce(addUsage, live),
+    requests,
+    replayed: replays.length,
+    // A review that was replayed in part was quicker than any real one, so none of its time counts.
+    latencyMs: calls.length > 0 && replays.length === 0 ? Math.round(elapsedMs) : null,
+  };
+}
