@@ -31,7 +31,7 @@ export const lineNumber = z.preprocess((value) => Number(value), z.int().positiv
 /** Keeps the items that can be read. For lists whose loss costs nothing but a hint. */
 export function hints<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
   return z.preprocess(
-    (value) => (Array.isArray(value) ? value.filter((entry) => item.safeParse(entry).success) : []),
+    (value): unknown[] => (Array.isArray(value) ? value.filter((entry) => item.safeParse(entry).success) : []),
     z.array(item),
   );
 }

@@ -25,7 +25,7 @@ export interface LocateJob {
   codebase: Codebase;
   files: FileDiff[];
   /** Paths that the review leaves out. */
-  isExcluded(path: string): boolean;
+  isExcluded: (path: string) => boolean;
 }
 
 export async function locate(

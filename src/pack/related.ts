@@ -2,6 +2,9 @@ import { posix } from "node:path";
 import type { Piece } from "./pass.ts";
 import { kindOf } from "./rank.ts";
 
+/** Bounds the search in a change to thousands of packages with the same layout. */
+const MAX_NAMESAKES = 50;
+
 /** The files of one folder, each source file followed by its tests. */
 export type Group = Piece[][];
 
@@ -48,9 +51,6 @@ function closestTo(testPath: string, namesakes: Piece[][]): Piece[] | undefined 
   }
   return best;
 }
-
-/** Bounds the search in a change to thousands of packages with the same layout. */
-const MAX_NAMESAKES = 50;
 
 function append<Value>(lists: Map<string, Value[]>, key: string, value: Value): void {
   const list = lists.get(key);

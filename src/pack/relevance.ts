@@ -16,7 +16,7 @@ export function retrievalQuery({ title, description, commitMessages }: Change): 
   return described.join("\n").trim().slice(0, PATCH_SAMPLE_CHARACTERS);
 }
 
-export function retrievalDocument(file: FileDiff): string {
+function retrievalDocument(file: FileDiff): string {
   let patch = "";
   for (const hunk of file.hunks) {
     if (patch.length >= PATCH_SAMPLE_CHARACTERS) break;

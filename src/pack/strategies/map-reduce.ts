@@ -2,7 +2,7 @@ import { batch, splitPiece } from "../split.ts";
 import type { PackingStrategy } from "../strategy.ts";
 
 /** A few sentences and a few quoted lines. */
-export const TYPICAL_SUMMARY_BYTES = 700;
+const TYPICAL_SUMMARY_BYTES = 700;
 
 export const mapReduce: PackingStrategy = {
   blindSpot: "Detail that a summary drops. It also waits for two rounds of calls.",
