@@ -13,7 +13,7 @@ export interface AnnotationPlace {
 export type Level = "error" | "warning" | "notice";
 
 /** The part of `@actions/core` that we use. */
-export interface Runner extends Record<Level, (message: string, place?: AnnotationPlace) => void> {
+interface Runner extends Record<Level, (message: string, place?: AnnotationPlace) => void> {
   info(message: string): void;
   setOutput(name: string, value: string): void;
 }

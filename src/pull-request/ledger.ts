@@ -11,7 +11,7 @@ export interface Entry extends Tracked {
   dismissedElsewhere?: boolean;
 }
 
-export interface OwnThread {
+interface OwnThread {
   thread: Thread;
   state: ThreadState;
 }

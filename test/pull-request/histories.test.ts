@@ -128,10 +128,14 @@ test(
           undo();
           const fault = FAULTS[(firstFault + at) % FAULTS.length];
           const where = `after ${event} (${index}), ${fault} at request ${at}`;
+          const firstRequest = scene.github.requests.length;
           const ended = await runWithFault(scene, at, fault);
           scene.github.clearFaults();
           if (!ended) await scene.run();
           expectTruth(story, where);
+          // Only runs that overlap may post a double and take it back.
+          const deletions = scene.github.requests.slice(firstRequest).filter(({ method }) => method === "DELETE");
+          expect(fault.startsWith("over") ? [] : deletions, `a double that was removed ${where}`).toEqual([]);
           counts.faults++;
           // The story goes on from one of the worlds that a fault left behind.
           if (at === 1 + pick && fault !== "overtaken") resume = scene.github.snapshot();

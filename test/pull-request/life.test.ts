@@ -92,11 +92,12 @@ test.for(["merge", "head", "full"] as const)(
   async (kind, { annotate }) => {
     const files = (changes) =>
       Object.fromEntries(["a", "b", "c", "d", "e"].map((name) => [`src/${name}.ts`, code(name, changes(name))]));
-    const { pull, run } = await setUpPullRequest({
+    const { github, pull, run } = await setUpPullRequest({
       before: files(() => ({})),
       after: files((name) => ({ 10: name < "c" ? buggy(name) : "changed();" })),
     });
 
+    github.commitToBase({ "README.md": "# Gadgets\n" });
     const { requests, standing } = await run({ checkout: pull.checkout(kind).root });
 
     await annotate(`${requests.length} requests`);
