@@ -11,8 +11,7 @@ import { totalBytes, type Pass, type Piece } from "./pass.ts";
 import type { Packed } from "./strategy.ts";
 
 // What calls typically take, thinking included. Only the estimate rests on these; the cap does not.
-const DIFF_BYTES_A_CANDIDATE = 6000;
-const MAX_CANDIDATES_A_PASS = 30;
+const DIFF_BYTES_OF_FIRST_CANDIDATE = 2000;
 const FINDER_BASE_OUTPUT_TOKENS = 800;
 const OUTPUT_TOKENS_A_CANDIDATE = 600;
 const VERIFIER_CALLS_A_CANDIDATE = 1.25;
@@ -90,8 +89,9 @@ export function createForecast(input: ForecastInput): Forecast {
   };
 }
 
+/** On real commits, four times the diff gives about twice the candidates. */
 function candidatesIn(pass: Pass): number {
-  return Math.min(MAX_CANDIDATES_A_PASS, 0.5 + totalBytes(pass.pieces) / DIFF_BYTES_A_CANDIDATE);
+  return Math.sqrt(totalBytes(pass.pieces) / DIFF_BYTES_OF_FIRST_CANDIDATE);
 }
 
 function finding(pass: Pass, { finder, briefing, thorough }: ForecastInput): Calls {
