@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { thirdPartyNotices } from "./notices.mjs";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
@@ -42,7 +43,11 @@ export async function bundle({ entryPoints, outdir }) {
     logLevel: "warning",
   });
   writeFileSync(join(outdir, "package.json"), `{ "type": "module" }\n`);
-  copyGrammars(outdir);
+  const assets = copyGrammars(outdir).map((asset) => `node_modules/${asset}`);
+  writeFileSync(
+    join(outdir, "THIRD-PARTY-NOTICES.txt"),
+    thirdPartyNotices(ROOT, [...Object.keys(metafile.inputs), ...assets]),
+  );
   return metafile;
 }
 
@@ -55,4 +60,5 @@ function copyGrammars(outdir) {
   ]);
   const require = createRequire(import.meta.url);
   for (const asset of assets) copyFileSync(require.resolve(asset), join(outdir, basename(asset)));
+  return [...assets];
 }
