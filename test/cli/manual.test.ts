@@ -14,7 +14,7 @@ const DOCS = readdirSync(fileAt("docs"), { recursive: true, encoding: "utf8" }).
 const PAGES = ["README.md", ...DOCS].filter((path) => path.endsWith(".md") && existsSync(fileAt(path)));
 
 /** Workflows, their steps and inputs, CI jobs, compose files, and the files of the service and the benchmark. */
-const OTHER_YAML = /^\s*(- )?(on|jobs|steps|uses|with|permissions|concurrency|services|script|image|include):/m;
+const OTHER_YAML = /^\s*(- )?(on|jobs|steps|uses|with|permissions|concurrency|services|script|image|include|repositories):/m;
 
 function blocks(language) {
   const fence = new RegExp(`^( *)\`\`\`(?:${language})\\n(.*?)^\\1\`\`\``, "gms");
