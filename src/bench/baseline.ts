@@ -46,12 +46,13 @@ export async function reviewBaseline(job: ReviewJob & { models: Models }): Promi
     outputTokens: fitOutput(models.lineup[role], OUTPUT_TOKENS),
     signal,
   });
-  if (reply.ok) return { ...attempt, ...(await placeCandidates(reply.value, safe)) };
+  const warnings = models.warnings();
+  if (reply.ok) return { ...attempt, ...(await placeCandidates(reply.value, safe)), warnings };
   return {
     ...attempt,
     status: "incomplete",
     files: files.map(({ path, unread = { outcome: "failed", reason: "model-error" } }) => ({ path, unread })),
-    warnings: [{ code: reply.cause, message: reply.message }],
+    warnings: [{ code: reply.cause, message: reply.message }, ...warnings],
   };
 }
 

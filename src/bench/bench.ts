@@ -1,11 +1,12 @@
+import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
 import pMap from "p-map";
-import { ReticleError } from "../core/error.ts";
 import type { Lineup } from "../core/model.ts";
 import type { OnProgress } from "../core/report.ts";
 import type { Settings } from "../core/settings.ts";
 import { plural } from "../core/text.ts";
 import { NO_USAGE } from "../core/usage.ts";
+import { offline } from "../git/run.ts";
 import { loadLocalSettings, type LocalSettings } from "../run/settings.ts";
 import { chooseArms, type Arm } from "./arms.ts";
 import type { BenchCase, CaseSource } from "./case.ts";
@@ -34,7 +35,9 @@ type Outcome = Pick<Findings, "cases" | "spent" | "judge" | "stopped">;
 /** Has every arm review every case. On abort, what is finished is returned as `incomplete`. */
 export async function runBench(given: BenchOptions): Promise<BenchReport> {
   const options = { ...given, verify: given.verify ?? true, onProgress: given.onProgress ?? (() => {}) };
-  const { dryRun, seed, onProgress } = options;
+  const { dryRun, seed, signal, onProgress } = options;
+  // Every running git listens for it, and Node takes more than ten listeners for a leak.
+  if (signal) setMaxListeners(Infinity, signal);
   const local = await loadLocalSettings(options);
   const { arms, warnings } = await chooseArms(options, local);
   const crew = dryRun ? undefined : await gatherCrew(arms, local, options);
@@ -67,7 +70,11 @@ export async function runBench(given: BenchOptions): Promise<BenchReport> {
 
 async function openSource(options: BenchOptions, root: string): Promise<CaseSource> {
   if (options.source === "manifest") return (await import("./sources/manifest.ts")).openManifest(options);
-  throw new ReticleError("usage", `Use --source manifest in ${root}.`);
+  const { env, signal, seed } = options;
+  // A partial clone would fetch what it lacks, and that is a write.
+  const repository = offline({ cwd: root, env, signal });
+  if (options.source === "mined") return (await import("./sources/mined.ts")).openMined(repository, seed);
+  return (await import("./sources/seeded.ts")).openSeeded(repository, seed);
 }
 
 /** Opens each set of models once, so that a missing key or price refuses the run before anything is cloned or spent. */

@@ -56,26 +56,35 @@ export interface Commits {
   repository: Repository;
   base: string;
   head: string;
-  /** A tree to review in place of that of `head`. */
-  tree?: string;
+  /** A tree to review in place of that of `head`, under the same commit messages. */
+  planted?: { repository: Repository; tree: string };
 }
 
 const MAX_COMMIT_MESSAGES = 100;
 
 export async function openCase(
   labels: Pick<BenchCase, "id" | "repo" | "bugs">,
-  { repository, base, head, tree = head }: Commits,
+  { repository, base, head, planted = { repository, tree: head } }: Commits,
 ): Promise<BenchCase> {
   const [files, log] = await Promise.all([
-    diffCommits(repository, base, tree),
+    diffCommits(planted.repository, base, planted.tree),
     readLog(repository, "%B", ["--no-merges", "--reverse", `--max-count=${MAX_COMMIT_MESSAGES}`, `${base}..${head}`]),
   ]);
   const words = { label: labels.id, title: "", description: "", commitMessages: log };
   return {
     ...labels,
     change: { base, head, since: null, ...words, files, warnings: [] },
-    openSource: () => openCommits(repository, { base, head: tree, trusted: base }),
+    openSource: () => openCommits(planted.repository, { base, head: planted.tree, trusted: base }),
   };
+}
+
+export async function withSource<Value>(benchCase: BenchCase, use: (source: Source) => Promise<Value>): Promise<Value> {
+  const source = benchCase.openSource();
+  try {
+    return await use(source);
+  } finally {
+    await source.close();
+  }
 }
 
 /** One text for each commit. */

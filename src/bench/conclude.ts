@@ -67,7 +67,11 @@ export function conclude(run: Findings): BenchReport {
     arms,
     decisions,
     recommended: recommend(decisions, arms, settings),
-    warnings: [...faults, ...new Map(run.warnings.map((warning) => [warning.message, warning])).values()],
+    warnings: [
+      ...faults,
+      ...accountingWarnings(cases),
+      ...new Map(run.warnings.map((warning) => [warning.message, warning])).values(),
+    ],
     caveats: caveatsFor(run, sample.bugs, arms),
     cases,
   };
@@ -115,6 +119,17 @@ function failureWarnings(cases: CaseResult[]): Warning[] {
       code: "incomplete",
       message: `${count} failed in whole or in part, and what they missed counts as missed. ${example}`,
     },
+  ];
+}
+
+/** What single reviews said that bears on the figures, or on resuming. */
+function accountingWarnings(cases: CaseResult[]): Warning[] {
+  const warnings = cases.flatMap(({ trials }) => trials.flatMap((trial) => trial.warnings));
+  const unmeasured = warnings.filter(({ code }) => code === "usage-unknown").length;
+  const message = `In ${plural(unmeasured, "review")} a call came back without token counts. Its cost is taken at the most that it could have been.`;
+  return [
+    ...(unmeasured > 0 ? [{ code: "usage-unknown", message }] : []),
+    ...warnings.filter(({ code }) => code === "cache-unwritable").slice(0, 1),
   ];
 }
 

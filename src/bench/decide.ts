@@ -39,9 +39,15 @@ export function decide(cases: CaseResult[], contest: Contest): Decision[] {
 
 function decideFor(cases: CaseResult[], { arms, packing, dryRun }: Contest): Omit<Decision, "size" | "changes"> {
   const hitsOf = (score: Score): Count => (dryRun ? score.reached : score.caughtInFirstFive);
+  // A dry run cannot know what a summary would keep.
+  const indirection = ({ viaSummary }: Score): number => Number(dryRun && viaSummary);
   const scores = arms.map((arm) => scoreArm(arm, cases));
   const ranked = scores.toSorted(
-    (a, b) => hitsOf(b).hits - hitsOf(a).hits || unserved(a) - unserved(b) || priceOf(a, scores) - priceOf(b, scores),
+    (a, b) =>
+      hitsOf(b).hits - hitsOf(a).hits ||
+      indirection(a) - indirection(b) ||
+      unserved(a) - unserved(b) ||
+      priceOf(a, scores) - priceOf(b, scores),
   );
   const [best] = ranked;
   const { hits, total } = best ? hitsOf(best) : { hits: 0, total: 0 };

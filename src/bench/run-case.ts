@@ -4,7 +4,7 @@ import type { Learning, Settings } from "../core/settings.ts";
 import type { Source } from "../core/source.ts";
 import type { Arm } from "./arms.ts";
 import { planArm, runArm, type Outing } from "./attempt.ts";
-import { extentOf, type BenchCase, type Bug } from "./case.ts";
+import { extentOf, withSource, type BenchCase, type Bug } from "./case.ts";
 import { fateOf } from "./fate.ts";
 import { judgeBug } from "./judge.ts";
 import { remarksNear } from "./nearby.ts";
@@ -69,15 +69,6 @@ async function assess(bug: Bug, near: Remark[], source: Source, bench: Bench, st
     return { bug: { ...bug, verdict: { reasoning: value.reasoning } }, matches: value.matches };
   } catch (error) {
     return { ...unjudged(messageOf(error)), cutShort: signal?.aborted };
-  }
-}
-
-async function withSource<Value>(benchCase: BenchCase, use: (source: Source) => Promise<Value>): Promise<Value> {
-  const source = benchCase.openSource();
-  try {
-    return await use(source);
-  } finally {
-    await source.close();
   }
 }
 

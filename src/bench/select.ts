@@ -17,7 +17,7 @@ export async function selectCases(source: CaseSource, selection: Selection, onPr
   const selected: Selected = { cases: [], unavailable: [] };
   let passedOver = false;
   for (const offer of offersNamed(source.offers, selection.cases)) {
-    if (selected.cases.length >= count) break;
+    if (selected.cases.length + selected.unavailable.length >= count) break;
     try {
       const opened = fits(offer, selection) ? await offer.open() : "unfit";
       if (opened === "unfit" || (opened && !fits(extentOf(opened.change.files), selection))) passedOver = true;

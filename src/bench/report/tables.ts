@@ -107,7 +107,7 @@ export function decisionTable(report: BenchReport): Table {
     ...(dryRun ? [] : [choice?.name ?? NOTHING, reason]),
   ];
   const note = dryRun
-    ? `Reading a bug is not catching it, so a dry run recommends no settings.${arms.some((arm) => arm.viaSummary) ? " Summaries count as reading." : ""}`
+    ? `Reading a bug is not catching it, so a dry run recommends no settings.${arms.some((arm) => arm.viaSummary) ? " An arm that reads summaries loses a tie." : ""}`
     : "A strategy replaces the current one only if it is better beyond chance, or as good and clearly cheaper.";
   return {
     title: "Decision by size of change",

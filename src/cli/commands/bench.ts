@@ -18,6 +18,7 @@ type Format = (typeof FORMATS)[number];
 
 const DEFAULT_CONCURRENCY = 4;
 
+/** Flags that are options of the same name. */
 type PassedOn = "manifest" | "repos" | "cases" | "maxLines" | "count" | "seed" | "models" | "judge" | "concurrency";
 
 interface BenchFlags extends SettingFlags, DownloadFlags, OutputFlags<Format>, Pick<BenchOptions, PassedOn> {
@@ -96,8 +97,7 @@ function addRunFlags(command: Command): Command {
 }
 
 async function measure(flags: BenchFlags, context: Context): Promise<BenchReport> {
-  const { manifest, repos, cases, maxLines, count, seed, models, judge, concurrency, config, verify, cache } = flags;
-  const namesManifest = manifest !== undefined || repos !== undefined;
+  const namesManifest = flags.manifest !== undefined || flags.repos !== undefined;
   const { source = namesManifest ? "manifest" : "seeded" } = flags;
   if (namesManifest && source !== "manifest") {
     throw new ReticleError("usage", `--manifest and --repos do not go with --source ${source}. Leave one out.`);
@@ -109,9 +109,16 @@ async function measure(flags: BenchFlags, context: Context): Promise<BenchReport
   const progress = openProgress(context.stderr, signal);
   const { runBench } = await import("../../bench/bench.ts");
   return runBench({
-    ...{ cwd, env, signal, config, settings, verify, cache },
-    ...{ source, manifest, repos, cases, sizes: flags.size, maxLines, count, seed },
-    ...{ approaches, models, judge, budgetUsd, concurrency, dryRun: flags.dryRun === true },
+    ...flags,
+    cwd,
+    env,
+    signal,
+    settings,
+    source,
+    approaches,
+    budgetUsd,
+    sizes: flags.size,
+    dryRun: flags.dryRun === true,
     download: downloadConsent(flags, context, progress),
     onProgress: progress.show,
   }).finally(() => progress.hide());
