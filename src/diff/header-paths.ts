@@ -44,8 +44,9 @@ export interface Label {
 /** Reads a `---` or `+++` line. */
 export function parseLabel(line: string): Label {
   const text = line.slice("--- ".length);
-  const [name = "", note = ""] = text.includes("\t") ? text.split("\t") : text.split(SPACED_TIMESTAMP);
-  if (name === "/dev/null") return { name: undefined, markedAbsent: true };
+  // A name that truly ends in a space is closed by a tab.
+  const [name = "", note = ""] = text.includes("\t") ? text.split("\t") : text.trimEnd().split(SPACED_TIMESTAMP);
+  if (name.trimEnd() === "/dev/null") return { name: undefined, markedAbsent: true };
   return { name: unquote(name), markedAbsent: ABSENT_NOTE.test(note) };
 }
 

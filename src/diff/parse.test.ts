@@ -24,6 +24,27 @@ test.each(cases.filter(({ files }) => files))("reads $name", ({ diff, files }) =
   expect(read.sort(byPath)).toEqual(files.sort(byPath));
 });
 
+test.each(cases.filter(({ files }) => files))("names the same files when $name is padded with spaces", ({ diff }) => {
+  const headers = /^(?:diff|index|similarity|rename|copy|new|old|deleted|Binary|GIT|Index:|---|\+\+\+) .*/gm;
+  const padded = Buffer.from(diff.toString("latin1").replace(headers, "$&  "), "latin1");
+  const describe = (input) => parseDiff(input).map((file) => ({ ...file, hunks: file.hunks.length }));
+  expect(describe(padded)).toEqual(describe(diff));
+});
+
+test("keeps a space that is part of a name", () => {
+  const { git, commit } = createRepository({ "edited ": "a\n", "old ": "b\n" });
+  commit({ "edited ": "c\n", "old ": null, "new ": "b\n" });
+  expect(parseDiff(git("format-patch", "--stdout", "-1"))).toMatchObject([
+    { path: "edited " },
+    { path: "new ", oldPath: "old " },
+  ]);
+});
+
+test.each(["diff --git a/x b/x\r", ""])("refuses lines that end in a carriage return alone", (header) => {
+  const diff = `${header}--- a/x\r+++ b/x\r@@ -1 +1 @@\r-a\r+b\r`;
+  expect(() => parseDiff(diff)).toThrow(refusal("bad-diff", "carriage return"));
+});
+
 test.each(cases.filter(({ error }) => error))("refuses $name", ({ diff, error }) => {
   expect(() => parseDiff(diff)).toThrow(refusal("bad-diff", error));
 });

@@ -3,7 +3,7 @@ import { readCommitMessage } from "./commit-message.ts";
 import { Cursor } from "./cursor.ts";
 import { diffTooLarge, MAX_DIFF_BYTES, MAX_DIFF_FILES, tooManyFiles } from "./limits.ts";
 import { type Content, readHunks } from "./read-hunks.ts";
-import { brokenHunk, combinedDiff, missingFileName, notUnified } from "./refusals.ts";
+import { brokenHunk, combinedDiff, loneCarriageReturns, missingFileName, notUnified } from "./refusals.ts";
 import { GIT_HEADER, parseBinaryNotice, readGitSection, readPlainSection, type Section } from "./sections.ts";
 import { netChange } from "./series.ts";
 import { toPlainUtf8 } from "./transport.ts";
@@ -16,6 +16,8 @@ export interface DiffDocument {
 }
 
 const COMBINED_HEADER = /^(?:diff --cc |diff --combined |@@@ -)/;
+/** Diff tools quote a name that holds one, so here it stands for a line ending. */
+const HEADER_WITH_RETURN = /^(?:diff --git [^\r]*\r+[^\r]|--- [^\r]*\r\+\+\+ )/;
 const STRAY_HUNK = /^@@ -\d+(?:,\d+)? \+\d/;
 const ONLY_IN = /^Only in (.+?): (.+)$/s;
 const SUBMODULE_SUMMARY = /^Submodule (.+) [\da-f]{7,64}\.{2,3}[\da-f]{7,64}\b/;
@@ -52,7 +54,7 @@ export function parseDiffDocument(input: string | Uint8Array): DiffDocument {
       commits.push([]);
       continue;
     }
-    if (line.startsWith("Index: ")) indexedPath = line.slice("Index: ".length);
+    if (line.startsWith("Index: ")) indexedPath = line.slice("Index: ".length).trimEnd();
     const mention = ONLY_IN.exec(line) ?? SUBMODULE_SUMMARY.exec(line);
     if (mention) notShown.push(mention.slice(1).join("/"));
     cursor.skip();
@@ -70,11 +72,12 @@ function skipLineFeeds(cursor: Cursor): boolean {
 
 /** Undefined, with the cursor unmoved, for a line that opens no file. */
 function readSection(cursor: Cursor, line: string, indexedPath: string | undefined): Section | undefined {
+  if (HEADER_WITH_RETURN.test(line)) throw loneCarriageReturns();
   if (line.startsWith(GIT_HEADER)) return readGitSection(cursor);
   if (line.startsWith("--- ")) return readPlainSection(cursor);
   if (COMBINED_HEADER.test(line)) throw combinedDiff();
   if (STRAY_HUNK.test(line)) throw missingFileName();
-  const notice = parseBinaryNotice(line, indexedPath);
+  const notice = parseBinaryNotice(line.trimEnd(), indexedPath);
   if (notice) cursor.skip();
   return notice;
 }

@@ -20,6 +20,10 @@ export function combinedDiff(): ReticleError {
   return badDiff("it is a combined merge diff", "Compare the merge with one parent: `git diff MERGE^ MERGE`");
 }
 
+export function loneCarriageReturns(): ReticleError {
+  return badDiff("its lines end in a carriage return alone", "Save it with LF or CRLF line endings");
+}
+
 export function wordDiff(path: string): ReticleError {
   return badDiff(`malformed hunk (word diff) in ${showPath(path)}`, "Make it again without --word-diff");
 }

@@ -16,19 +16,17 @@ export const GIT_HEADER = "diff --git ";
 const GIT_FIELD =
   /^(old mode|new mode|new file mode|deleted file mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index|index) (.+)$/s;
 const GIT_INDEX = /^([\da-f]+)\.\.([\da-f]+)(?: (\d+))?/;
-const GIT_BINARY = /^(?:GIT binary patch$|Binary files? )/;
+const GIT_BINARY = /^(?:GIT binary patch\s*$|Binary files? )/;
 
 /** Reads from a `diff --git` line to the end of that file's hunks. */
 export function readGitSection(cursor: Cursor): Section {
   const names = cursor.take().slice(GIT_HEADER.length);
-  const fields = readFields(cursor);
+  const fields = withoutPadding(readFields(cursor), names);
   const [oldLabel, newLabel] = readLabels(cursor) ?? [];
   const from = fields.get("rename from") ?? fields.get("copy from");
   const to = fields.get("rename to") ?? fields.get("copy to");
-  const path = to
-    ? unquote(to)
-    : (pathOfGitHeader(names) ?? pathOfNames(oldLabel?.name, newLabel?.name) ?? / b\/(.+)$/s.exec(names)?.[1]);
-  if (!path) throw missingFileName();
+  const path = to ? unquote(to) : pathOfUnmoved(names, oldLabel, newLabel);
+  if (!path || (from !== undefined && unquote(from) === "")) throw missingFileName();
 
   const binary = GIT_BINARY.test(cursor.peek());
   if (binary) cursor.skip();
@@ -47,6 +45,27 @@ export function readGitSection(cursor: Cursor): Section {
     ...readHunks(cursor, path),
   };
   return { file, oldBlob, newBlob };
+}
+
+function pathOfUnmoved(names: string, oldLabel: Label | undefined, newLabel: Label | undefined): string | undefined {
+  // A name that truly ends in a space has it on both sides.
+  const trimmed = names.trimEnd();
+  return (
+    pathOfGitHeader(names) ??
+    pathOfGitHeader(trimmed) ??
+    pathOfNames(oldLabel?.name, newLabel?.name) ??
+    / b\/(.+)$/s.exec(trimmed)?.[1]
+  );
+}
+
+/** Copying from a terminal pads lines with spaces. A name keeps its own if nothing else has any and the header agrees. */
+function withoutPadding(fields: Map<string, string>, names: string): Map<string, string> {
+  const isName = (key: string): boolean => /^(?:rename|copy) /.test(key);
+  const padded = [...fields].some(([key, value]) => !isName(key) && value !== value.trimEnd());
+  for (const [key, value] of fields) {
+    if (padded || !`${names} `.includes(`${value} `)) fields.set(key, value.trimEnd());
+  }
+  return fields;
 }
 
 function readFields(cursor: Cursor): Map<string, string> {
