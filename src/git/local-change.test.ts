@@ -213,3 +213,17 @@ test("a diff file needs no git, and its paths lead nowhere outside the folder", 
   const texts = await Promise.all([...paths, "other.txt"].map((path) => source.read(path, "base")));
   expect(texts).toEqual(["old\nrest\n", undefined, undefined, undefined]);
 });
+
+test("searches text that .gitattributes calls binary, and no true binary", async () => {
+  const repository = createRepository({ ".gitattributes": "*.js -diff\n", "a.js": "\nmark\n", "b.png": "mark\0" });
+  repository.write({ "untracked.js": "mark\n" });
+  const inA = { path: "a.js", line: 2, text: "mark" };
+  for (const [options, matches] of [
+    [{ head: "HEAD" }, [inA]],
+    [{ staged: true }, [inA]],
+    [{}, [inA, { path: "untracked.js", line: 1, text: "mark" }]],
+  ]) {
+    const { source } = await open(repository, options);
+    expect(await source.search(query("mark"))).toEqual({ matches, complete: true });
+  }
+});

@@ -6,9 +6,9 @@ import { textOf } from "./source-text.ts";
 
 /** The repository's files at one moment. */
 export interface Snapshot {
-  read(path: string): Promise<string | undefined>;
-  list(): Promise<string[]>;
-  search(query: SearchQuery): Promise<SearchResult>;
+  read: (path: string) => Promise<string | undefined>;
+  list: () => Promise<string[]>;
+  search: (query: SearchQuery) => Promise<SearchResult>;
 }
 
 /** A regular file, as `ls-tree` and `ls-files --stage` print it. Symlinks and submodules have other modes. */
@@ -24,17 +24,13 @@ export function sourceOf(snapshots: Record<Revision, Snapshot>, blobs: BlobReade
 }
 
 export function commitSnapshot(repository: Repository, blobs: BlobReader, commit: string): Snapshot {
-  return {
-    ...storedFiles(repository, blobs, ["ls-tree", "-r", "-z", "--full-tree", commit]),
-    search: (query) => grep(repository, query, [commit, "--"], `${commit}:`),
-  };
+  const { read, list } = storedFiles(repository, blobs, ["ls-tree", "-r", "-z", "--full-tree", commit]);
+  return { read, list, search: (query) => grep(repository, query, { where: [commit], prefix: `${commit}:`, read }) };
 }
 
 export function indexSnapshot(repository: Repository, blobs: BlobReader): Snapshot {
-  return {
-    ...storedFiles(repository, blobs, ["ls-files", "--stage", "-z"]),
-    search: (query) => grep(repository, query, ["--cached"]),
-  };
+  const { read, list } = storedFiles(repository, blobs, ["ls-files", "--stage", "-z"]);
+  return { read, list, search: (query) => grep(repository, query, { where: ["--cached"], read }) };
 }
 
 /** Only a listed path is ever read, so no path can name anything else. */

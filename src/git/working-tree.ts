@@ -36,14 +36,15 @@ export async function takeInventory(repository: Repository): Promise<Inventory> 
 /** `repository.cwd` is the root. */
 export function workingTreeSnapshot(repository: Repository, blobs: BlobReader, inventory: Inventory): Snapshot {
   const { onDisk, sparse } = inventory;
+  const read: Snapshot["read"] = async (path) => {
+    const id = sparse.get(path);
+    if (id) return textOf(await blobs.read(id));
+    return onDisk.has(path) ? readFromDisk(repository.cwd, path) : undefined;
+  };
   return {
-    async read(path) {
-      const id = sparse.get(path);
-      if (id) return textOf(await blobs.read(id));
-      return onDisk.has(path) ? readFromDisk(repository.cwd, path) : undefined;
-    },
+    read,
     list: () => Promise.resolve([...onDisk, ...sparse.keys()]),
-    search: (query) => searchWorkingTree(repository, inventory, query),
+    search: (query) => searchWorkingTree(repository, inventory, query, read),
   };
 }
 
@@ -51,11 +52,14 @@ async function searchWorkingTree(
   repository: Repository,
   inventory: Inventory,
   query: SearchQuery,
+  read: Snapshot["read"],
 ): Promise<SearchResult> {
   // `--untracked` alone would pass over tracked files that an ignore rule matches.
   const batches = inBatches(inventory.untracked);
-  const untrackedScopes = (batches.length > 1 ? [[]] : batches).map((paths) => ["--untracked", "--", ...paths]);
-  const results = await Promise.all([[], ...untrackedScopes].map((scope) => grep(repository, query, scope)));
+  const untrackedScopes = (batches.length > 1 ? [[]] : batches).map((paths) => ({ where: ["--untracked"], paths }));
+  const results = await Promise.all(
+    [{ where: [] }, ...untrackedScopes].map((scope) => grep(repository, query, { ...scope, read })),
+  );
   const distinct = new Map(
     results.flatMap(({ matches }) => matches).map((match) => [`${match.line}:${match.path}`, match]),
   );
