@@ -112,9 +112,16 @@ describe("reported prompt tokens", () => {
   const reporting = (tokens) =>
     new Raw({ content: JSON.stringify(YES), usage: { prompt_tokens: tokens, completion_tokens: 5 } });
 
-  test("far below what was sent mean that the server cut the prompt", async () => {
-    const reply = await (await serve([reporting(2048)])).ask({ user });
-    expect(reply).toMatchObject({ cause: "too-long", message: expect.stringContaining("OLLAMA_CONTEXT_LENGTH") });
+  test.each([512, 3000, 16_384])("of %s mean that the server cut the prompt, and that is final", async (tokens) => {
+    const reply = await (await serve([reporting(tokens)])).ask({ user: "const a = b;\n".repeat(12_000) });
+    const message = expect.stringContaining("OLLAMA_CONTEXT_LENGTH");
+    expect(reply).toMatchObject({ cause: "unavailable", message, usage: { calls: 1 } });
+  });
+
+  test("that may be a placeholder are warned of", async () => {
+    const { ask, models } = await serve([reporting(100)]);
+    await ask({ user });
+    expect(models.warnings()).toMatchObject([{ code: "usage-doubtful" }]);
   });
 
   test("may be few for a prompt that is mostly indentation", async () => {

@@ -39,6 +39,7 @@ export interface Meter {
 export function createMeter(budget: Budget | undefined, timeoutSeconds: number): Meter {
   let total = NO_USAGE;
   let unmeasuredCalls = 0;
+  let doubtfulCalls = 0;
 
   async function call<T>(request: MeteredCall<T>): Promise<Billed<T>> {
     const allowance = await reserveFor(request, budget);
@@ -54,12 +55,17 @@ export function createMeter(budget: Budget | undefined, timeoutSeconds: number):
     const usage = usageOf(tokens, price ? costUsd : null);
     total = addUsage(total, usage);
     if (worstUsd > 0 && (!tokens || (doubtful && budget))) unmeasuredCalls++;
+    if (doubtful) doubtfulCalls++;
     // A shared budget that cannot be reached keeps the whole reservation, which errs on the safe side.
     await allowance.reservation?.settle(doubtful ? Math.max(costUsd, worstUsd) : costUsd).catch(() => {});
     return { ...answer, usage, elapsedMs };
   }
 
-  return { call, usage: () => total, warnings: () => (unmeasuredCalls > 0 ? [unmeasured(unmeasuredCalls)] : []) };
+  const warnings = (): Warning[] => [
+    ...(unmeasuredCalls > 0 ? [unmeasured(unmeasuredCalls)] : []),
+    ...(doubtfulCalls > 0 ? [undercounted(doubtfulCalls)] : []),
+  ];
+  return { call, usage: () => total, warnings };
 }
 
 type Allowance = { ok: true; outputTokens: number; reservation?: Reservation } | CallFailure;
@@ -122,5 +128,14 @@ function unmeasured(calls: number): Warning {
   return {
     code: "usage-unknown",
     message: `The endpoint gave no credible token counts for ${plural(calls, "call")}, so each is counted at the most that it could have cost.`,
+  };
+}
+
+function undercounted(calls: number): Warning {
+  return {
+    code: "usage-doubtful",
+    message:
+      `In ${plural(calls, "call")} the endpoint counted far fewer tokens than were sent. If that is no placeholder, ` +
+      "it cut the prompt: raise the server's context length, or set contextWindow to match it.",
   };
 }

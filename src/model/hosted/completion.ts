@@ -7,11 +7,14 @@ import { failure } from "../failure.ts";
 import { quote, type Party } from "./faults.ts";
 import { at } from "./json.ts";
 
-/** No server's window is this small, so a count up to here that falls short is a placeholder and not a cut. */
+/** A count up to here that falls short is a placeholder and not a cut, unless it is the size of a window. */
 const MAX_PLACEHOLDER_TOKENS = 1000;
+const SMALLEST_WINDOW = 512;
 
 /** No tokenizer needs fewer than this share of bytes ÷ 4. */
 const MIN_CREDIBLE_SHARE = 1 / 3;
+/** A count that is exactly the size of a window is seldom chance, so a smaller shortfall gives it away. */
+const MIN_CREDIBLE_SHARE_AT_WINDOW = 1 / 2;
 
 const DECLINED = /refusal|content_filter|guardrail|safety|recitation|blocklist|prohibited|spii/i;
 const UNFINISHED = /length|max_.*tokens|context_window|continuation|pause_turn|deadline/i;
@@ -30,12 +33,15 @@ interface Context {
 export function judgeCompletion(result: LanguageModelV3GenerateResult, context: Context): Answer<string> {
   const { call, mayCutPrompts } = context;
   const tokens = tokensOf(result.usage);
-  const doubtful = tokens !== undefined && fallsShort(tokens.inputTokens, call);
-  if (doubtful && mayCutPrompts && tokens.inputTokens > MAX_PLACEHOLDER_TOKENS) {
+  const atWindow = tokens !== undefined && isWindowSize(tokens.inputTokens);
+  const share = atWindow && mayCutPrompts ? MIN_CREDIBLE_SHARE_AT_WINDOW : MIN_CREDIBLE_SHARE;
+  const doubtful = tokens !== undefined && fallsShort(tokens.inputTokens, share, call);
+  if (doubtful && mayCutPrompts && (atWindow || tokens.inputTokens > MAX_PLACEHOLDER_TOKENS)) {
     const message =
       `The server cut the prompt: ${call.model} read only ${plural(tokens.inputTokens, "token")} of it. ` +
       "Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or set contextWindow to match it.";
-    return { ...failure("too-long", "no", message), tokens };
+    // Not "too-long": the pass would be halved until the cut is too small to notice, and then count as read.
+    return { ...failure("unavailable", "no", message), tokens };
   }
   const value = result.content.map((part) => (part.type === "text" ? part.text : "")).join("");
   return { ...(stoppedEarly(result, context) ?? { ok: true, value }), tokens, doubtful };
@@ -97,8 +103,12 @@ function count(value: unknown): number {
   return typeof value === "number" && Number.isFinite(value) && value > 0 ? Math.ceil(value) : 0;
 }
 
-function fallsShort(inputTokens: number, { system, shared = "", user }: Call): boolean {
-  const isShortOf = (text: string): boolean => inputTokens < packedTokens(byteLength(text)) * MIN_CREDIBLE_SHARE;
+function isWindowSize(tokens: number): boolean {
+  return tokens >= SMALLEST_WINDOW && Number.isInteger(Math.log2(tokens));
+}
+
+function fallsShort(inputTokens: number, share: number, { system, shared = "", user }: Call): boolean {
+  const isShortOf = (text: string): boolean => inputTokens < packedTokens(byteLength(text)) * share;
   const prompt = system + shared + user;
   // A run of one character, such as deep indentation, is a single token.
   return isShortOf(prompt) && isShortOf(prompt.replace(/(.)\1{7,63}/gs, "$1$1$1$1"));

@@ -35,6 +35,8 @@ export interface Party {
 export interface Complaint {
   /** For an error inside a 200, the status that the error itself gives, else 502. */
   status: number;
+  /** The status of the response itself. */
+  httpStatus: number;
   words: string;
   /** The whole error, codes included. */
   details: string;
@@ -54,6 +56,7 @@ export function complaintIn({ status, headers, text, json }: Received): Complain
   const code = Number(at(error, "code"));
   return {
     status: succeeded ? (code >= 400 && code < 600 ? code : 502) : status,
+    httpStatus: status,
     words: words.slice(0, MAX_EXAMINED_LENGTH),
     details: (succeeded ? JSON.stringify(error) : text).slice(0, MAX_EXAMINED_LENGTH),
     headers,
@@ -61,9 +64,9 @@ export function complaintIn({ status, headers, text, json }: Received): Complain
 }
 
 export function judgeComplaint(complaint: Complaint, party: Party): CallFailure {
-  const { status, words, details, headers } = complaint;
+  const { status, httpStatus, words, details, headers } = complaint;
   const { model, host, keyVariable } = party;
-  const said = `(HTTP ${status}${words.trim() && `: ${quote(words, party)}`})`;
+  const said = `(${httpStatus === status ? "" : "an error inside "}HTTP ${httpStatus}${words.trim() && `: ${quote(words, party)}`})`;
   const hopeless = (message: string): CallFailure => failure("unavailable", "never", message);
 
   if (status === 413 || TOO_LONG.test(`${words} ${details}`)) {
