@@ -1,6 +1,5 @@
-import stringWidth from "string-width";
-import wrapAnsi from "wrap-ansi";
-import { clip, plural } from "../core/text.ts";
+import { plural } from "../core/text.ts";
+import { codeRows } from "./code-rows.ts";
 import { inertTerminal } from "./inert.ts";
 import type { Paint, Screen } from "./screen.ts";
 import type { SuggestedLine } from "./suggested-diff.ts";
@@ -11,18 +10,24 @@ export interface Gutter {
   digits: number;
 }
 
-/** A minified line would otherwise fill the screen. */
-const MAX_ROWS_A_LINE = 3;
+export interface FrameLimits {
+  maxLines: number;
+  /** What a line has beyond that is clipped: a minified one would fill the screen. */
+  maxRowsALine: number;
+}
+
+const CONTINUED = "↳";
 const TAB = "    ";
 
-export function codeFrame(gutter: Gutter, code: { snippet: string; startLine: number }, maxLines: number): string[] {
+export function codeFrame(gutter: Gutter, code: { snippet: string; startLine: number }, limits: FrameLimits): string[] {
+  const { maxLines, maxRowsALine } = limits;
   if (code.snippet.trim() === "") return [];
   const lines = code.snippet.split(/\r?\n/);
   const shown = lines.length > maxLines ? lines.slice(0, maxLines - 1) : lines;
   const frame = frameLines(
     gutter,
     shown.map((text, index) => ({ marker: " ", number: code.startLine + index, text })),
-    MAX_ROWS_A_LINE,
+    maxRowsALine,
   );
   const hidden = lines.length - shown.length;
   if (hidden === 0) return frame;
@@ -42,16 +47,10 @@ function frameLines({ screen, digits }: Gutter, lines: SuggestedLine[], maxRows:
   const indent = texts.reduce((least, text) => (text === "" ? least : Math.min(least, text.search(/[^ ]/))), Infinity);
 
   return lines.flatMap(({ marker, number }, index) =>
-    rowsOf(texts[index]?.slice(indent) ?? "", columns, maxRows).map((row, rowIndex) => {
-      const label = dim((rowIndex === 0 ? String(number) : "").padStart(digits));
+    codeRows(texts[index]?.slice(indent) ?? "", columns, maxRows).map((row, rowIndex) => {
+      const label = dim((rowIndex === 0 ? String(number) : CONTINUED).padStart(digits));
       const bar = marker === " " ? dim("│") : paints[marker](marker);
       return `${label} ${bar}${row === "" ? "" : ` ${paints[marker](row)}`}`;
     }),
   );
-}
-
-function rowsOf(text: string, columns: number, maxRows: number): string[] {
-  const shown = clip(text, columns * maxRows);
-  if (stringWidth(shown) <= columns) return [shown];
-  return wrapAnsi(shown, columns, { hard: true, trim: false, wordWrap: false }).split("\n");
 }

@@ -60,6 +60,47 @@ test("the terminal report fits a narrow screen, and has colour only when asked",
   expect(renderTerminal(sampleReview(), { color: true })).toContain("\x1b[32mreturn user?.name;");
 });
 
+test("a long line of code breaks between words, and one of evidence is clipped", () => {
+  const snippet = "return accounts.filter((account) => account.isActive).map(describeAccount);";
+  const evidence = [{ path: "b.ts", startLine: 3, endLine: 3, snippet }];
+  const review = sampleReview({ findings: [sampleFinding({ snippet, endLine: 9, suggestion: null, evidence })] });
+  expect(renderTerminal(review, { width: 44 }).match(/^.*│.*$/gm)).toEqual([
+    "  9 │ return accounts.filter((account) =>",
+    "  ↳ │   account.isActive)",
+    "  ↳ │   .map(describeAccount);",
+    "  3 │ return accounts.filter((account) => a…",
+  ]);
+});
+
+test("a suggestion loses nothing to the screen's width", () => {
+  const code = fc.array(fc.constantFrom("a", "name", " ", ".", "(", ",", "漢", "👍🏽"), { minLength: 1, maxLength: 90 });
+  const property = fc.property(code, fc.integer({ min: 20, max: 60 }), (parts, width) => {
+    const suggestion = `x${parts.join("")}`;
+    const report = renderTerminal(sampleReview({ findings: [sampleFinding({ suggestion })] }), { width });
+    const rows = report.match(/^ +(?:\d+|↳) \+ .*$/gm)!;
+    expect(rows.filter((row) => stringWidth(row) > width)).toEqual([]);
+    expect(rows.join("").replace(/[\d↳+ ]/g, "")).toBe(suggestion.replaceAll(" ", ""));
+  });
+  fc.assert(property, { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? 50) });
+});
+
+test("a warning's commands and addresses can be copied", () => {
+  const copied = [
+    "git fetch --unshallow",
+    "https://llm.test/v1?a_b=1&c=%20",
+    "GITEA_URL=http://g.test",
+    "src/**",
+    "@scope/x",
+  ];
+  const [command, address, assignment, glob, name] = copied;
+  const message = `Run \`${command}\`, see (${address}), set ${assignment}, leave out "${glob}" or install ${name}.`;
+  const review = sampleReview({ findings: [], warnings: [{ code: "any", message }] });
+  for (const text of copied) {
+    expect(renderMarkdown(review)).toContain(`\`${text}\``);
+    expect(renderTerminal(review, { width: 24 })).toContain(text);
+  }
+});
+
 test.each([renderPlanTerminal, renderPlanMarkdown])("%o shows a cap that is not rounded down", (render) => {
   const estimate = { inputTokens: 9, outputTokens: 9, costUsd: 0.05, smallestCapUsd: 0.121 };
   const plan = render({ ...troubled, estimate, packingReason: "It is the default.", blindSpot: "Bugs across passes." });

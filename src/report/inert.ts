@@ -8,6 +8,9 @@ const BREAK = "\u200b";
 
 /** A code span on one line: a run of backticks, closed by the next run of the same length. */
 const CODE_SPAN = /(?<!`)(`{1,8})(?!`)(.{1,1000}?)(?<!`)\1(?!`)/g;
+/** Fences and code spans, which are code already, and the words outside them that have an address's or a path's marks. */
+const SPAN_OR_WORD = /(`{3,})[^]*?\1|(`+).*?\2|(?<!\S)[^\s`]{0,500}[/\\@=][^\s`]{0,2000}(?!\S)/g;
+const PUNCTUATED = /^([("']*)(.*?)([)"'.,;:]*)$/s;
 const FENCE_OPENING = /^ {0,3}(`{3,}|~{3,}) *([\w+#.:-]*) *$/;
 
 /**
@@ -45,6 +48,16 @@ export function inertMarkdown(text: string): string {
     }
   }
   return blocks.join("\n");
+}
+
+/** As `inertMarkdown`, for our own advice: an address, glob or path that escapes would spoil for copying becomes code. */
+export function inertAdvice(text: string): string {
+  return inertMarkdown(text.replace(SPAN_OR_WORD, (word) => (word.includes("`") ? word : copyable(word))));
+}
+
+function copyable(word: string): string {
+  const [, opening = "", core = "", closing = ""] = PUNCTUATED.exec(word) ?? [];
+  return escapeProse(core) === core ? word : opening + inlineCode(core) + closing;
 }
 
 /** As `inertMarkdown`, on one line: for a heading, a list item or a link's text. */

@@ -10,7 +10,7 @@ import {
   oversizedPaths,
   type ChangedFile,
 } from "./coverage.ts";
-import { codeFence, exactFence, inertMarkdown, inertPhrase, inlineCode } from "./inert.ts";
+import { codeFence, exactFence, inertAdvice, inertMarkdown, inertPhrase, inlineCode } from "./inert.ts";
 import { suggestedDiff } from "./suggested-diff.ts";
 import { describeModels, describeStatus, describeUsage, findingLabels, formatPlace } from "./wording.ts";
 
@@ -111,7 +111,7 @@ export function statusBlock(review: Review): string {
 
 export function warningsBlock(warnings: Warning[]): string {
   return joinBlocks(
-    ...warnings.map(({ message }) => `**Warning:** ${inertMarkdown(message).replace(/^`{3}/, "\n\n$&")}`),
+    ...warnings.map(({ message }) => `**Warning:** ${inertAdvice(message).replace(/^`{3}/, "\n\n$&")}`),
   );
 }
 

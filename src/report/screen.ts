@@ -22,13 +22,14 @@ const MIN_WIDTH = 20;
 const MAX_PROSE_WIDTH = 100;
 const LABEL_WIDTH = 14;
 const MIN_WIDTH_FOR_COLUMNS = 50;
+const NO_BREAK_SPACE = "\u00a0";
 
 export function openScreen({ color = false, width }: ScreenOptions): Screen {
   return { width: Math.max(MIN_WIDTH, width || DEFAULT_WIDTH), colors: picocolors.createColors(color) };
 }
 
 /** Anybody's text as inert lines that fit. */
-export function wrap(screen: Screen, text: string, indent = 0): string[] {
+export function wrap(screen: Screen, text: string, indent = 0, { breakWords = true } = {}): string[] {
   // One column is kept for the escape that a new line start may need.
   const columns = Math.min(screen.width, MAX_PROSE_WIDTH) - indent - 1;
   return inertTerminal(text.trim())
@@ -36,10 +37,16 @@ export function wrap(screen: Screen, text: string, indent = 0): string[] {
     .split("\n")
     .flatMap((line) => {
       const lead = " ".repeat(Math.min(line.search(/[^ ]|$/), Math.floor(columns / 2)));
-      return wrapAnsi(line, columns - lead.length, { hard: true })
+      return wrapAnsi(line, columns - lead.length, { hard: breakWords })
         .split("\n")
         .map((row) => (" ".repeat(indent) + lead + inertInLog(row)).trimEnd());
     });
+}
+
+/** As `wrap`, but an address or a command in backticks stays on one line, so that it can be copied. */
+export function wrapAdvice(screen: Screen, text: string): string[] {
+  const glued = text.replace(/`[^`\n]+`/g, (command) => command.replaceAll(" ", NO_BREAK_SPACE));
+  return wrap(screen, glued, 0, { breakWords: false }).map((row) => row.replaceAll(NO_BREAK_SPACE, " "));
 }
 
 /** A path stays whole however narrow the screen, so that it can be clicked, copied and searched for. */

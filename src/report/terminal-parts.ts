@@ -3,14 +3,14 @@ import type { Warning } from "../core/warning.ts";
 import { codeFrame, diffFrame, type Gutter } from "./code-frame.ts";
 import { describeGroup, describeUnreadLines, groupUnread, type ChangedFile } from "./coverage.ts";
 import { oneLine } from "./inert.ts";
-import { pathText, wrap, type Paint, type Screen } from "./screen.ts";
+import { pathText, wrap, wrapAdvice, type Paint, type Screen } from "./screen.ts";
 import { suggestedDiff } from "./suggested-diff.ts";
 import { findingLabels, formatPlace } from "./wording.ts";
 
 const SEVERITY_COLORS = { critical: "magenta", high: "red", medium: "yellow", low: "cyan", info: "blue" } as const;
 const OUTCOME_COLORS = { failed: "red", skipped: "yellow", excluded: "dim" } as const;
-const MAX_FRAME_LINES = 12;
-const MAX_EVIDENCE_LINES = 5;
+const FINDING_FRAME = { maxLines: 12, maxRowsALine: 6 };
+const EVIDENCE_FRAME = { maxLines: 5, maxRowsALine: 1 };
 
 /** A finding as a compiler would show it: what, where, the code, why, the cure, the proof. */
 export function findingParagraph(screen: Screen, finding: Finding): string[] {
@@ -27,13 +27,13 @@ export function findingParagraph(screen: Screen, finding: Finding): string[] {
       severityPaint(screen, finding.severity),
     ),
     placeLine(gutter, finding),
-    ...codeFrame(gutter, finding, MAX_FRAME_LINES),
+    ...codeFrame(gutter, finding, FINDING_FRAME),
     "",
     ...wrap(screen, finding.message, 2),
     ...(labels.length > 0 ? wrap(screen, `(${labels.join("; ")})`, 2).map(dim) : []),
     ...(diff.length > 0 ? ["", `  ${bold(green("Suggested change"))}`, ...diffFrame(gutter, diff)] : []),
     ...(finding.evidence.length > 0 ? ["", `  ${bold("Evidence")}`] : []),
-    ...finding.evidence.flatMap((lines) => [placeLine(gutter, lines), ...codeFrame(gutter, lines, MAX_EVIDENCE_LINES)]),
+    ...finding.evidence.flatMap((lines) => [placeLine(gutter, lines), ...codeFrame(gutter, lines, EVIDENCE_FRAME)]),
   ];
 }
 
@@ -55,7 +55,7 @@ export function droppedLines(screen: Screen, drop: Dropped): string[] {
 
 export function warningLines(screen: Screen, { message }: Warning): string[] {
   const { bold, yellow } = screen.colors;
-  const [first = "", ...rest] = wrap(screen, `warning: ${message}`);
+  const [first = "", ...rest] = wrapAdvice(screen, `warning: ${message}`);
   return [first.replace("warning", (word) => bold(yellow(word))), ...rest];
 }
 
