@@ -5,6 +5,7 @@ import { VERSION } from "../../src/core/version.ts";
 import { runCommand, startCommand } from "../support/command.ts";
 import { startGitHub } from "../support/github/server.ts";
 import { CONFIRMED, found, NO_FINDINGS, Raw, startModelServer } from "../support/model-server.ts";
+import { setUpPullRequest } from "../support/pull-request.ts";
 import { createRepository, scratchFolder } from "../support/repository.ts";
 
 const KEY = "sk-0123456789abcdefghijklmnopqrstuvwxyz";
@@ -196,4 +197,32 @@ test("--pr plans and prints without writing, and publishes with --post", async (
   expect(pull.threads).toEqual([]);
   expect((await run(["review", ...flags, "--post"], github.env)).stderr).toContain("Published");
   expect(pull.threads).toHaveLength(1);
+});
+
+test("--pr without a value takes the pull request from CI, and is refused elsewhere", async () => {
+  const github = await startGitHub({ files: { "user.js": "export const name = () => 1;\n" } });
+  github.openPullRequest({ files: { "other.js": "export {};\n" } });
+  const pull = github.openPullRequest({ files: { "user.js": `${LINE}\n` } });
+  const { run } = project();
+  const planned = async (env) => JSON.parse((await run(["plan", "--pr", "--format", "json"], env)).stdout);
+
+  expect((await planned(pull.actionsEnv())).files).toMatchObject([{ path: "user.js" }]);
+  expect((await planned(github.env)).error).toEqual({ code: "usage", message: expect.stringContaining("--pr URL") });
+});
+
+test("learn --from-forge stores a dismissed finding once", async () => {
+  const {
+    github,
+    pull,
+    run: review,
+  } = await setUpPullRequest({ after: { "user.js": `${LINE}\n` }, handlers: ONE_BUG });
+  await review();
+  pull.react(pull.threads[0], "maintainer");
+  pull.merge();
+  const { run, read } = project();
+  const learn = () => run(["learn", "--from-forge"], { ...github.env, GITHUB_REPOSITORY: github.name });
+
+  expect((await learn()).stdout).toContain('Learned "The value can be null here"');
+  expect((await learn()).stdout).toBe("Found 1 dismissed finding on merged pull requests, 0 of them new.\n");
+  expect(JSON.parse(read(".reticle/learnings.json")).suppress).toMatchObject([{ path: "/user.js", source: pull.url }]);
 });
