@@ -1,7 +1,6 @@
 # The service on one machine. docs/service.md describes the three files in ~/.config/reticle, which stay out of the checkout.
 x-reticle: &reticle
   build: .
-  init: true
   restart: unless-stopped
   depends_on: [valkey]
   configs: [service.yaml]

@@ -28,7 +28,7 @@ export interface Pending {
   /** Changes with every delivery. */
   stamp: string;
   /** Forgets these triggers, but not one that has been delivered again since. */
-  clear(): Promise<void>;
+  clear(): Promise<unknown>;
 }
 
 /**
@@ -69,7 +69,7 @@ export class Inbox {
     return {
       triggers: Object.keys(stamps).map((field) => TRIGGER.parse(JSON.parse(field))),
       stamp: Object.values(stamps).sort().join(),
-      clear: async () => void (await this.#valkey.eval(CLEAR_UNCHANGED, 1, key, ...Object.entries(stamps).flat())),
+      clear: () => this.#valkey.eval(CLEAR_UNCHANGED, 1, key, ...Object.entries(stamps).flat()),
     };
   }
 

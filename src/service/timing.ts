@@ -8,6 +8,8 @@ export interface Timing {
   leaseMs: number;
   /** What a run may take beyond `deadlineMinutes`, to fetch and to publish. */
   overtimeMs: number;
+  /** A worker whose event loop stands still this long ends itself. By then it has lost its jobs anyway. */
+  frozenMs: number;
 }
 
 export const TIMING: Readonly<Timing> = {
@@ -15,4 +17,5 @@ export const TIMING: Readonly<Timing> = {
   retryPausesMs: [10_000, 60_000, 300_000, 900_000],
   leaseMs: 30_000,
   overtimeMs: 600_000,
+  frozenMs: 120_000,
 };

@@ -16,7 +16,7 @@ const withBug = (name) => ({ [`${name}.ts`]: numbered(name, 5, { 3: buggy(name) 
 const bugsOn = (pull) => pull.threads.map(({ body }) => bugNamedIn(body)).sort();
 const bugsAsked = (model) => model.callsOf("find").map(({ user }) => [...new Set(bugsIn(user))].sort());
 
-async function openOne({ files = undefined, pull: fields = {}, ...options }: any = {}) {
+async function openOne({ files, pull: fields = {}, ...options }: any = {}) {
   const forge = await (options.kind === "gitlab" ? startGitLab : startGitHub)({ files });
   const pull = forge.openPullRequest({ files: withBug("first"), ...fields });
   const service = await startService(forge, options);
@@ -139,7 +139,7 @@ describe("faults", () => {
 
   test("retries end, the pull request says so, and the next push starts afresh", async () => {
     const { forge, pull, push, review, idle, outcomes } = await openOne();
-    forge.inject({ at: /GET .*(compare|files)/, status: 409, times: Infinity });
+    forge.inject({ at: /GET .*(compare|branches)/, status: 409, times: Infinity });
     await review();
     expect(outcomes()).toEqual(["retrying", "retrying", "failed"]);
     expect(pull.comments[0].body).toMatch(/The review of \w+ failed.*409/);

@@ -41,6 +41,9 @@ export function consumeJobs(workshop: Workshop, { url, concurrency, timing }: Co
   });
   const withLease = watchLeases(worker, timing.leaseMs);
   worker.on("stalled", (job) => workshop.log.warn({ job }, "a silent worker's job is queued again"));
+  worker.on("failed", (job, error) => {
+    if (job?.finishedOn) workshop.log.error({ job: job.id, error: describeError(error).code }, "the job is given up");
+  });
   worker.on("error", (error) => {
     // An outage is logged once, by the worker's other connection.
     if (connection.status === "ready") workshop.log.warn({ error: describeError(error) }, "a queue command failed");

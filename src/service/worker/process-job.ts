@@ -12,8 +12,8 @@ import type { Reviewer } from "./reviewer.ts";
 /** A job that has outlived more workers than this is probably what kills them. */
 export const MAX_TAKEOVERS = 2;
 const TOO_MANY_TAKEOVERS =
-  `${MAX_TAKEOVERS + 1} workers in a row stopped during it, perhaps for lack of memory. ` +
-  "Leave large files out with pathFilters, or comment `/reticle review` to try again.";
+  `${MAX_TAKEOVERS + 1} workers in a row stopped during it, perhaps out of memory, or frozen by a glob with many wildcards. ` +
+  "Check the settings, or comment `/reticle review` to try again.";
 
 /** A job's progress: what its attempts have spent since the last delivery. */
 const SPENDING = z.object({ stamp: z.string(), usd: z.number() });
@@ -41,7 +41,8 @@ export async function processJob(job: Job, lost: AbortSignal, workshop: Workshop
   if (pending.triggers.length === 0) return;
   if (!config.allows(address)) {
     log.warn("the repository is not among this worker's repositories");
-    return pending.clear();
+    await pending.clear();
+    return;
   }
 
   const startedAt = Date.now();

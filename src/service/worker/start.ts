@@ -11,6 +11,7 @@ import { consumeJobs } from "./consumer.ts";
 import { createWorkerMetrics } from "./metrics.ts";
 import { createPolicy, type Policy } from "./policy.ts";
 import { createReviewer } from "./reviewer.ts";
+import { startWatchdog } from "./watchdog.ts";
 
 interface WorkerOptions {
   concurrency: number;
@@ -40,11 +41,13 @@ export async function startWorker(setup: Setup, { concurrency, host, port }: Wor
   const dailyBudget = capUsd === undefined ? undefined : createDailyBudget(valkey, { capUsd, leaseMs: timing.leaseMs });
   const reviewer = createReviewer({ access, policy, dailyBudget, env, overtimeMs: timing.overtimeMs });
   const inbox = new Inbox(valkey, timing);
+  const stopWatchdog = startWatchdog(timing.frozenMs);
   const drain = consumeJobs({ config, inbox, reviewer, log, record }, { url, concurrency, timing });
   return {
     url: listener?.url,
     async stop() {
       await drain();
+      await stopWatchdog();
       await listener?.close();
       valkey.disconnect();
     },

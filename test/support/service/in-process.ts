@@ -1,6 +1,7 @@
 import { onTestFinished } from "vitest";
 import { parseConfig } from "../../../src/service/config.ts";
 import { createLog } from "../../../src/service/log.ts";
+import { TIMING } from "../../../src/service/timing.ts";
 import { startServer } from "../../../src/service/webhook/start.ts";
 import { startWorker } from "../../../src/service/worker/start.ts";
 import { bugFinder } from "../bug-finder.ts";
@@ -11,7 +12,7 @@ import { deliver } from "./deliveries.ts";
 import { endedReviews, isIdle, PRICES, SECRETS } from "./processes.ts";
 import { startValkey } from "./valkey.ts";
 
-const BRISK = { quietMs: 100, retryPausesMs: [100, 100], leaseMs: 30_000, overtimeMs: 600_000 };
+const BRISK = { ...TIMING, quietMs: 100, retryPausesMs: [100, 100] };
 const ANY_PORT = { host: "127.0.0.1", port: 0 };
 
 /** The service with short waits, in this process, on a real Valkey. It has no worker until `addWorker`. */

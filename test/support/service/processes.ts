@@ -28,7 +28,7 @@ export async function startProcess(command, { config, env, flags = [] }: any) {
     stderr,
   }));
   const end = (signal) => (child.kill(signal), ended);
-  onTestFinished(async () => void (await end("SIGKILL")));
+  onTestFinished(() => end("SIGKILL").then(() => {}));
 
   const logs: any[] = [];
   const url: string = await new Promise((resolve, reject) => {
@@ -38,7 +38,7 @@ export async function startProcess(command, { config, env, flags = [] }: any) {
       if (logs.at(-1).msg === "started") resolve(logs.at(-1).url);
     });
   });
-  return { url, logs, end };
+  return { url, pid: child.pid!, logs, end };
 }
 
 /** The samples of `/metrics`, by name and labels as written. */

@@ -1,0 +1,6 @@
+import { defineConfig } from "vitest/config";
+
+// The benchmark borrows the tests' servers, which live as long as a test does.
+export default defineConfig({
+  test: { include: ["benchmarks/load.ts"], testTimeout: 900_000, disableConsoleIntercept: true },
+});
