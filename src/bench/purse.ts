@@ -1,5 +1,5 @@
 import { ReticleError } from "../core/error.ts";
-import type { Budget, Models } from "../core/model.ts";
+import type { Budget, Lineup, Models } from "../core/model.ts";
 import type { OnProgress, Usage } from "../core/report.ts";
 import type { Settings } from "../core/settings.ts";
 import { addUsage, NO_USAGE } from "../core/usage.ts";
@@ -49,7 +49,7 @@ export function openPurse(options: BenchOptions, untrustedPrices: string[]): Pur
     try {
       const startedAt = performance.now();
       const value = await work(models);
-      const expense = expenseOf(calls, models.usage(), performance.now() - startedAt);
+      const expense = expenseOf(calls, models, performance.now() - startedAt);
       return { value, expense, cutShort: denied || signal?.aborted === true };
     } finally {
       spent = addUsage(spent, models.usage());
@@ -69,15 +69,21 @@ function watch(budget: Budget, onDenied: () => void): Budget {
   };
 }
 
-function expenseOf(calls: CallEvent[], live: Usage, elapsedMs: number): Expense {
+function expenseOf(calls: CallEvent[], models: Models, elapsedMs: number): Expense {
   const replays = calls.filter((call) => call.replayed);
   const requests: Expense["requests"] = {};
   for (const { role } of calls) requests[role] = (requests[role] ?? 0) + 1;
   return {
-    usage: replays.map((call) => call.usage).reduce(addUsage, live),
+    usage: replays.map((call) => withPrice(call, models.lineup)).reduce(addUsage, models.usage()),
     requests,
     replayed: replays.length,
     // A review that was replayed in part was quicker than any real one, so none of its time counts.
     latencyMs: calls.length > 0 && replays.length === 0 ? Math.round(elapsedMs) : null,
   };
+}
+
+/** A reply may have been cached before its model's price was set. */
+function withPrice({ role, usage }: CallEvent, lineup: Lineup): Usage {
+  const tokens = { ...usage, cacheReadTokens: usage.cachedInputTokens };
+  return { ...usage, costUsd: usage.costUsd ?? lineup[role].price?.costUsd(tokens) ?? null };
 }

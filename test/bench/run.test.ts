@@ -53,6 +53,15 @@ test("one budget holds for reviews and judge; a second run resumes, and counts r
   });
 });
 
+test("a price that is set later applies to the replies that were cached without one", async () => {
+  const { bench } = await setUpBench({ handlers: { find: billed(NO_FINDINGS) } });
+  const costWith = async (modelPrices) =>
+    (await bench({ approaches: ["baseline"], cache: true, settings: { modelPrices } })).arms[0].totalCostUsd;
+
+  expect(await costWith({})).toBeNull();
+  expect(await costWith({ finder: PRICE })).toBeCloseTo(0.1);
+});
+
 test("a cap without a price, or no model, is refused before any call", async () => {
   const { bench, model } = await setUpBench();
   await expect(bench({ budgetUsd: 1 })).rejects.toMatchObject({ code: "price-unknown" });

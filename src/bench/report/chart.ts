@@ -6,11 +6,13 @@ import type { Rate } from "../statistics.ts";
 import { html, type Markup } from "./markup.ts";
 import { formatCount, formatRate, measureName } from "./tables.ts";
 
-const PLOT = { left: 64, right: 600, top: 20, bottom: 340 };
-const SIZE = { width: 860, height: 396 };
+const PLOT = { left: 76, right: 540, top: 20, bottom: 340 };
+const HEIGHT = 396;
 const LABEL_X = PLOT.right + 36;
-const LABEL_HEIGHT = 20;
-const MAX_LABEL_LENGTH = 28;
+const LABEL_HEIGHT = 22;
+/** Of the larger type that narrow screens get. */
+const LABEL_CHARACTER_WIDTH = 12;
+const MAX_LABEL_LENGTH = 40;
 const SHARES = [0, 0.25, 0.5, 0.75, 1];
 const COLOURS = 6;
 
@@ -40,11 +42,13 @@ export function renderChart(report: BenchReport): Markup {
   });
   const xName = `${report.dryRun ? "Estimated" : "Mean"} ${priced ? "cost" : "tokens"} for each change`;
   const yName = measureName(report);
-  const height = Math.max(SIZE.height, PLOT.top + points.length * LABEL_HEIGHT);
+  const longestLabel = Math.min(MAX_LABEL_LENGTH, Math.max(...arms.map(({ name }) => name.length)));
+  const width = LABEL_X + longestLabel * LABEL_CHARACTER_WIDTH;
+  const height = Math.max(HEIGHT, PLOT.top + points.length * LABEL_HEIGHT);
 
   return html`<figure>
     <div class="scroll" role="region" aria-label="Chart" tabindex="0">
-      <svg viewBox="0 0 ${SIZE.width} ${height}" role="img" aria-labelledby="chart-title chart-text">
+      <svg viewBox="0 0 ${width} ${height}" role="img" aria-labelledby="chart-title chart-text">
         <title id="chart-title">${yName} against ${xName.toLowerCase()}</title>
         <desc id="chart-text">${points.map(describePoint).join(". ")}.</desc>
         ${SHARES.map(renderGridLine)}

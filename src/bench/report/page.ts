@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { BenchReport } from "../conclude.ts";
 import type { Fate } from "../results.ts";
 import { renderChart } from "./chart.ts";
@@ -65,7 +66,7 @@ function renderBugs({ arms, cases }: BenchReport): Markup {
     .flatMap(({ id, bugs, trials }) =>
       bugs.map(({ path, startLine }, index) => [
         id,
-        `${path}:${startLine}`,
+        `${posix.basename(path)}:${startLine}`,
         ...trials.map(({ fates }) => describeFate(fates[index])),
       ]),
     );

@@ -20,16 +20,17 @@ summary { cursor: pointer; }
 .scroll { overflow-x: auto; }
 .warning { padding: .5rem .75rem; border-left: 4px solid var(--1); background: var(--wash); }
 pre { padding: .75rem 1rem; background: var(--wash); white-space: pre-wrap; }
-table { width: 100%; border-collapse: collapse; font-size: .9375rem; font-variant-numeric: tabular-nums; }
-th, td { padding: .4rem .6rem; border-bottom: 1px solid var(--rule); text-align: right; vertical-align: top; white-space: nowrap; }
+table { min-width: 40%; border-collapse: collapse; font-size: .9375rem; font-variant-numeric: tabular-nums; }
+th, td { padding: .4rem .8rem; border-bottom: 1px solid var(--rule); text-align: right; vertical-align: top; white-space: nowrap; }
 thead th { color: var(--faint); font-size: .8125rem; }
-tr > :first-child { padding-left: 0; }
+tr > :first-child { position: sticky; left: 0; padding-left: 0; background: var(--paper); }
 .words { text-align: left; }
 .prose { min-width: 14rem; white-space: normal; }
-svg { display: block; min-width: 40rem; font-size: 14px; fill: currentColor; }
+svg { display: block; min-width: 20rem; max-height: 28rem; font-size: 14px; fill: currentColor; }
 svg path { fill: none; stroke: currentColor; }
 svg .grid { stroke: var(--rule); }
-.tick { color: var(--faint); font-size: 12px; }
+.tick { color: var(--faint); font-size: .86em; }
+@media (max-width: 40rem) { svg { font-size: 19px; } }
 .arm text { font-weight: 600; }
 .arm circle { stroke: var(--paper); stroke-width: 1.5; }
 .baseline circle { fill: var(--paper); stroke: currentColor; stroke-width: 2.5; }

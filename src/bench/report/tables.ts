@@ -143,7 +143,7 @@ function tokenColumns(): Column[] {
   return [
     ["Tokens in", ({ perChange }) => formatCount(perChange.inputTokens)],
     ["Tokens out", ({ perChange }) => formatCount(perChange.outputTokens)],
-    ["Cost", ({ perChange }) => (perChange.costUsd === null ? NOTHING : formatUsd(perChange.costUsd))],
+    ["Cost", ({ perChange }) => (perChange.costUsd === null ? NOTHING : `$${perChange.costUsd.toFixed(4)}`)],
   ];
 }
 

@@ -40,9 +40,7 @@ async function seedCase(
     const { kept } = await triage(original.change.files, DEFAULT_SETTINGS, source);
     return plantIn(kept, source, seed);
   });
-  // Controls too are commits that could have been planted, so that the two groups differ in nothing else.
   if (!planted) return undefined;
-  if (draw(seed, "control") < CONTROL_SHARE) return original;
 
   const { bug, sound, faulty } = planted;
   const tree = await scratch.replaceFile(commits.head, bug.path, { from: sound, to: faulty });
@@ -53,5 +51,7 @@ async function seedCase(
   );
   // The defect may undo the commit's own edit, and then the diff does not show it.
   const added = seeded.change.files.find(({ path }) => path === bug.path)?.addedRanges ?? [];
-  return added.some(([first, last]) => first <= bug.endLine && last >= bug.startLine) ? seeded : undefined;
+  if (!added.some(([first, last]) => first <= bug.endLine && last >= bug.startLine)) return undefined;
+  // Drawn last, so that controls too are commits that could be planted, and the two groups differ in nothing else.
+  return draw(seed, "control") < CONTROL_SHARE ? original : seeded;
 }
