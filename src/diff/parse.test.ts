@@ -86,6 +86,10 @@ test("a file over the size limit keeps its counts, and its neighbour its hunks",
   ]);
 });
 
+test("a hunk that holds nothing but a note is no hunk", () => {
+  expect(parsePatch("@@ -0,0 +0,0 @@\n\\ No newline at end of file\n", "x").hunks).toEqual([]);
+});
+
 test("refuses too many files", () => {
   expect(() => parseDiff("diff --git a/x b/x\n".repeat(MAX_DIFF_FILES + 1))).toThrow(
     refusal("too-large", "50,000 files"),

@@ -34,7 +34,7 @@ export function readHunks(cursor: Cursor, path: string): Content {
     if (cursor.offset - start > MAX_FILE_DIFF_BYTES) {
       content.unavailable = "too-large";
       content.hunks = [];
-    } else if (cursor.offset > bodyStart) {
+    } else if (hunk.oldCount + hunk.newCount > 0) {
       const body = cursor.bytes.toString("utf8", bodyStart, cursor.offset);
       hunk.body = regular && body.endsWith("\n") ? body : regularise(body);
       content.hunks.push(hunk);
