@@ -3,7 +3,7 @@ import { inertTerminal, oneLine } from "../report/inert.ts";
 import { inertJson } from "../report/json.ts";
 import type { Context } from "./command.ts";
 
-export const EXIT_REFUSED = 2;
+const EXIT_REFUSED = 2;
 export const EXIT_INCOMPLETE = 3;
 
 /** Says in one line why the command stopped, and returns its exit code. */

@@ -9,11 +9,11 @@ import type { Target } from "./target.ts";
 
 const FOLDER = "test/fixtures/diffs";
 const TOKENS = [
-  ...["\n", "\r", "\r\n", "\t", " ", "+", "-", '"', "\\", "/", "a/", " b/", "\0", "\uFEFF", "é", "\x1b[1m", "\\303"],
-  ...["--- ", "+++ ", "@@ ", "@@ -1 +1 @@\n", "@@ -0,0 +0,0 @@\n", "\\ No newline at end of file\n", "/dev/null"],
-  ...["diff --git ", "rename from ", "rename to ", "copy to ", "new file mode 100644\n", "Index: ", "Only in "],
-  ...["Binary files ", " and ", " differ", `commit ${"1".repeat(40)}\n`, `From ${"1".repeat(40)} x\n`, "=?UTF-8?q?"],
-];
+  ["\n", "\r", "\r\n", "\t", " ", "+", "-", '"', "\\", "/", "a/", " b/", "\0", "\uFEFF", "é", "\x1b[1m", "\\303"],
+  ["--- ", "+++ ", "@@ ", "@@ -1 +1 @@\n", "@@ -0,0 +0,0 @@\n", "\\ No newline at end of file\n", "/dev/null"],
+  ["diff --git ", "rename from ", "rename to ", "copy to ", "new file mode 100644\n", "Index: ", "Only in "],
+  ["Binary files ", " and ", " differ", `commit ${"1".repeat(40)}\n`, `From ${"1".repeat(40)} x\n`, "=?UTF-8?q?"],
+].flat();
 
 export function diffTarget(): Target {
   const samples = readdirSync(FOLDER)

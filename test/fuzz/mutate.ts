@@ -26,7 +26,7 @@ export function mutateBytes(random: Random, samples: Buffer[], tokens: string[])
   // Latin-1 maps each byte to one character and back.
   const sample = () => pick(random, samples).toString("latin1");
   const token = () => Buffer.from(pick(random, tokens)).toString("latin1");
-  const linesOf = (text) => text.split(/(?<=\n)/);
+  const linesOf = (text: string) => text.split(/(?<=\n)/);
   const edits: ((before: string, after: string) => string)[] = [
     (before) => before,
     (before, after) => before + after.slice(1 + random(40)),

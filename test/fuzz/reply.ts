@@ -36,7 +36,19 @@ const WRAPPERS = [
   (json) => `<think>Perhaps {"findings": [...]}</think>\n${json}`,
   (json) => json.replaceAll("\\n", "\n"),
 ];
-const TOKENS = [...`{}[]"':,\\\n “”…`, "...", "//", "/*", "```", "<think>", "</think>", "null", '{"a":', "\\u", "\0"];
+const TOKENS = [
+  ...`{}[]"':,\\\n “”…`.split(""),
+  "...",
+  "//",
+  "/*",
+  "```",
+  "<think>",
+  "</think>",
+  "null",
+  '{"a":',
+  "\\u",
+  "\0",
+];
 
 export function replyTarget(): Target {
   return {
@@ -65,7 +77,9 @@ function checkFinder({ candidates, malformed }, text) {
     assert.ok(Number.isSafeInteger(startLine) && startLine >= 0, "a line number is out of range");
   }
   const looksClean = candidates.length + malformed.length === 0;
-  assert.ok(!looksClean || /findings[^[]*\[[^{]*\]/.test(text), "a reply with findings is read as clean");
+  // Repair drops a stray backslash, even from a key.
+  const holdsEmptyList = /findings[^[]*\[[^{]*\]/.test(text.replaceAll("\\", ""));
+  assert.ok(!looksClean || holdsEmptyList, "a reply with findings is read as clean");
 }
 
 function checkVerdict({ grounded, lookups: asked }, text) {

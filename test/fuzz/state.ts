@@ -9,7 +9,7 @@ import type { Target } from "./target.ts";
 const STORED = ["summary", "comment"].map((kind) => `test/fixtures/stored/pull-request-${kind}-v1.md`);
 const PAYLOAD = /(?<=^<!-- reticle:\w+:\d+:)\S*/;
 const MARKER_TOKENS = ["<!-- reticle:summary:2:x -->\n", "<!-- reticle:finding:1:", " -->", "\r", "\n", "=", "A", ":"];
-const JSON_TOKENS = [...`{}[]",\\`, "null", '"__proto__":{},', "\\ud800", "\\n", "-->"];
+const JSON_TOKENS = [...`{}[]",\\`.split(""), "null", '"__proto__":{},', "\\ud800", "\\n", "-->"];
 
 export function stateTarget(): Target {
   const bodies = STORED.map((path) => readFileSync(path, "utf8"));
