@@ -1,5 +1,5 @@
 import type { Lineup } from "../core/model.ts";
-import type { Settings } from "../core/settings.ts";
+import { defaultMaxChunks, type Settings } from "../core/settings.ts";
 import type { Warning } from "../core/warning.ts";
 import { chooseLineup } from "../model/lineup.ts";
 import type { LocalSettings } from "../run/settings.ts";
@@ -17,7 +17,7 @@ export interface Arm {
 
 export async function chooseArms(
   { approaches, models, env }: BenchOptions,
-  { settings: own, untrustedPrices }: LocalSettings,
+  { settings: own, origins, untrustedPrices }: LocalSettings,
 ): Promise<{ arms: Arm[]; warnings: Warning[] }> {
   const arms: Arm[] = [];
   const warnings: Warning[] = [];
@@ -26,11 +26,13 @@ export async function chooseArms(
     const { lineup, warnings: more } = await chooseLineup({ settings, env, untrustedPrices });
     warnings.push(...more);
     for (const approach of approaches) {
+      const packing = approach === "baseline" ? "single-shot" : approach;
+      const maxChunks = origins.maxChunks === "default" ? defaultMaxChunks(packing) : settings.maxChunks;
       arms.push({
         name: models && models.length > 1 ? `${approach} · ${id}` : approach,
         approach,
         model: lineup?.[finderRole(settings)].id ?? id ?? null,
-        settings: { ...settings, packing: approach === "baseline" ? "single-shot" : approach },
+        settings: { ...settings, packing, maxChunks },
         lineup,
       });
     }

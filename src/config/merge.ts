@@ -1,4 +1,4 @@
-import { DEFAULT_SETTINGS, type Environment, type Settings } from "../core/settings.ts";
+import { DEFAULT_SETTINGS, defaultMaxChunks, type Environment, type Settings } from "../core/settings.ts";
 import type { Warning } from "../core/warning.ts";
 import { assertTrustedEndpoint } from "./trust.ts";
 
@@ -20,8 +20,6 @@ export interface ResolvedSettings {
   warnings: Warning[];
 }
 
-const PER_FILE_MAX_CHUNKS = 200;
-
 /** Later layers win. `models` merges by role and `modelPrices` by id; any other key is replaced whole. */
 export function mergeLayers(layers: Layer[], env: Environment): ResolvedSettings {
   const resolved: ResolvedSettings = {
@@ -37,7 +35,7 @@ export function mergeLayers(layers: Layer[], env: Environment): ResolvedSettings
   }
 
   const { settings, origins } = resolved;
-  if (settings.packing === "per-file" && origins.maxChunks === "default") settings.maxChunks = PER_FILE_MAX_CHUNKS;
+  if (origins.maxChunks === "default") settings.maxChunks = defaultMaxChunks(settings.packing);
   const endpointLayer = layers.findLast((layer) => layer.values.baseURL !== undefined);
   if (settings.baseURL !== undefined && endpointLayer?.trusted === false) {
     assertTrustedEndpoint(settings.baseURL, endpointLayer.originOf(["baseURL"]), env);

@@ -102,6 +102,13 @@ export const DEFAULT_SETTINGS: Readonly<Settings> = {
   skip: {},
 };
 
+const PER_FILE_MAX_CHUNKS = 200;
+
+/** Eight passes would be eight files under `per-file`. */
+export function defaultMaxChunks(packing: Settings["packing"]): number {
+  return packing === "per-file" ? PER_FILE_MAX_CHUNKS : DEFAULT_SETTINGS.maxChunks;
+}
+
 export interface Learning {
   phrase: string;
   /** A glob; without it the phrase applies everywhere. */

@@ -134,3 +134,10 @@ test("a dry run calls nothing, and counts the lines of a file that is read in pa
   await bench({ approaches: ["per-file"], judge: false });
   expect(report.arms[0].coverage.hits).toBe(model.calls[0].user.match(/^\+\d+ /gm).length);
 });
+
+test("per-file gets the passes that it would get if the settings named it", async () => {
+  const extraFiles = Object.fromEntries(Array.from({ length: 10 }, (_, index) => [`src/f${index}.ts`, "run();\n"]));
+  const { bench } = await setUpBench({ extraFiles });
+  const [{ coverage }] = (await bench({ dryRun: true, approaches: ["per-file"] })).arms;
+  expect(coverage).toEqual({ hits: 34, total: 34 });
+});
