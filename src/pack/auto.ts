@@ -1,8 +1,10 @@
 import { posix } from "node:path";
+import type { Estimate } from "../core/report.ts";
 import type { Strategy } from "../core/settings.ts";
 import { formatUsd, plural } from "../core/text.ts";
 import { fillPasses } from "./fill.ts";
 import { diffsIn, totalBytes } from "./pass.ts";
+import { mapReduce } from "./strategies/map-reduce.ts";
 import { perFile } from "./strategies/per-file.ts";
 import type { Packed, PackInput } from "./strategy.ts";
 
@@ -14,7 +16,7 @@ export interface Choice {
 }
 
 export interface ChoiceInput extends PackInput {
-  costUsdOf(packed: Packed): number | null;
+  estimate(packed: Packed): Estimate;
   listRepository(): Promise<string[]>;
 }
 
@@ -27,15 +29,15 @@ const STANDOUT_SHARE = 0.5;
 const PACKAGE_MANIFEST =
   /(^|\/)(package\.json|Cargo\.toml|go\.mod|pyproject\.toml|setup\.py|pom\.xml|build\.gradle(\.kts)?|composer\.json|[^/]+\.(csproj|gemspec))$/;
 
-/** The first rule that holds. */
+/** The first rule that holds. None may choose what `maxCostUsd` would then refuse or cut short. */
 export async function chooseStrategy(input: ChoiceInput): Promise<Choice> {
   const { ranked, limits, settings } = input;
   const { maxCostUsd = Infinity, maxFileTokens } = settings;
   if (maxFileTokens !== undefined) return { strategy: "per-file", reason: "maxFileTokens is set." };
 
   const chunked = fillPasses(ranked, limits);
-  const chunkedUsd = input.costUsdOf(chunked) ?? 0;
-  const cap = chunkedUsd > maxCostUsd ? await largestAffordableCap(input, maxCostUsd) : undefined;
+  const chunkedUsd = input.estimate(chunked).costUsd ?? 0;
+  const cap = chunkedUsd > maxCostUsd ? await largestAffordableCap(input) : undefined;
   if (cap !== undefined) {
     const reason = `chunked would pass maxCostUsd at ${formatUsd(chunkedUsd)}; ${plural(cap, "token")} a file would not.`;
     return { strategy: "per-file", reason, maxFileTokens: cap };
@@ -49,12 +51,11 @@ export async function chooseStrategy(input: ChoiceInput): Promise<Choice> {
       reason: "Many files over several packages, and few of them match the description.",
     };
   }
-  if (chunked.leftOut.length > 0) {
+  if (chunked.leftOut.length > 0 && isAffordable(await mapReduce.pack(input), input)) {
     return { strategy: "map-reduce", reason: "chunked would need more than maxChunks passes." };
   }
   const tightCap = ranked.length > MANY_FILES && maxCostUsd < 2 * chunkedUsd;
-  // Every pass repeats the prompt, so per-file can cost more than chunked; it must not turn a review into a refusal.
-  if (tightCap && ranked.length <= limits.maxPasses && (await perFileUsd(input, undefined)) <= maxCostUsd) {
+  if (tightCap && ranked.length <= limits.maxPasses && isAffordable(await perFile.pack(input), input)) {
     return {
       strategy: "per-file",
       reason: `More than ${MANY_FILES} files, and maxCostUsd is under twice the estimate.`,
@@ -63,17 +64,16 @@ export async function chooseStrategy(input: ChoiceInput): Promise<Choice> {
   return { strategy: "chunked", reason: "No other strategy suits this change better." };
 }
 
-async function largestAffordableCap(input: ChoiceInput, maxCostUsd: number): Promise<number | undefined> {
-  for (const cap of FILE_CAPS_IN_TOKENS) {
-    if ((await perFileUsd(input, cap)) <= maxCostUsd) return cap;
+async function largestAffordableCap(input: ChoiceInput): Promise<number | undefined> {
+  for (const maxFileTokens of FILE_CAPS_IN_TOKENS) {
+    const packed = await perFile.pack({ ...input, settings: { ...input.settings, maxFileTokens } });
+    if (isAffordable(packed, input)) return maxFileTokens;
   }
   return undefined;
 }
 
-/** With a pass for every file: a layout is not cheap because `maxChunks` drops most of it. */
-async function perFileUsd(input: ChoiceInput, maxFileTokens: number | undefined): Promise<number> {
-  const limits = { ...input.limits, maxPasses: Infinity };
-  return input.costUsdOf(await perFile.pack({ ...input, limits, settings: { ...input.settings, maxFileTokens } })) ?? 0;
+function isAffordable(packed: Packed, input: ChoiceInput): boolean {
+  return (input.estimate(packed).smallestCapUsd ?? Infinity) <= (input.settings.maxCostUsd ?? Infinity);
 }
 
 async function spansPackages(input: ChoiceInput): Promise<boolean> {

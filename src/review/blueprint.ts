@@ -69,7 +69,7 @@ export async function drawBlueprint(
     summaryInputBytes,
     settings,
     scoreRelevance: async () => (query === "" ? undefined : (scores ??= score(query, files))),
-    costUsdOf: (packed) => forecast.estimate(packed).costUsd,
+    estimate: (packed) => forecast.estimate(packed),
     listRepository: () => source.list("head"),
   });
 

@@ -130,4 +130,18 @@ describe("auto", () => {
     const result = await plan({ description: "Set a retry limit", settings: { packing: "auto" } });
     expect(result).toMatchObject({ packing, packingReason: expect.stringContaining(reason) });
   });
+
+  test.each([0.2, 0.3, 0.5])("the cap for a file that it works out runs to the end under $%d", async (maxCostUsd) => {
+    const { plan } = await setUpReview({
+      after: many(2, 4000),
+      settings: { packing: "auto", modelPrices, maxCostUsd },
+    });
+    expect((await plan()).estimate.smallestCapUsd).toBeLessThanOrEqual(maxCostUsd);
+  });
+
+  test("stays with chunked when the summaries would not fit the cap", async () => {
+    const settings = { packing: "auto", maxChunkTokens: 700, maxChunks: 1, modelPrices, maxCostUsd: 0.15 };
+    const { plan } = await setUpReview({ after: many(25, 60), settings });
+    expect((await plan()).packing).toBe("chunked");
+  });
 });
