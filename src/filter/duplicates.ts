@@ -14,15 +14,19 @@ export function mayBeSameBug(a: Finding, b: Finding): boolean {
   return overlaps(a, b) || cites(a, b) || cites(b, a);
 }
 
-/** Keeps the most confident of each bug. A proven finding never gives way to a latent one. */
-export function removeDuplicates(upheld: Upheld[], earlier: EarlierFinding[]): { kept: Finding[]; dropped: Dropped[] } {
-  const isLatent = ({ finding }: Upheld): number => Number(finding.proof === "latent");
+/** Keeps the most confident of each bug. But a copy that the gates would stop, or a latent one, never displaces a better. */
+export function removeDuplicates(
+  upheld: Upheld[],
+  earlier: EarlierFinding[],
+  passesGates: (finding: Finding) => boolean,
+): { kept: Finding[]; dropped: Dropped[] } {
+  const weakness = ({ finding }: Upheld): number => (passesGates(finding) ? Number(finding.proof === "latent") : 2);
   const kept: Upheld[] = [];
   const dropped: Dropped[] = [];
   /** For each dropped id, the finding that stands for it, so that a copy of a copy is known too. */
   const originals = new Map<string, Upheld | EarlierFinding>();
 
-  for (const entry of upheld.toSorted((a, b) => isLatent(a) - isLatent(b) || byConfidence(a.finding, b.finding))) {
+  for (const entry of upheld.toSorted((a, b) => weakness(a) - weakness(b) || byConfidence(a.finding, b.finding))) {
     const original =
       earlier.find(({ finding }) => entry.sameAs === finding.id) ??
       earlier.find(({ finding }) => repeatsEarlier(entry, finding)) ??

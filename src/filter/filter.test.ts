@@ -65,6 +65,13 @@ describe("duplicates", () => {
     expect(fates([finding({ ...same, proof: "latent", confidence: 1 }), finding(same)])).toEqual(["duplicate", "kept"]);
   });
 
+  test("a copy that a gate stops does not take the place of one that passes", () => {
+    const same = { ...here, ruleId: "correctness/x" };
+    const settings = { categoryThresholds: { correctness: { minSeverity: "high" } } };
+    const entries = [finding({ ...same, confidence: 1 }), finding({ ...same, severity: "high" })];
+    expect(fates(entries, { settings })).toEqual(["duplicate", "kept"]);
+  });
+
   test("the verifier's word joins distant findings, through a chain", () => {
     const [a, b, c] = [0.9, 0.8, 0.7].map((confidence) => finding({ confidence }));
     expect(fates([a, { finding: b, sameAs: a.id }, { finding: c, sameAs: b.id }])).toEqual([

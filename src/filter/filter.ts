@@ -10,7 +10,7 @@ export interface Filtered {
 
 /** Duplicates, gates, then the cap. Each finding comes out once: kept, or dropped with its reason. */
 export function filter(upheld: Upheld[], earlier: EarlierFinding[], policy: Policy): Filtered {
-  const { kept, dropped } = removeDuplicates(upheld, earlier);
+  const { kept, dropped } = removeDuplicates(upheld, earlier, (finding) => !applyGates(finding, policy));
 
   const passing: Finding[] = [];
   for (const finding of kept.toSorted(byImportance)) {

@@ -5,7 +5,7 @@ import type { Reply } from "../core/model.ts";
 import { byteLength } from "../core/tokens.ts";
 import { addUsage } from "../core/usage.ts";
 import { diffsIn } from "../pack/pass.ts";
-import { askFinder, type Read, type Reading } from "./finder.ts";
+import { askFinder, type Finder, type Read, type Reading } from "./finder.ts";
 import { LOOKUP_INVITATION, NO_MORE_LOOKUPS, SECOND_LOOK_TASK } from "./prompt.ts";
 import type { FinderReply } from "./reply.ts";
 import { describePass } from "./request.ts";
@@ -32,15 +32,23 @@ export const readThoroughly: Read = async (pieces, finder, maxCalls) => {
     for (const lookup of latest.value.lookups.slice(0, MAX_LOOKUPS_A_ROUND)) {
       fetched.addAnswer(await answerLookup(finder.codebase, lookup, options));
     }
-    const user = withFetched(round < MAX_LOOKUP_ROUNDS ? LOOKUP_INVITATION : NO_MORE_LOOKUPS);
-    latest = await askFinder(finder, { user, mayLookUp: true });
+    latest = await (round < MAX_LOOKUP_ROUNDS
+      ? askFinder(finder, { user: withFetched(LOOKUP_INVITATION), mayLookUp: true })
+      : askForFindings(finder, withFetched()));
     reading = extend(reading, latest, "A thorough reading stopped after its lookups");
   }
 
   const candidates = fitBytes(listCandidates(reading), halfOfSpareBytes) || "None.";
-  const user = withFetched(section("Found so far", "candidates", candidates), SECOND_LOOK_TASK, NO_MORE_LOOKUPS);
-  return extend(reading, await askFinder(finder, { user, mayLookUp: true }), "The second look at a pass failed");
+  const user = withFetched(section("Found so far", "candidates", candidates), SECOND_LOOK_TASK);
+  return extend(reading, await askForFindings(finder, user), "The second look at a pass failed");
 };
+
+/** A model that still asks for code has not said that there is nothing to find. */
+async function askForFindings(finder: Finder, text: string): Promise<Reply<FinderReply>> {
+  const reply = await askFinder(finder, { user: joinSections([text, NO_MORE_LOOKUPS]) });
+  if (!reply.ok || reply.value.lookups.length === 0 || reply.value.candidates.length > 0) return reply;
+  return { ok: false, cause: "malformed", message: "The model kept asking for code.", usage: reply.usage };
+}
 
 function listCandidates(reading: Reading): string {
   const candidates = reading.ok ? reading.value.candidates : [];

@@ -1,4 +1,6 @@
+import type { Change } from "../core/change.ts";
 import type { Plan, Review } from "../core/report.ts";
+import type { Source } from "../core/source.ts";
 import type { Warning } from "../core/warning.ts";
 import { openLocalChange } from "../git/local-change.ts";
 import type { InProcess, PlanOptions, ReviewOptions } from "./options.ts";
@@ -6,50 +8,50 @@ import { loadLocalSettings } from "./settings.ts";
 
 // Each function loads only its own half of the engine: a plan should not wait for parsers and model clients.
 
-export async function runPlan(options: InProcess<PlanOptions>): Promise<Plan> {
+export function runPlan(options: InProcess<PlanOptions>): Promise<Plan> {
   const { env, verify = true } = options;
-  const [{ settings, untrustedPrices, warnings }, { chooseLineup }, { planChange }] = await Promise.all([
-    loadLocalSettings(options),
-    import("../model/lineup.ts"),
-    import("../review/plan.ts"),
-  ]);
-  const [chosen, { change, source }] = await Promise.all([
-    chooseLineup({ settings, env, untrustedPrices }),
-    openLocalChange(options),
-  ]);
-  try {
-    const plan = await planChange({ change, source, settings, verify, lineup: chosen.lineup });
-    return warned(plan, [...warnings, ...chosen.warnings]);
-  } finally {
-    await source.close();
-  }
+  const loading = Promise.all([loadLocalSettings(options), import("../model/lineup.ts"), import("../review/plan.ts")]);
+
+  return withChange(options, loading, async (opened, [loaded, { chooseLineup }, { planChange }]) => {
+    const { lineup, warnings } = await chooseLineup({ ...loaded, env });
+    const plan = await planChange({ ...opened, settings: loaded.settings, verify, lineup });
+    return warned(plan, [...loaded.warnings, ...warnings]);
+  });
 }
 
-export async function runReview(options: InProcess<ReviewOptions>): Promise<Review> {
+export function runReview(options: InProcess<ReviewOptions>): Promise<Review> {
   const { env, verify = true, cache = true, download, signal, onProgress } = options;
-  const [{ settings, learnings, untrustedPrices, warnings }, { change, source }, { openModels }, { reviewChange }] =
-    await Promise.all([
-      loadLocalSettings(options),
-      openLocalChange(options),
-      import("../model/open.ts"),
-      import("../review/review.ts"),
-    ]);
-  try {
+  const loading = Promise.all([loadLocalSettings(options), import("../model/open.ts"), import("../review/review.ts")]);
+
+  return withChange(options, loading, async (opened, [loaded, { openModels }, { reviewChange }]) => {
+    const { settings, learnings, warnings } = loaded;
     // An empty change is no reason to ask for a key or to download a model.
-    const models =
-      change.files.length > 0
-        ? await openModels({ settings, env, untrustedPrices, cache, download, signal, onProgress })
-        : undefined;
+    const isEmpty = opened.change.files.length === 0;
+    const models = isEmpty ? undefined : await openModels({ ...loaded, env, cache, download, signal, onProgress });
     try {
       return warned(
-        await reviewChange({ change, source, settings, learnings, models, verify, signal, onProgress }),
+        await reviewChange({ ...opened, settings, learnings, models, verify, signal, onProgress }),
         warnings,
       );
     } finally {
       await models?.close();
     }
+  });
+}
+
+/** Git reads the change while the rest loads. If both fail, the same failure is reported every time. */
+async function withChange<Loaded, Result>(
+  options: InProcess<PlanOptions>,
+  loading: Promise<Loaded>,
+  use: (opened: { change: Change; source: Source }, loaded: Loaded) => Promise<Result>,
+): Promise<Result> {
+  const opening = openLocalChange(options);
+  const [opened] = await Promise.allSettled([opening, loading]);
+  try {
+    const loaded = await loading;
+    return await use(await opening, loaded);
   } finally {
-    await source.close();
+    if (opened.status === "fulfilled") await opened.value.source.close();
   }
 }
 

@@ -269,6 +269,14 @@ describe("a thorough review", () => {
     expect(await review()).toMatchObject({ status: "incomplete", findings: [{ startLine: 5 }] });
   });
 
+  test("a model that only ever asks for code has not found the change clean", async () => {
+    const { review } = await setUp(
+      { find: { ...NO_FINDINGS, lookups: [{ kind: "search", query: "user" }] } },
+      settings,
+    );
+    expect((await review()).status).toBe("incomplete");
+  });
+
   test("it is in the estimate", async () => {
     const { plan } = await setUp({});
     expect((await plan({ settings })).estimate.inputTokens).toBeGreaterThan(1.5 * (await plan()).estimate.inputTokens);
