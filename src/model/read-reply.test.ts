@@ -20,6 +20,8 @@ test.each([
   '{"findings": ["a",],}',
   "{'findings': ['a']}",
   '{findings: ["a"]}',
+  '{"findings": [ // on a 5" disk }\n "a" /* ] */]}',
+  `With { url: https://a.test } it works. ${REPLY}`,
   '{"summary": "one\ntwo", "findings": ["a"]}',
   '{"summary": "It strips </think> and ``` from {text", "findings": ["a"]}',
 ])("reads %j", (text) => {
@@ -35,6 +37,9 @@ test.each([
   ['For example {"findings": []}. Now: {"findings": [{"title": "a', "cut-off"],
   ["I cannot review the type string[] or {}.", "not-a-reply"],
   ['I should answer {"findings": [...]}', "not-a-reply"],
+  ['{"findings": [//{"title": "a"}]}', "cut-off"],
+  ['{"findings": [/*{"title": "a"}]}', "cut-off"],
+  ['{"findings": [/* {"title": "a"} */]}', "not-a-reply"],
   ['{"error": "busy"}', "not-a-reply"],
   ["null", "not-a-reply"],
 ])("does not take %j for a reply", (text, problem) => {

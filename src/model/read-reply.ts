@@ -60,12 +60,18 @@ function findJson(text: string): string[] | undefined {
   return pieces;
 }
 
-/** `elided`: it has an ellipsis in place of values, which repair would turn into an empty list. */
+/** `elided`: it has an ellipsis or a comment in place of values, which repair would turn into an empty list. */
 function scan(text: string, start: number): { end: number; elided: boolean } | undefined {
   let depth = 0;
   let elided = false;
   let previous = "";
   for (let index = start; index < text.length; index++) {
+    const comment = commentAt(text, index);
+    if (comment) {
+      elided ||= /[{…]|\.{3}/.test(comment);
+      index += comment.length - 1;
+      continue;
+    }
     const character = text.charAt(index);
     if (character === '"' || (character === "'" && "{[,:".includes(previous))) index = endOfString(text, index);
     else if (character === "{" || character === "[") depth++;
@@ -74,6 +80,15 @@ function scan(text: string, start: number): { end: number; elided: boolean } | u
     if (character > " ") previous = character;
   }
   return undefined;
+}
+
+/** Repair drops a comment with the brackets in it, and then closes what they would have closed. */
+function commentAt(text: string, start: number): string | undefined {
+  // The slashes of an address open none.
+  if (text[start] !== "/" || /[a-z]:$/.test(text.slice(Math.max(0, start - 2), start))) return undefined;
+  const comment = /\/\/[^\n]*|\/\*[^]*?(?:\*\/|$)/y;
+  comment.lastIndex = start;
+  return comment.exec(text)?.[0];
 }
 
 function endOfString(text: string, start: number): number {
