@@ -51,12 +51,14 @@ export class Inbox {
     this.#queue.on("error", () => {});
   }
 
-  /** Resolves once Valkey has both. The trigger goes first, so that no job can run without seeing it. */
+  /** Resolves once Valkey has both. They share a connection and the trigger is sent first, so its job cannot miss it. */
   async add(address: Address, trigger: QueuedTrigger): Promise<void> {
     const field = JSON.stringify(trigger);
-    await this.#valkey.eval(NOTE, 1, triggersKey(address), field, randomUUID(), KEEP_TRIGGERS_SECONDS);
-    // Only a push puts the review off: anyone can comment.
-    await this.#wake("webhook", address, trigger.kind === "push");
+    await Promise.all([
+      this.#valkey.eval(NOTE, 1, triggersKey(address), field, randomUUID(), KEEP_TRIGGERS_SECONDS),
+      // Only a push puts the review off: anyone can comment.
+      this.#wake("webhook", address, trigger.kind === "push"),
+    ]);
   }
 
   followUp(address: Address): Promise<void> {

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { Worker, type Job } from "bullmq";
+import { UnrecoverableError, Worker, type Job } from "bullmq";
 import { QUEUE_NAME } from "../inbox.ts";
 import { describeError } from "../log.ts";
 import type { Timing } from "../timing.ts";
@@ -42,7 +42,9 @@ export function consumeJobs(workshop: Workshop, { url, concurrency, timing }: Co
   const withLease = watchLeases(worker, timing.leaseMs);
   worker.on("stalled", (job) => workshop.log.warn({ job }, "a silent worker's job is queued again"));
   worker.on("failed", (job, error) => {
-    if (job?.finishedOn) workshop.log.error({ job: job.id, error: describeError(error).code }, "the job is given up");
+    // A review that failed has logged why. This is for faults of the queue itself.
+    if (!job?.finishedOn || error instanceof UnrecoverableError) return;
+    workshop.log.error({ job: job.id, error: describeError(error) }, "the job is given up");
   });
   worker.on("error", (error) => {
     // An outage is logged once, by the worker's other connection.
