@@ -1,5 +1,6 @@
 import type { PullRequestResult } from "./core/pull-request-result.ts";
-import type { Plan, Review } from "./core/report.ts";
+import type { Plan, Progress, Review } from "./core/report.ts";
+import { checkOptions } from "./run/check-options.ts";
 import { runPlan, runReview } from "./run/local.ts";
 import type { CommonOptions, InProcess, PlanOptions, PullRequestOptions, ReviewOptions } from "./run/options.ts";
 
@@ -22,13 +23,14 @@ export type { Settings } from "./core/settings.ts";
 export type { Warning } from "./core/warning.ts";
 export { renderCodeQuality } from "./report/code-quality.ts";
 export { renderJson } from "./report/json.ts";
-export { renderMarkdown } from "./report/markdown.ts";
+export { renderMarkdown, type MarkdownOptions } from "./report/markdown.ts";
 export { renderSarif } from "./report/sarif.ts";
-export { renderTerminal } from "./report/terminal.ts";
+export { renderTerminal, type TerminalOptions } from "./report/terminal.ts";
 export type { PlanOptions, PullRequestOptions, ReviewOptions } from "./run/options.ts";
 
 /** What `review` would read, leave out and cost. Needs no key and calls no model. */
-export function plan(options: PlanOptions = {}): Promise<Plan> {
+export async function plan(options: PlanOptions = {}): Promise<Plan> {
+  checkOptions(options, "change");
   return runPlan(inProcess(options));
 }
 
@@ -36,16 +38,25 @@ export function plan(options: PlanOptions = {}): Promise<Plan> {
  * Reviews a change from git or from a diff. Rejects with a `ReticleError` only before any model call;
  * after that, whatever fails is part of the result, whose `status` is then `incomplete`.
  */
-export function review(options: ReviewOptions = {}): Promise<Review> {
+export async function review(options: ReviewOptions = {}): Promise<Review> {
+  checkOptions(options, "change");
   return runReview(inProcess(options));
 }
 
 /** Reviews a pull request, and with `post` publishes the result on it. */
 export async function reviewPullRequest(options: PullRequestOptions = {}): Promise<PullRequestResult> {
+  checkOptions(options, "pullRequest");
   const { runPullRequest } = await import("./run/pull-request.ts");
   return runPullRequest(inProcess(options));
 }
 
 function inProcess<Options extends CommonOptions>(options: Options): InProcess<Options> {
-  return { ...options, cwd: options.cwd ?? process.cwd(), env: options.env ?? process.env };
+  const onProgress = (progress: Progress): void => {
+    try {
+      options.onProgress?.(progress);
+    } catch {
+      // A fault in the caller's display must not cost a review that is being paid for.
+    }
+  };
+  return { ...options, cwd: options.cwd ?? process.cwd(), env: options.env ?? process.env, onProgress };
 }

@@ -27,9 +27,9 @@ export function startDeadline(minutes: number | undefined, outer: AbortSignal | 
     finding,
     all: after(1),
     explain() {
-      if (outer?.aborted) return "The review was interrupted. Run it again to resume: finished calls are cached.";
+      if (outer?.aborted) return "The review was interrupted. Run it again to finish it.";
       if (!finding.aborted) return undefined;
-      return `The review ran out of its ${plural(minutes ?? 0, "minute")}. Raise deadlineMinutes, or run it again to resume.`;
+      return `The review ran out of its ${plural(minutes ?? 0, "minute")}. Raise deadlineMinutes, or run it again.`;
     },
     clear: () => timers.forEach(clearTimeout),
   };

@@ -11,6 +11,7 @@ import { checkChange } from "./checks.ts";
 import { conclude, type Results } from "./conclude.ts";
 import { startDeadline } from "./deadline.ts";
 import type { ReviewJob } from "./job.ts";
+import { maskingReplies } from "./mask-replies.ts";
 import { prove } from "./prove.ts";
 import { readChange } from "./read.ts";
 import { redactJob } from "./redact.ts";
@@ -27,7 +28,13 @@ async function withModels(job: ReviewJob, models: Models, triaged: Triaged): Pro
   const safe = await redactJob(job, triaged);
   const codebase = createCodebase(safe.source, safe.wholeDiff);
   const deadline = startDeadline(job.settings.deadlineMinutes, job.signal);
-  const run: Run = { ...safe, models, codebase, deadline, onProgress: job.onProgress ?? (() => {}) };
+  const run: Run = {
+    ...safe,
+    models: maskingReplies(models),
+    codebase,
+    deadline,
+    onProgress: job.onProgress ?? (() => {}),
+  };
   const isExcluded = (path: string): boolean => triaged.unread.get(path)?.outcome === "excluded";
   try {
     const blueprint = await settleBlueprint(run);
