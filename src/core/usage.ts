@@ -18,7 +18,10 @@ export function addUsage(a: Usage, b: Usage): Usage {
   };
 }
 
+/** Far below any token's price, and above the noise of adding binary fractions. */
+const STEPS_A_USD = 1e12;
+
 /** A sum with an unknown part is unknown. */
 export function addCost(a: number | null, b: number | null): number | null {
-  return a === null || b === null ? null : a + b;
+  return a === null || b === null ? null : Math.round((a + b) * STEPS_A_USD) / STEPS_A_USD;
 }

@@ -54,8 +54,8 @@ export interface ForecastInput {
 export function createForecast(input: ForecastInput): Forecast {
   const keepBackUsd = (candidates: number): number => {
     const calls = verifying(candidates, input);
-    // The last of those calls must still be able to reserve its worst case.
-    return input.verify ? usdOf([calls]) + reservationUsd(calls) : 0;
+    // However few they are, one call must be able to reserve its worst case.
+    return input.verify ? Math.max(usdOf([calls]), reservationUsd(calls)) : 0;
   };
   const headroomUsd = (pass: Pass): number => reservationUsd(finding(pass, input)) + keepBackUsd(candidatesIn(pass));
 
@@ -75,7 +75,8 @@ export function createForecast(input: ForecastInput): Forecast {
       (most, call) => Math.max(most, reservationUsd(call) - usdOf([{ ...call, count: 1 }])),
       0,
     );
-    const smallestCapUsd = costUsd === null ? null : costUsd + marginUsd + (passes.length > 0 ? keepBackUsd(0) : 0);
+    const neededUsd = passes.length > 0 ? usdOf(reading) + marginUsd + keepBackUsd(candidates) : 0;
+    const smallestCapUsd = costUsd === null ? null : neededUsd;
     return { inputTokens: sum("inputTokens"), outputTokens: sum("outputTokens"), costUsd, smallestCapUsd };
   };
 

@@ -24,7 +24,7 @@ export async function pack(input: ChoiceInput): Promise<Packing> {
   const choice: Choice =
     settings.packing === "auto"
       ? await chooseStrategy(input)
-      : { strategy: settings.packing, reason: `packing is ${settings.packing}.` };
+      : { strategy: settings.packing, reason: "Chosen by the packing setting." };
   const strategy = STRATEGIES[choice.strategy];
   const maxFileTokens = choice.maxFileTokens ?? settings.maxFileTokens;
   const packed = await strategy.pack({ ...input, settings: { ...settings, maxFileTokens } });
