@@ -37,7 +37,7 @@ export async function followThroughPush(spot: Spot, pushed: FileDiff[], terrain:
 
   const { range, touched } = mapRange(file, [spot.startLine, spot.endLine], "LEFT");
   const place: Place = { path: file.path, side: "RIGHT", startLine: range[0], endLine: range[1] };
-  if (touched) return { place: (await findAmongAdded(spot, pushed, terrain)) ?? place, touched };
+  if (touched) return { place: (await findMoved(spot, pushed, terrain)) ?? place, touched };
   const nearby: LineRange = [Math.max(1, spot.startLine - NEARBY_LINES), spot.endLine + NEARBY_LINES];
   return { place, touched: mapRange(file, nearby, "LEFT").touched };
 }
@@ -48,7 +48,7 @@ export async function followByText(spot: Spot, terrain: Terrain): Promise<Follow
   const path = renamed?.path ?? spot.path;
   const text = await terrain.read(path, spot.side);
   if (text === undefined) {
-    const elsewhere = spot.side === "RIGHT" ? await findAmongAdded(spot, terrain.files, terrain) : undefined;
+    const elsewhere = spot.side === "RIGHT" ? await findUnderNewName(spot, terrain) : undefined;
     return { place: elsewhere ?? spot, touched: true };
   }
   const startLine = findLines(text, spot.snippet, spot.startLine)?.startLine ?? spot.startLine;
@@ -56,10 +56,28 @@ export async function followByText(spot: Spot, terrain: Terrain): Promise<Follow
 }
 
 /** Code that was moved rather than changed, within its file or to another. */
-async function findAmongAdded(spot: Spot, files: FileDiff[], terrain: Terrain): Promise<Place | undefined> {
+async function findMoved(spot: Spot, pushed: FileDiff[], terrain: Terrain): Promise<Place | undefined> {
+  const own = pushed.filter(({ path }) => path === spot.path);
+  return (await findAmongAdded(spot, [...new Set([...own, ...(isDistinctive(spot) ? pushed : [])])], terrain))[0];
+}
+
+/** A file that the pull request itself added leaves no sign of a rename. Short code must then leave no doubt. */
+async function findUnderNewName(spot: Spot, terrain: Terrain): Promise<Place | undefined> {
+  const places = await findAmongAdded(spot, terrain.files, terrain);
+  const unmoved = places.filter(({ startLine }) => startLine === spot.startLine);
+  const likeliest = unmoved.length > 0 ? unmoved : places;
+  return likeliest.length === 1 || isDistinctive(spot) ? likeliest[0] : undefined;
+}
+
+function isDistinctive({ snippet }: Spot): boolean {
+  return snippet.trim().length >= MIN_DISTINCTIVE_LENGTH;
+}
+
+/** At most one place in each file. */
+async function findAmongAdded(spot: Spot, files: FileDiff[], terrain: Terrain): Promise<Place[]> {
   const firstLine = splitLines(spot.snippet)[0]?.trim();
-  const others = spot.snippet.trim().length < MIN_DISTINCTIVE_LENGTH ? [] : files;
-  for (const file of new Set([...files.filter(({ path }) => path === spot.path), ...others])) {
+  const places: Place[] = [];
+  for (const file of files) {
     const starts = new Set<number>();
     for (const hunk of file.hunks) {
       for (const { marker, text, newLine } of linesOf(hunk)) {
@@ -68,9 +86,9 @@ async function findAmongAdded(spot: Spot, files: FileDiff[], terrain: Terrain): 
     }
     const text = starts.size > 0 ? await terrain.read(file.path, "RIGHT") : undefined;
     const match = text && findLines(text, spot.snippet, spot.startLine, (line) => starts.has(line));
-    if (match && match.similarity === 1) return placeAt({ ...spot, path: file.path }, match.startLine, text);
+    if (match && match.similarity === 1) places.push(placeAt({ ...spot, path: file.path }, match.startLine, text));
   }
-  return undefined;
+  return places;
 }
 
 function placeAt({ path, side, startLine, endLine }: Place, newStart: number, text: string): Place {

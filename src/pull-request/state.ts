@@ -7,7 +7,7 @@ import { PROVIDERS } from "../core/settings.ts";
 export const STATE_VERSION = 1;
 
 // Commits and ids end up in git's arguments, in addresses and in Markdown.
-const commit = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
+const commit = z.string().regex(/^[0-9a-f]{7,64}$/);
 const id = z.string().regex(/^[0-9a-z][\w-]{0,63}$/);
 const line = z.int().min(0);
 const side = z.enum(["LEFT", "RIGHT"]);

@@ -103,6 +103,19 @@ describe("failures", () => {
   });
 });
 
+test.for([
+  [undefined, false],
+  [{ full_name: "Acme/Widgets" }, false],
+  [{ full_name: "author/fork" }, true],
+  [null, true],
+])("a pull request of few fields, from %j, is a fork's: %s", async ([repo, fromFork]) => {
+  const { github, pull, forge } = await setUp();
+  const body = { head: { ref: "change", sha: pull.head, repo }, base: { ref: "main", sha: pull.head } };
+  github.inject({ at: 1, status: 200, body });
+  github.inject({ at: 2, status: 404 });
+  expect(await forge.readPullRequest()).toMatchObject({ state: "open", defaultBranch: "main", fromFork });
+});
+
 describe("history", () => {
   test("finds our comment on page 3, and who edited or resolved what", async () => {
     const { github, pull, forge } = await setUp();
@@ -160,16 +173,48 @@ describe("history", () => {
     expect(github.requests.some(({ query }) => query.page === "2")).toBe(true);
   });
 
-  test("without GraphQL, identity comes from /user or from Actions, and is never guessed", async () => {
+  test("without GraphQL, identity comes from /user or from Actions, and an outage is no reason to guess", async () => {
     const { github, pull, open, forge } = await setUp();
     for (const login of [BOT, "maintainer"]) pull.comment(login, "Same text");
-    github.inject({ at: /graphql/, status: 404, times: Infinity });
+    github.inject({ at: /graphql/, status: 502, times: Infinity });
     const owned = async (opened) => (await opened.readHistory()).comments.map(({ ours }) => ours);
 
     expect(await owned(await open(github.addToken({ login: "maintainer" })))).toEqual([false, true]);
     expect(await owned(await open(github.token, { env: { GITHUB_ACTIONS: "true" } }))).toEqual([true, false]);
     expect(await owned(await openForge({ ...pull.target, token: undefined }, { env: {} }))).toEqual([false, false]);
     await expect(forge.readHistory()).rejects.toThrow("whose token this is");
+  });
+
+  test("a server with no GraphQL is asked once, and an App is taken for Actions until it has written", async () => {
+    const { github, pull, open } = await setUp();
+    for (const login of [BOT, "other[bot]"]) pull.comment(login, "Same text");
+    github.inject({ at: /graphql/, status: 404, times: Infinity });
+    const forge = await open(github.addToken({ login: "reticle[bot]" }));
+    const owned = async () => (await forge.readHistory()).comments.map(({ ours }) => ours);
+
+    expect(await owned()).toEqual([true, false]);
+    await forge.createComment("Hello");
+    expect(await owned()).toEqual([false, false, true]);
+    expect(github.requests.filter(({ path }) => path === "/graphql")).toHaveLength(1);
+  });
+
+  test("asks who gave a thumbs-down when the count has changed, or is not told", async () => {
+    const { github, pull, open, forge } = await setUp();
+    const thread = pull.reply(undefined, BOT, "Bug", { path: "a.ts", line: 5 });
+    const thumbsDown = async (opened) => (await opened.readHistory()).threads[0].thumbsDown;
+    pull.react(thread, "author");
+    await thumbsDown(forge);
+    expect(await thumbsDown(forge)).toEqual(["author"]);
+    expect(github.requests.filter(({ path }) => path.endsWith("/reactions"))).toHaveLength(1);
+    pull.react(thread, "maintainer");
+    expect(await thumbsDown(forge)).toEqual(["author", "maintainer"]);
+
+    github.inject({
+      at: /pulls\/1\/comments/,
+      status: 200,
+      body: [{ id: thread.id, path: "a.ts", user: { login: BOT } }],
+    });
+    expect(await thumbsDown(await open())).toEqual(["author", "maintainer"]);
   });
 
   test("an App's installation token knows its own comments", async () => {

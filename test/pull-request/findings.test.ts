@@ -90,6 +90,16 @@ describe("a standing finding", () => {
     expect(commented()).toEqual(["one"]);
   });
 
+  test("on a short line of a new file gets no second comment when the file is renamed and its history rewritten", async () => {
+    const text = code("n", { 5: 'bug("one");' });
+    const { pull, run, commented } = await setUpPullRequest({ after: { "new.ts": text } });
+    await run();
+    pull.forcePush({ "new.ts": null, "newer.ts": `// Moved\n${text}` });
+
+    expect((await run()).review.findings).toMatchObject([{ path: "newer.ts", startLine: 6, state: "standing" }]);
+    expect(commented()).toEqual(["one"]);
+  });
+
   test("gets none either when someone deletes or edits the first", async () => {
     const { pull, run, commented, threadOf } = await setUpPullRequest({
       ...ONE_BUG,

@@ -8,8 +8,9 @@ import type { ForgeOptions } from "../options.ts";
 import { DetailsReader } from "./details.ts";
 import { GraphQl } from "./graphql.ts";
 import { readHistory, readMergedThreads } from "./history.ts";
-import { readOwnLogin } from "./identity.ts";
+import { Identity } from "./identity.ts";
 import { PullReader } from "./pull.ts";
+import { createThumbsDownReader } from "./reactions.ts";
 import { createGitHubRemote } from "./remote.ts";
 import { createReview } from "./review.ts";
 
@@ -18,14 +19,20 @@ const MAX_BODY_LENGTH = 65_536;
 const HOSTED_WRITE_GAP_MS = 1_000;
 
 export function createGitHubForge(target: PullRequestTarget, options: ForgeOptions): Forge {
-  const { apiUrl, token, number } = target;
+  const { token, number } = target;
   const { env } = options;
   const api = connect(target, options);
   const graphQl = new GraphQl(api, target, env);
   const pulls = new PullReader(api, target);
-  const ownLogin = memoize(async () => token && readOwnLogin({ api, graphQl, apiUrl, token }, env));
+  const identity = new Identity(api, graphQl, target, env);
   const details = new DetailsReader(graphQl);
-  const source = { api, number, ownLogin, details: token ? details : undefined };
+  const source = {
+    api,
+    number,
+    identity,
+    readThumbsDown: createThumbsDownReader(api),
+    details: token ? details : undefined,
+  };
 
   return {
     dialect: {
@@ -41,7 +48,11 @@ export function createGitHubForge(target: PullRequestTarget, options: ForgeOptio
     canWrite: memoize((login: string) => canWrite(api, login)),
 
     createReview: (review) => createReview(source, review),
-    createComment: (body) => api.write(`POST /issues/${number}/comments`, { body }),
+    createComment: (body) =>
+      api.write(`POST /issues/${number}/comments`, { body }, (created) => {
+        identity.learnFrom(created);
+        return { outcome: "done" };
+      }),
     editComment: (id, body) => api.write(`PATCH /issues/comments/${id}`, { body }),
     deleteComment: (id) => api.write(`DELETE /issues/comments/${id}`),
     editThread: (thread, body) => api.write(`PATCH /pulls/comments/${thread.opening.id}`, { body }),

@@ -3,7 +3,7 @@ import type { PullRequestTarget, Write } from "../../core/forge.ts";
 import type { Environment } from "../../core/settings.ts";
 import { clip } from "../../core/text.ts";
 import type { Api } from "../api.ts";
-import { unlessForgeFails } from "../failure.ts";
+import { unlessForgeFails, wasAnswered } from "../failure.ts";
 import { Account } from "./replies.ts";
 
 const VIEWER_FIELD = "viewer { login }";
@@ -22,6 +22,7 @@ const RESOLVE = `mutation ($threadId: ID!) {
   resolveReviewThread(input: { threadId: $threadId }) { thread { id isResolved } }
 }`;
 
+const NO_SUCH_API = [404, 405, 501];
 const MAX_PAGES = 100;
 const MAX_MESSAGE_LENGTH = 200;
 
@@ -62,6 +63,8 @@ export interface Details {
 
 /** What REST does not tell: who we are, who edited a comment, which threads are resolved. Undefined if it fails. */
 export class GraphQl {
+  /** The server has said that it has no such API, so it is not asked again. */
+  isAbsent = false;
   readonly #api: Api;
   readonly #target: PullRequestTarget;
   readonly #url: string;
@@ -133,7 +136,11 @@ export class GraphQl {
   }
 
   async #ask(request: object): Promise<z.infer<typeof Data> | undefined> {
-    const reply = await this.#api.query(this.#url, request, z.object({ data: Data })).catch(unlessForgeFails);
+    if (this.isAbsent) return undefined;
+    const reply = await this.#api.query(this.#url, request, z.object({ data: Data })).catch((error: unknown) => {
+      this.isAbsent = wasAnswered(error, NO_SUCH_API);
+      return unlessForgeFails(error);
+    });
     this.#viewer ??= reply?.data.viewer?.login;
     return reply?.data;
   }

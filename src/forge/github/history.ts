@@ -5,8 +5,9 @@ import type { Api } from "../api.ts";
 import { CONCURRENT_READS, MAX_RECENT_PULLS } from "../recent.ts";
 import { nodeFor, threadFor, type DetailsReader } from "./details.ts";
 import { nodesOf, type CommentNode } from "./graphql.ts";
-import { isSameAccount } from "./identity.ts";
-import { CommentReply, PullReply, ReactionReply } from "./replies.ts";
+import { isSameAccount, type Identity } from "./identity.ts";
+import { mayBeDisliked, ReactionCounts, type Reacted } from "./reactions.ts";
+import { CommentReply, PullReply } from "./replies.ts";
 
 /** The bounds of a look back over the whole repository. */
 const RECENT_COMMENT_PAGES = 2;
@@ -21,7 +22,7 @@ const ReviewComment = IssueComment.extend({
   path: z.string(),
   in_reply_to_id: z.number().nullish(),
   pull_request_url: z.string().nullish(),
-  reactions: z.object({ "-1": z.number().nullish() }).nullish(),
+  reactions: ReactionCounts,
 });
 const ClosedPull = z
   .object({ number: z.number() })
@@ -39,8 +40,8 @@ export interface HistorySource {
   /** Undefined without a token. */
   details: DetailsReader | undefined;
   number: number;
-  /** Undefined without a token. */
-  ownLogin: () => Promise<string | undefined>;
+  identity: Identity;
+  readThumbsDown: (comment: Reacted) => Promise<string[]>;
 }
 
 export async function readHistory(source: HistorySource): Promise<History> {
@@ -52,11 +53,11 @@ export async function readHistory(source: HistorySource): Promise<History> {
   const restThreads = groupThreads(reviewComments);
   const openings = restThreads.map(({ opening }) => opening);
   const details = await source.details?.read(comments, openings);
-  const own = await source.ownLogin();
+  const own = comments.length + openings.length > 0 ? await source.identity.readLogin() : undefined;
 
   const readThread = async (rest: RestThread): Promise<Thread> => {
     const node = threadFor(rest.opening, details);
-    const thread = await toThread(api, rest, own);
+    const thread = await toThread(source, rest, own);
     if (!node) return thread;
     const login = node.isResolved ? node.resolvedBy?.login : undefined;
     return {
@@ -74,9 +75,8 @@ export async function readHistory(source: HistorySource): Promise<History> {
 
 export async function readMergedThreads(source: HistorySource): ReturnType<Forge["readMergedThreads"]> {
   const { api } = source;
-  const own = await source.ownLogin();
-  if (own === undefined) return [];
   const recent = await api.list("/pulls/comments?sort=created&direction=desc", ReviewComment, RECENT_COMMENT_PAGES);
+  const own = recent.length > 0 ? await source.identity.readLogin() : undefined;
   const numberOf = ({ opening }: RestThread): number => Number(opening.pull_request_url?.split("/").at(-1));
   const threads = groupThreads(recent)
     .filter((thread) => isBy(own, thread.opening) && numberOf(thread) > 0 && numberOf(thread) !== source.number)
@@ -84,10 +84,10 @@ export async function readMergedThreads(source: HistorySource): ReturnType<Forge
 
   const urls = await readMergedUrls(api, [...new Set(threads.map(numberOf))]);
   const merged = threads.filter((thread) => urls.has(numberOf(thread)));
-  const beyondBound = new Set(merged.filter(({ opening }) => opening.reactions?.["-1"]).slice(MAX_RECENT_REACTED));
+  const beyondBound = new Set(merged.filter(({ opening }) => mayBeDisliked(opening)).slice(MAX_RECENT_REACTED));
   return pMap(
     merged.filter((thread) => !beyondBound.has(thread)),
-    async (thread) => ({ ...(await toThread(api, thread, own)), pullRequestUrl: urls.get(numberOf(thread)) ?? "" }),
+    async (thread) => ({ ...(await toThread(source, thread, own)), pullRequestUrl: urls.get(numberOf(thread)) ?? "" }),
     { concurrency: CONCURRENT_READS },
   );
 }
@@ -116,15 +116,17 @@ function groupThreads(comments: ReviewComment[]): RestThread[] {
   return [...new Set(threadOf.values())];
 }
 
-async function toThread(api: Api, { opening, replies }: RestThread, own: string | undefined): Promise<Thread> {
-  const mayBeDisliked = isBy(own, opening) && opening.reactions?.["-1"];
-  const reactions = mayBeDisliked ? await api.list(`/pulls/comments/${opening.id}/reactions`, ReactionReply) : [];
+async function toThread(
+  source: HistorySource,
+  { opening, replies }: RestThread,
+  own: string | undefined,
+): Promise<Thread> {
   return {
     id: String(opening.id),
     path: opening.path,
     opening: toComment(opening, own),
     replies: replies.map((reply) => toComment(reply, own)),
-    thumbsDown: reactions.flatMap(({ content, user }) => (content === "-1" && user ? [user.login] : [])),
+    thumbsDown: isBy(own, opening) ? await source.readThumbsDown(opening) : [],
     resolved: false,
     resolvedBy: undefined,
   };

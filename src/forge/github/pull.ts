@@ -1,9 +1,8 @@
-import { z } from "zod";
 import type { PullRequest, PullRequestTarget } from "../../core/forge.ts";
 import type { Api } from "../api.ts";
 import { webUrlOf } from "../hosts.ts";
 import { headMoved } from "../remote.ts";
-import { PullReply, toPullRequest } from "./replies.ts";
+import { PullReply, RepositoryReply, toPullRequest } from "./replies.ts";
 
 /** Reads the pull request, and keeps what the forge said beyond the port's fields. */
 export class PullReader {
@@ -26,9 +25,10 @@ export class PullReader {
     this.repositoryUrl = /^(https?:\/\/\S+)\/pulls?\/\d+$/.exec(reply.html_url ?? "")?.[1] ?? this.repositoryUrl;
     const defaultBranch =
       reply.base.repo?.default_branch ??
-      (await this.#api.get(`${apiUrl}/repos/${repository}`, z.object({ default_branch: z.string() }))).default_branch;
+      (await this.#api.find(`${apiUrl}/repos/${repository}`, RepositoryReply))?.default_branch ??
+      reply.base.ref;
     const url = `${this.repositoryUrl}/${forge === "github" ? "pull" : "pulls"}/${number}`;
-    return toPullRequest(reply, { number, url, defaultBranch });
+    return toPullRequest(reply, repository, { number, url, defaultBranch });
   }
 
   async replyFor({ head }: PullRequest): Promise<PullReply> {

@@ -81,7 +81,7 @@ async function readOutline({ api, env, pulls }: PullSource, pullRequest: PullReq
   // `base.sha` lags behind the branch, but once the head is merged it alone still tells where the change began.
   const withTip = pullRequest.state === "open" ? await compareWith(baseBranch) : undefined;
   const comparison = withTip?.merge_base_commit?.sha === head || !withTip ? await compareWith(pull.base.sha) : withTip;
-  const tip = withTip?.base_commit?.sha;
+  const tip = withTip?.base_commit?.sha ?? (withTip?.status === "ahead" ? withTip.merge_base_commit?.sha : undefined);
   const compared = comparison?.files;
   const isWhole = compared && compared.length < COMPARED_FILES_CAP && compared.length === pull.changed_files;
   const runnersMerge = env.GITHUB_REF === `refs/pull/${pullRequest.number}/merge` ? env.GITHUB_SHA : undefined;

@@ -7,8 +7,8 @@ import { CommitId } from "../remote.ts";
 /** Null once an account is deleted. */
 export const Account = z.object({ login: z.string() }).nullish();
 
-const Repository = z.object({ full_name: z.string().nullish(), default_branch: z.string().nullish() });
-const Branch = z.object({ ref: z.string(), sha: CommitId, repo: Repository.nullish() });
+export const RepositoryReply = z.object({ full_name: z.string().nullish(), default_branch: z.string().nullish() });
+const Branch = z.object({ ref: z.string(), sha: CommitId, repo: RepositoryReply.nullish() });
 
 export const PullReply = z.object({
   html_url: z.string().nullish(),
@@ -16,7 +16,7 @@ export const PullReply = z.object({
   body: z.string().nullish(),
   user: Account,
   labels: z.array(z.object({ name: z.string() })).nullish(),
-  state: z.string(),
+  state: z.string().default("open"),
   draft: z.boolean().nullish(),
   merged: z.boolean().nullish(),
   merged_at: z.string().nullish(),
@@ -61,9 +61,11 @@ export function regularFilesIn(entries: z.infer<typeof TreeReply>["tree"]): stri
 
 export function toPullRequest(
   reply: PullReply,
+  repository: string,
   known: Pick<PullRequest, "number" | "url" | "defaultBranch">,
 ): PullRequest {
   const { head, base } = reply;
+  const baseName = base.repo?.full_name ?? repository;
   return {
     ...known,
     url: reply.html_url ?? known.url,
@@ -74,7 +76,7 @@ export function toPullRequest(
     state: reply.merged || reply.merged_at ? "merged" : reply.state === "open" ? "open" : "closed",
     draft: reply.draft ?? false,
     // Null is a fork that has been deleted.
-    fromFork: head.repo === null || head.repo?.full_name !== base.repo?.full_name,
+    fromFork: head.repo === null || (head.repo?.full_name ?? baseName).toLowerCase() !== baseName.toLowerCase(),
     baseBranch: base.ref,
     headBranch: head.ref,
     head: head.sha,
