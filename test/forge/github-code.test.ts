@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -98,8 +98,7 @@ test("a merge commit that GitHub did not make is not believed", async () => {
 
 test("a stacked pull request's rules come from the default branch, and a symlink is not followed", async () => {
   const github = await startGitHub({ files: { "rules.md": "main\n", ".env": "secret\n" } });
-  symlinkSync(".env", join(github.repository.root, "link.ts"));
-  github.commitToBase({ "rules.md": "parent\n" }, "parent");
+  github.commitToBase({ "rules.md": "parent\n", "link.ts": { linkTo: ".env" } }, "parent");
   const pull = github.openPullRequest({ base: "parent", files: { "a.ts": "a\n" } });
   const { source, files } = await readContents(pull, { checkout: pull.checkout("merge").root });
   expect(files).toMatchObject([{ path: "a.ts" }]);

@@ -1,13 +1,17 @@
 import { execFileSync } from "node:child_process";
 import { cleanEnvironment, createRepository, scratchFolder } from "../repository.ts";
+import { createObjectStore, type TreeEntry } from "./objects.ts";
 
 /**
  * The real git repository behind a forge. `branches` is the truth about its refs, so that a fake's whole state is plain
  * data; what git says about commits is remembered, because it cannot change.
  */
 export function createHostedRepository(files, root = scratchFolder(), env = cleanEnvironment()) {
-  const { git, commit } = createRepository(undefined, root, env);
-  const branches: Record<string, string> = { main: commit(files, "Start") };
+  const git = (...args) => execFileSync("git", args, { cwd: root, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
+  git("init", "--quiet", "--template=", "--initial-branch=main");
+  const store = createObjectStore(root);
+  const branches: Record<string, string> = {};
+  const trees = new Map<string, TreeEntry[]>();
   const answers = new Map<string, Buffer | undefined>();
 
   /** Undefined if git fails. Only for questions about commit ids. */
@@ -23,12 +27,24 @@ export function createHostedRepository(files, root = scratchFolder(), env = clea
   };
   const askText = (...args) => ask(...args)?.toString() ?? "";
 
-  const move = (branch, from, action) => {
-    git("checkout", "--quiet", "--force", "-B", branch, from);
-    return (branches[branch] = action() || git("rev-parse", "HEAD"));
-  };
-
   const mergeBase = (one, other) => askText("merge-base", one, other).trim();
+  const tree = (sha) => trees.get(sha) ?? splitTree(askText("ls-tree", "-r", "-z", sha));
+
+  const commit = (branch, entries, parents, message) => {
+    const id = store.commit(entries, parents, message);
+    trees.set(id, entries);
+    store.setBranch(branch, id);
+    return (branches[branch] = id);
+  };
+  commit("main", store.edit([], files), [], "Start");
+
+  const move = (branch, ...command) => {
+    git("checkout", "--quiet", "--force", "--detach", branches[branch]);
+    git(...command);
+    branches[branch] = git("rev-parse", "HEAD");
+    store.setBranch(branch, branches[branch]);
+    return branches[branch];
+  };
 
   return {
     root,
@@ -36,28 +52,27 @@ export function createHostedRepository(files, root = scratchFolder(), env = clea
     branches,
     mergeBase,
     /** A null content deletes the file. A new branch starts at `from`. */
-    commit: (branch, contents, message = "Change", from = "main") =>
-      move(branch, branches[branch] ?? branches[from], () => commit(contents, message)),
-    merge: (branch, other) =>
-      move(branch, branches[branch], () => git("merge", "--quiet", "--no-ff", "--no-edit", branches[other]) && ""),
-    rebase: (branch, onto) =>
-      move(branch, branches[branch], () => git("rebase", "--quiet", "--force-rebase", branches[onto]) && ""),
+    commit(branch, contents = {}, message = "Change", from = "main") {
+      const parent = branches[branch] ?? branches[from];
+      return commit(branch, store.edit(tree(parent), contents), [parent], message);
+    },
+    merge: (branch, other) => move(branch, "merge", "--quiet", "--no-ff", "--no-edit", branches[other]),
+    rebase: (branch, onto) => move(branch, "rebase", "--quiet", "--force-rebase", branches[onto]),
     /** Replaces the branch's commits by one, with `contents` changed as well. */
-    squash: (branch, onto, contents = {}) =>
-      move(branch, branches[branch], () => {
-        const message = `Rewrite ${branches[branch].slice(0, 7)}`;
-        git("reset", "--soft", mergeBase(branches[onto], branches[branch]));
-        return commit(contents, message);
-      }),
+    squash(branch, onto, contents = {}) {
+      const head = branches[branch];
+      return commit(branch, store.edit(tree(head), contents), [mergeBase(branches[onto], head)], "Rewrite");
+    },
     /** What CI checks out: the head merged into the base, on no branch. Undefined if they conflict. */
     testMerge(base, head) {
-      const tree = askText("merge-tree", "--write-tree", base, head).trim();
-      return tree ? askText("commit-tree", tree, "-p", base, "-p", head, "-m", "Test merge").trim() : undefined;
+      const merged = askText("merge-tree", "--write-tree", base, head).trim();
+      return merged ? askText("commit-tree", merged, "-p", base, "-p", head, "-m", "Test merge").trim() : undefined;
     },
 
     /** A branch's name or a commit's id to that id. */
     resolve(ref) {
       if (Object.hasOwn(branches, ref)) return branches[ref];
+      if (trees.has(ref)) return ref;
       return /^[0-9a-f]{40}$/.test(ref) && askText("cat-file", "-t", ref) === "commit\n" ? ref : undefined;
     },
     /** Oldest first. */
@@ -70,15 +85,8 @@ export function createHostedRepository(files, root = scratchFolder(), env = clea
           const [sha, ...parents] = ids.split(" ");
           return { sha, parents, message: message.join("\n").trim() };
         }),
-    tree: (sha) =>
-      askText("ls-tree", "-r", "-z", sha)
-        .split("\0")
-        .filter(Boolean)
-        .map((entry) => {
-          const [, mode, type, id, path] = /^(\d+) (\w+) (\w+)\t(.*)$/s.exec(entry)!;
-          return { mode, type, sha: id, path };
-        }),
-    blob: (id) => ask("cat-file", "blob", id)!,
+    tree,
+    blob: (id) => store.read(id) ?? ask("cat-file", "blob", id)!,
     diffText: (from, to) => askText("diff", "-M", from, to),
     diff: (from, to) => splitDiff(askText("diff", "-M", "--raw", "--patch", "--no-abbrev", "-z", from, to)),
 
@@ -86,11 +94,20 @@ export function createHostedRepository(files, root = scratchFolder(), env = clea
     clone(only?) {
       const clone = createRepository();
       const wanted = only ? ["--depth=1", root, only] : [root, "+refs/heads/*:refs/remotes/origin/*"];
-      clone.git("fetch", "--quiet", ...wanted);
+      clone.git("fetch", "--quiet", "--no-auto-gc", ...wanted);
       clone.git("checkout", "--quiet", "--detach", only ?? branches.main);
       return clone;
     },
   };
+}
+
+function splitTree(output): TreeEntry[] {
+  return [...output.matchAll(/(\d+) (\w+) (\w+)\t([^\0]+)/g)].map(([, mode, type, sha, path]) => ({
+    mode,
+    type,
+    sha,
+    path,
+  }));
 }
 
 function splitDiff(output) {

@@ -3,13 +3,15 @@ import { createRequire } from "node:module";
 
 const require = createRequire(import.meta.url);
 const SCHEMA_FILE = new URL("../../../node_modules/@octokit/graphql-schema/schema.graphql", import.meta.url);
+const TYPES_IN_USE =
+  /^(Query|Mutation|Repository|PullRequest|PageInfo|Actor|User|Bot|ResolveReviewThread\w+|(IssueComment|PullRequestReview(Thread|Comment))(Connection)?)$/;
 const documents = new Map();
 let schema;
 
 /** Runs the query on GitHub's own schema. */
 export function answerGraphQl(world, actor, { query, variables }) {
   const { buildSchema, executeSync, parse, validate } = require("graphql");
-  schema ??= buildSchema(readFileSync(SCHEMA_FILE, "utf8"), { assumeValid: true, noLocation: true });
+  schema ??= buildSchema(readSchemaPart(), { assumeValid: true, noLocation: true });
   if (!documents.has(query)) {
     const [problem] = validate(schema, parse(query));
     if (problem) throw problem;
@@ -29,6 +31,18 @@ export function answerGraphQl(world, actor, { query, variables }) {
     data,
     errors: errors?.map(({ message, path, originalError }) => ({ type: originalError.type, path, message })),
   };
+}
+
+/** Building all of the schema takes half a second in each test file. Other types become scalars, which have no fields. */
+function readSchemaPart() {
+  const text = readFileSync(SCHEMA_FILE, "utf8").replace(/"""[^]*?"""/g, "");
+  const definitions = text.matchAll(/^(?:type|interface|input|enum|union|scalar) (\w+)[^]*?(?=^\w|(?![^]))/gm);
+  const parts = [...definitions].map(([definition, name]) =>
+    TYPES_IN_USE.test(name)
+      ? definition.replace(/implements[^{]*/, name === "User" || name === "Bot" ? "implements Actor " : "")
+      : `scalar ${name}`,
+  );
+  return parts.join("\n");
 }
 
 function rootFor({ state, name }, actor) {
