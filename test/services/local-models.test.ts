@@ -146,6 +146,7 @@ test.each(["embedded", "ollama"])("%s retrieves by meaning, where no word is sha
   const { report } = await review(name, repository, noFindings, settings);
 
   expect(report.files.map(({ outcome }) => outcome)).toEqual(["skipped", "reviewed", "skipped"]);
+  expect(report.warnings).toContainEqual({ code: "retrieval", message: expect.stringContaining("by embeddings") });
 });
 
 test("embedded reads a shared prefix once, and serves the next call after an abort", async () => {
