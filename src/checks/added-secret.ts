@@ -2,11 +2,12 @@ import type { FileDiff } from "../core/change.ts";
 import { linesOf, type DiffLine } from "../core/hunk.ts";
 import { findSecrets } from "../secrets/find.ts";
 import { MASK, maskSecrets, type Secret } from "../secrets/mask.ts";
+import { PRIVATE_KEY } from "../secrets/private-keys.ts";
 import { isPlaceholder } from "../secrets/randomness.ts";
 import { isSecretFile } from "../secrets/secret-files.ts";
 import { atLine, isTestOrExample, type Check, type Flaw } from "./check.ts";
 
-/** Keys in these files ship to every user of the application, by design. */
+/** Google's API keys in these files ship to every user of the application, by design. */
 const PUBLIC_KEYS = /google-?services?|firebase|AndroidManifest/i;
 const PUBLIC_VARIABLE = /^(?:export )?(?:\w+_)?(?:PUBLIC|VITE|REACT_APP)_/;
 
@@ -25,8 +26,11 @@ export const addedSecret: Check = {
   async run({ files, wholeDiff }) {
     const flaws: Flaw[] = [];
     for (const file of files) {
-      if (file.additions === 0 || isTestOrExample(file.path) || PUBLIC_KEYS.test(file.path)) continue;
-      const secrets = (await secretsAddedTo(file)).filter(({ value }) => !wasThereBefore(value, wholeDiff));
+      if (file.additions === 0 || isTestOrExample(file.path)) continue;
+      const isPublic = (kind: string): boolean => kind === "Google API key" && PUBLIC_KEYS.test(file.path);
+      const secrets = (await secretsAddedTo(file))
+        .filter(({ kind, value }) => !isPublic(kind) && !wasThereBefore(value, wholeDiff))
+        .filter((secret, index, all) => !continuesKey(secret, all[index - 1]));
       if (isSecretFile(file.path)) flaws.push(...secrets.slice(0, 1).map(({ line }) => inSecretFile(file, line)));
       else flaws.push(...secrets.map((secret) => inOrdinaryFile(file, secret)));
     }
@@ -56,6 +60,11 @@ async function secretsAddedTo(file: FileDiff): Promise<AddedSecret[]> {
     }
   }
   return added;
+}
+
+/** A key's rows make one finding. Between two keys stand a closing and an opening line. */
+function continuesKey({ kind, line }: AddedSecret, previous: AddedSecret | undefined): boolean {
+  return kind === PRIVATE_KEY && previous?.kind === kind && line.newLine - previous.line.newLine <= 2;
 }
 
 /** A secret that only moved, or whose line was reformatted, is no fault of this change. */

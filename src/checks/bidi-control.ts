@@ -9,8 +9,8 @@ const RIGHT_TO_LEFT_LETTER = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
 
 /** A literal of nothing but controls names the characters, and hides nothing. */
 const BARE_LITERAL = /(["'])[\u200e\u200f\u202a-\u202e\u2066-\u2069]+\1/g;
-/** What translation libraries put around a value whose direction is unknown. */
-const ISOLATED_VALUE = /\u2068[^\u202a-\u202e\u2066-\u2069]*\u2069/g;
+/** What translation libraries put around a value whose direction is unknown. A mark inside would choose one. */
+const ISOLATED_VALUE = /\u2068[^\u061c\u200f\u202a-\u202e\u2066-\u2069]*\u2069/g;
 
 const TRANSLATION_OR_DATA =
   /(?:^|\/)(?:locales?|i18n|l10n|lang|translations?|values-[\w-]+)\/|\.(?:pot?|xli?ff?|strings|arb|ftl|resx|properties|csv|tsv|svg|ipynb|jsonl?)$/i;

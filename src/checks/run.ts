@@ -1,7 +1,7 @@
 import type { FileDiff } from "../core/change.ts";
 import { byImportance, type Evidence, type Finding } from "../core/finding.ts";
 import { shortHash } from "../core/text.ts";
-import { redactText } from "../secrets/redact.ts";
+import { redactSnippet, redactText } from "../secrets/redact.ts";
 import { isSecretFile } from "../secrets/secret-files.ts";
 import { addedSecret } from "./added-secret.ts";
 import { bidiControl } from "./bidi-control.ts";
@@ -28,7 +28,7 @@ export async function runChecks(job: CheckJob): Promise<Finding[]> {
 async function toFinding(flaw: Flaw, { category, rule }: Check, wholeDiff: FileDiff[]): Promise<Finding> {
   const { path, startLine, endLine, severity } = flaw;
   const ruleId = `${category}/${rule}`;
-  const snippet = await redactText(flaw.snippet);
+  const snippet = await redactSnippet(flaw.snippet);
   const title = await redactText(flaw.title);
   const hunks = wholeDiff.find((file) => file.path === path)?.hunks ?? [];
   return {
@@ -54,5 +54,5 @@ async function toFinding(flaw: Flaw, { category, rule }: Check, wholeDiff: FileD
 }
 
 async function redactEvidence(evidence: Evidence): Promise<Evidence> {
-  return { ...evidence, snippet: await redactText(evidence.snippet) };
+  return { ...evidence, snippet: await redactSnippet(evidence.snippet) };
 }

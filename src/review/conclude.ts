@@ -12,7 +12,7 @@ import type { Checked } from "./checks.ts";
 import type { ReviewJob } from "./job.ts";
 import { describeFiles } from "./outcomes.ts";
 import { modelsUsed, summariseChange } from "./plan.ts";
-import { faultWarnings, modelWarnings, noModelWarning, skippedWarnings } from "./warnings.ts";
+import { binarySourceWarnings, faultWarnings, modelWarnings, noModelWarning, skippedWarnings } from "./warnings.ts";
 
 const MAX_SUMMARY_LENGTH = 1500;
 
@@ -52,6 +52,7 @@ export function conclude(results: Results, job: ReviewJob): Review {
       ...(stopped !== undefined && status === "incomplete" ? [{ code: "interrupted", message: stopped }] : []),
       ...faultWarnings(faults, dropped),
       ...skippedWarnings(files, settings),
+      ...binarySourceWarnings(files),
       ...(modelRead ? [...modelWarnings(models.lineup, job.verify), ...models.warnings()] : []),
       ...results.warnings,
     ],

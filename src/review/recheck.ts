@@ -31,7 +31,7 @@ type Standing = "fixed" | "stands" | "unknown";
 export async function recheckFindings(job: RecheckJob): Promise<Map<string, Standing>> {
   const { findings, source, settings, models, signal } = job;
   const files = await redactDiffs(withoutSecretFiles(job.files), source);
-  const codebase = createCodebase(redactingSource(source), files);
+  const codebase = createCodebase(redactingSource(source, job.files), files);
   const { output, caseBytes } = verifierRoom(models.lineup.verify);
 
   const recheck = async (earlier: Finding): Promise<[string, Standing]> => {

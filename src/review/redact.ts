@@ -22,7 +22,7 @@ export async function redactJob(job: ReviewJob, { kept, unread }: Triaged): Prom
   return {
     ...job,
     change: { ...change, title, description, commitMessages },
-    source: redactingSource(source),
+    source: redactingSource(source, wholeDiff ?? change.files),
     triaged: { kept: files, unread },
     wholeDiff: wholeDiff ? await redactDiffs(withoutSecretFiles(wholeDiff), source) : files,
   };

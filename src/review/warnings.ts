@@ -4,6 +4,7 @@ import type { PlannedFile, ReviewedFile, SkippedReason } from "../core/report.ts
 import type { Settings } from "../core/settings.ts";
 import { plural } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
+import { languageOf } from "../syntax/languages.ts";
 
 const HOW_TO_GET_A_MODEL =
   "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or use --provider embedded to download a local model.";
@@ -51,6 +52,21 @@ export function skippedWarnings(files: (ReviewedFile | PlannedFile)[], settings:
     const count = files.filter((file) => file.reason === code).length;
     return count > 0 ? [{ code, message: `${plural(count, "file")} ${explanation}` }] : [];
   });
+}
+
+/** One zero byte makes git call a file binary, though its code still runs. */
+export function binarySourceWarnings(files: ReviewedFile[]): Warning[] {
+  const [first, ...more] = files.filter(
+    ({ reason, status, path }) => reason === "binary" && status !== "deleted" && languageOf(path),
+  );
+  if (!first) return [];
+  const names = more.length > 0 ? `${first.path} and ${plural(more.length, "more file")}` : first.path;
+  return [
+    {
+      code: "binary-source",
+      message: `${names} may be source code, but went unread as binary. Look for zero bytes or UTF-16.`,
+    },
+  ];
 }
 
 export function faultWarnings(faults: string[], dropped: Dropped[]): Warning[] {

@@ -1,7 +1,7 @@
 import type { Secret } from "./mask.ts";
 import { looksGenerated } from "./randomness.ts";
 
-const PRIVATE_KEY = "private key";
+export const PRIVATE_KEY = "private key";
 
 const OPENING = /-{4,5} ?BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}/g;
 const CLOSING = /-{4,5} ?END /;
@@ -27,11 +27,11 @@ export function findPrivateKeys(text: string): Secret[] {
     const rest = text.slice(start, Math.min(start + MAX_KEY_LENGTH, openings[index + 1]?.index ?? Infinity));
     const rows = keyRows(rest.split(CLOSING, 1)[0] ?? "");
     const length = rows.reduce((sum, [first, end]) => sum + end - first, 0);
-    return rows.map(([first, end], row) => ({
+    return rows.map(([first, end]) => ({
       start: start + first,
       end: start + end,
       kind: PRIVATE_KEY,
-      distinctive: row === 0 && length >= MIN_KEY_LENGTH,
+      distinctive: length >= MIN_KEY_LENGTH,
     }));
   });
 }

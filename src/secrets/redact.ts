@@ -14,6 +14,14 @@ export async function redactText(text: string): Promise<string> {
   return maskSecrets(text, await findSecrets(text));
 }
 
+/** For a few lines out of a file: the line that opens a key may be out of sight, so what looks like its row is masked. */
+export async function redactSnippet(snippet: string): Promise<string> {
+  return (await redactText(snippet)).replace(/.+/g, (line) => {
+    const row = strayKeyRow(line, false);
+    return row === undefined ? line : line.replace(row, MASK);
+  });
+}
+
 /** Masks each line as `redactingSource` masks it in its file, so that a quote of one is found in the other. */
 export async function redactDiffs(files: FileDiff[], source: Source): Promise<FileDiff[]> {
   const redacted: FileDiff[] = [];
@@ -34,15 +42,17 @@ export async function redactDiffs(files: FileDiff[], source: Source): Promise<Fi
   return redacted;
 }
 
-/** The same repository with secrets masked and secret files absent. */
-export function redactingSource(source: Source): Source {
+/** The same repository with secrets masked and secret files absent, also under the names that `diff` gives them. */
+export function redactingSource(source: Source, diff: FileDiff[] = []): Source {
+  const renamed = new Set(diff.filter(({ oldPath }) => oldPath && isSecretFile(oldPath)).map(({ path }) => path));
+  const isWithheld = (path: string): boolean => isSecretFile(path) || renamed.has(path);
   return {
     async read(path, revision) {
-      const text = isSecretFile(path) ? undefined : await source.read(path, revision);
+      const text = isWithheld(path) ? undefined : await source.read(path, revision);
       return text === undefined ? undefined : redactText(text);
     },
     list: (revision) => source.list(revision),
-    search: (query) => searchRedacted(source, query),
+    search: (query) => searchRedacted(source, query, isWithheld),
     close: () => source.close(),
   };
 }
@@ -95,12 +105,16 @@ async function redactHeading(heading: string, known: MaskedLines | undefined): P
   return masked.replace(/(?<=["'`]|[=:] ?)[^\s"'`()]+$/, "…");
 }
 
-async function searchRedacted(source: Source, query: SearchQuery): Promise<SearchResult> {
+async function searchRedacted(
+  source: Source,
+  query: SearchQuery,
+  isWithheld: (path: string) => boolean,
+): Promise<SearchResult> {
   const result = await source.search(query);
   const files = new Map<string, string[]>();
   const matches: SearchResult["matches"] = [];
   for (const match of result.matches) {
-    if (isSecretFile(match.path)) continue;
+    if (isWithheld(match.path)) continue;
     if (mayHoldKeyRow(match.text) || strayKeyRow(match.text, true) !== undefined) {
       if (!files.has(match.path)) files.set(match.path, await linesIfKeyInside(source, match.path));
     }
