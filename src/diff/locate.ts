@@ -122,7 +122,11 @@ function clearlyNearest([nearest, next]: Occurrence[], stated: LineRange | undef
   return distance(next, stated) > CLEARLY_FURTHER * distance(nearest, stated) ? nearest : undefined;
 }
 
-function describe({ side, startLine, lines, verbatim }: Occurrence, claim: QuoteClaim, file?: FileDiff): Located {
+function describe(
+  { side, startLine, lines, verbatim, wholeLines }: Occurrence,
+  claim: QuoteClaim,
+  file?: FileDiff,
+): Located {
   const endLine = startLine + lines.length - 1;
   const { startLine: claimedStart = startLine, endLine: claimedEnd = claimedStart + lines.length - 1 } = claim;
   // Numbers that are right about the place but not about the length leave open which lines a suggestion replaces.
@@ -135,7 +139,7 @@ function describe({ side, startLine, lines, verbatim }: Occurrence, claim: Quote
     endLine,
     snippet: lines.join("\n"),
     inDiff: file !== undefined && anchorIn(file, { path: file.path, side, startLine, endLine }) !== undefined,
-    exact: verbatim && !lengthInDoubt,
+    exact: verbatim && wholeLines && !lengthInDoubt,
   };
 }
 

@@ -33,7 +33,11 @@ export async function openDiffSource(
   };
 
   const source: Omit<Source, "close"> = {
-    read: (path, revision) => (revision === "head" ? readHead(path) : readBase(path)),
+    async read(path, revision) {
+      // The old text of a file that the diff touches is only the diff's word.
+      if (revision === "trusted" && !isUntouched(path)) return undefined;
+      return revision === "head" ? readHead(path) : readBase(path);
+    },
     list: async (revision) => [
       ...(await tree.list()).filter(isUntouched),
       ...(revision === "head" ? after : before).keys(),

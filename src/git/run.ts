@@ -4,6 +4,7 @@ import { devNull } from "node:os";
 import { messageOf, ReticleError } from "../core/error.ts";
 import type { Environment } from "../core/settings.ts";
 import { clip } from "../core/text.ts";
+import { gitProgram } from "./program.ts";
 
 export interface Repository {
   cwd: string;
@@ -55,7 +56,7 @@ const MAX_CAUSE_LENGTH = 300;
 const MAX_ARGUMENTS_LENGTH = 24_000;
 
 export function startGit({ cwd, env, signal }: Repository, args: string[]): ChildProcessWithoutNullStreams {
-  const child = spawn("git", ["--no-pager", ...PINNED_CONFIG, ...args], {
+  const child = spawn(gitProgram(env), ["--no-pager", ...PINNED_CONFIG, ...args], {
     cwd,
     env: { ...env, ...PINNED_ENVIRONMENT },
     signal,

@@ -141,6 +141,7 @@ describe("a run", () => {
   test.each([
     ["Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.", { max_completion_tokens: 4000 }],
     ["max_tokens is too large: 4000. This model supports at most 2048 completion tokens.", { max_tokens: 2048 }],
+    ["max_tokens must be at most 3,500", { max_tokens: 3500 }],
     ["Invalid max_tokens value, the valid range of max_tokens is [1, 3072]", { max_tokens: 3072 }],
   ])("remembers the lesson of %j", async (message, lesson) => {
     const { ask, calls } = await serve([error(400, message), YES]);

@@ -11,6 +11,8 @@ const CODE_SPAN = /(?<!`)(`{1,8})(?!`)(.{1,1000}?)(?<!`)\1(?!`)/g;
 /** Fences and code spans, which are code already, and the words outside them that have an address's or a path's marks. */
 const SPAN_OR_WORD = /(`{3,})[^]*?\1|(`+).*?\2|(?<!\S)[^\s`]{0,500}[/\\@=][^\s`]{0,2000}(?!\S)/g;
 const PUNCTUATED = /^([("']*)(.*?)([)"'.,;:]*)$/s;
+/** Fences that a forge turns into a drawing, or into a one-click change that nobody tried. */
+const ACTIVE_FENCE = /^(?:suggestion|mermaid|plantuml|math|geojson|topojson|stl)/i;
 const FENCE_OPENING = /^ {0,3}(`{3,}|~{3,}) *([\w+#.:-]*) *$/;
 
 /**
@@ -42,8 +44,7 @@ export function inertMarkdown(text: string): string {
     if (closing === -1) {
       blocks.push(inertLine(line));
     } else {
-      // A model's own fence must not become a one-click change that nobody tried.
-      blocks.push(codeFence(lines.slice(index + 1, closing).join("\n"), /^suggestion/i.test(tag) ? "" : tag));
+      blocks.push(codeFence(lines.slice(index + 1, closing).join("\n"), ACTIVE_FENCE.test(tag) ? "" : tag));
       index = closing;
     }
   }

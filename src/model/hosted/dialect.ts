@@ -48,7 +48,7 @@ export function adapt(
 }
 
 function limitNamed(complaint: string, sentTokens: number): number | undefined {
-  const numbers = (complaint.match(/(?<![\w.-])\d+\b/g) ?? []).map(Number);
+  const numbers = (complaint.replace(/(?<=\d),(?=\d{3}\b)/g, "").match(/(?<![\w.-])\d+\b/g) ?? []).map(Number);
   const limit = Math.max(...numbers.filter((number) => number < sentTokens));
   if (limit < MIN_OUTPUT_LIMIT) return undefined;
   return /exclusive/.test(complaint) ? limit - 1 : limit;
