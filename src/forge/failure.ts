@@ -64,6 +64,12 @@ export function unlessForgeFails(error: unknown): undefined {
   throw error;
 }
 
+/** For `catch`, on a list that may not exist. */
+export function unlessNotFound(error: unknown): undefined {
+  if (wasAnswered(error, [404])) return undefined;
+  throw error;
+}
+
 function explanationIn(data: unknown): string {
   const { message, error, errors } = Explanation.safeParse(data).data ?? {};
   return [message, error, ...(errors ?? [])]

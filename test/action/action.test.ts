@@ -160,6 +160,13 @@ test.for([
   ["a draft", { draft: true }, {}, 0, "draft"],
   ["a fork without a key", { fork: true }, { inputs: NO_KEY }, 0, "/reticle review"],
   [
+    "a fork's `/reticle review` without a key",
+    { fork: true },
+    { ...comment("maintainer", "/reticle review"), inputs: NO_KEY },
+    0,
+    "Add the secret",
+  ],
+  [
     "Dependabot without a key",
     { author: "dependabot[bot]" },
     { inputs: { ...NO_KEY, provider: "openai" } },

@@ -36,6 +36,14 @@ test("a comment on a renamed file sits on the version that was reviewed, though 
   expect(pull.threads).toMatchObject([{ position: { head_sha: head, new_line: 2, old_line: 1 } }]);
 });
 
+test("a tree that GitLab does not list hides no settings", async () => {
+  const { gitlab, forge } = await setUp({ "b.ts": "b\n" });
+  gitlab.inject({ at: /repository\/tree/, status: 404, times: Infinity });
+  const { source } = await forge.readContents(await forge.readPullRequest());
+  expect(await source.list("trusted")).toEqual([]);
+  expect(await source.read("a.ts", "trusted")).toBe(numbered("a", 20));
+});
+
 test("a Reporter may not dismiss, a Developer may, and a read-only token may not post", async () => {
   const { gitlab, forge } = await setUp({ "b.ts": "b\n" });
   expect([await forge.canWrite("reporter"), await forge.canWrite("author")]).toEqual([false, true]);

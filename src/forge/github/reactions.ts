@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Api } from "../api.ts";
-import { wasAnswered } from "../failure.ts";
+import { unlessNotFound } from "../failure.ts";
 import { memoize } from "../memo.ts";
 import { ReactionReply } from "./replies.ts";
 
@@ -14,12 +14,9 @@ export interface Reacted {
 /** A comment carries only a count, and the people cost a request: that is made again only when the count changes. */
 export function createThumbsDownReader(api: Api): (comment: Reacted) => Promise<string[]> {
   const read = memoize(async (id: string, _count: string) => {
-    const reactions = await api.list(`/pulls/comments/${id}/reactions`, ReactionReply).catch((error: unknown) => {
-      // The comment was deleted after it was listed.
-      if (wasAnswered(error, [404])) return [];
-      throw error;
-    });
-    return reactions.flatMap(({ content, user }) => (content === "-1" && user ? [user.login] : []));
+    // The comment may have been deleted since it was listed.
+    const reactions = await api.list(`/pulls/comments/${id}/reactions`, ReactionReply).catch(unlessNotFound);
+    return (reactions ?? []).flatMap(({ content, user }) => (content === "-1" && user ? [user.login] : []));
   });
   return async (comment) => (mayBeDisliked(comment) ? read(String(comment.id), String(comment.reactions?.["-1"])) : []);
 }

@@ -3,6 +3,7 @@ import type { FileDiff } from "../../core/change.ts";
 import type { PullRequest } from "../../core/forge.ts";
 import type { Api } from "../api.ts";
 import { readTip } from "../branch.ts";
+import { unlessNotFound } from "../failure.ts";
 import { regularFilesIn, TreeEntry } from "../github/replies.ts";
 import { fromPatch, withoutHunks, type FileHeader } from "../patches.ts";
 import { headMoved, MAX_FILE_BYTES, type Outline, type Remote } from "../remote.ts";
@@ -58,7 +59,8 @@ export function createGitLabRemote(api: Api, mergeRequest: MergeRequestReader): 
 
     async listFiles(ref) {
       const path = `/repository/tree?ref=${encodeURIComponent(ref)}`;
-      const entries = await api.list(`${path}&recursive=true`, TreeEntry, MAX_TREE_PAGES);
+      const entries = await api.list(`${path}&recursive=true`, TreeEntry, MAX_TREE_PAGES).catch(unlessNotFound);
+      if (!entries) return { paths: [], complete: false };
       const complete = entries.length < MAX_TREE_PAGES * TREE_PAGE_SIZE;
       // Folders come first in a long list, and the guidelines at the root must not fall off its end.
       const atRoot = complete ? [] : await api.list(path, TreeEntry, MAX_TREE_PAGES);
