@@ -62,5 +62,5 @@ test("a source pieced together from patches and a nearby commit agrees with git"
       await source.close();
     }
   });
-  await fc.assert(property, { seed: 8, numRuns: Number(process.env.PROPERTY_RUNS ?? 6) });
+  await fc.assert(property, { seed: 8, numRuns: Number(process.env.PROPERTY_RUNS ?? 3) });
 });

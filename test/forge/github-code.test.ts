@@ -14,7 +14,7 @@ async function readContents(pull, options = {}) {
   return { ...contents, forge };
 }
 
-const manyFiles = (count) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`f${n}.ts`, `${n}\n`]));
+const manyFiles = (count) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`f${n}.ts`, "same();\n"]));
 const everyFileIn = (folder) =>
   readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())

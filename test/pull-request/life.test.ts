@@ -117,18 +117,26 @@ test("lines are those of the head when the checkout is a test merge in which the
 
   await annotate(`${requests.length} requests`);
   expect(threadOf("one").line).toBe(10);
-});
-
-test("a later push with a new finding makes at most 15 requests", async ({ annotate }) => {
-  const { pull, run } = await setUpPullRequest({
-    before: { "a.ts": code("a") },
-    after: { "a.ts": code("a", { 5: buggy("one") }) },
-  });
-  await run();
-  pull.push({ "a.ts": code("a", { 5: buggy("one"), 20: buggy("two") }) });
-
-  const { requests } = await run({ checkout: pull.checkout("merge").root });
-
-  await annotate(`${requests.length} requests`);
   expect(requests.length).toBeLessThanOrEqual(15);
 });
+
+test.for([
+  ["still", 15],
+  ["moved on", 16],
+] as const)(
+  "with the base %s, a later push with a new finding makes at most %i requests",
+  async ([base, limit], { annotate }) => {
+    const { github, pull, run } = await setUpPullRequest({
+      before: { "a.ts": code("a") },
+      after: { "a.ts": code("a", { 5: buggy("one") }) },
+    });
+    await run();
+    pull.push({ "a.ts": code("a", { 5: buggy("one"), 20: buggy("two") }) });
+    if (base === "moved on") github.commitToBase({ "README.md": "# Gadgets\n" });
+
+    const { requests } = await run({ checkout: pull.checkout("merge").root });
+
+    await annotate(`${requests.length} requests`);
+    expect(requests.length).toBeLessThanOrEqual(limit);
+  },
+);

@@ -20,7 +20,7 @@ describe("the whole diff is read again, with no repeated comment, after", () => 
       pull.forcePush({ "a.ts": `// One\n// Two\n${code("a", { 5: buggy("one") })}` });
     },
     "a comparison too large for the API": ({ pull }) => {
-      pull.push(Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`vendor/${n}.js`, `${n}\n`])));
+      pull.push(Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`vendor/${n}.js`, "same();\n"])));
     },
     "a new base branch": ({ github, pull }) => {
       github.commitToBase({ "c.ts": "" }, "release");

@@ -2,21 +2,25 @@ import { execFileSync } from "node:child_process";
 import { cleanEnvironment, createRepository, scratchFolder } from "../repository.ts";
 import { createObjectStore, type TreeEntry } from "./objects.ts";
 
+/** Fixtures that are alike have the same commit ids, so tests share the answers to questions that write nothing. */
+const sharedAnswers = new Map<string, Buffer | undefined>();
+const SHARED_QUESTIONS = ["diff", "log", "merge-base"];
+
 /**
  * The real git repository behind a forge. `branches` is the truth about its refs, so that a fake's whole state is plain
  * data; what git says about commits is remembered, because it cannot change.
  */
 export function createHostedRepository(files, root = scratchFolder(), env = cleanEnvironment()) {
   const git = (...args) => execFileSync("git", args, { cwd: root, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
-  git("init", "--quiet", "--template=", "--initial-branch=main");
   const store = createObjectStore(root);
   const branches: Record<string, string> = {};
   const trees = new Map<string, TreeEntry[]>();
-  const answers = new Map<string, Buffer | undefined>();
+  const ownAnswers = new Map<string, Buffer | undefined>();
 
   /** Undefined if git fails. Only for questions about commit ids. */
   const ask = (...args) => {
     const key = args.join("\0");
+    const answers = SHARED_QUESTIONS.includes(args[0]) ? sharedAnswers : ownAnswers;
     if (answers.has(key)) return answers.get(key);
     try {
       answers.set(key, execFileSync("git", args, { cwd: root, env, maxBuffer: Infinity, stdio: "pipe" }));

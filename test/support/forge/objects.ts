@@ -11,7 +11,7 @@ export interface TreeEntry {
 }
 
 /**
- * Writes commits straight into a repository's object store. Git takes four processes for each, and the tests make
+ * Starts a repository, and writes commits straight into its object store. Git takes four processes for each, and the tests make
  * hundreds. It is still git that reads, compares, merges and clones them.
  */
 export function createObjectStore(root) {
@@ -23,6 +23,8 @@ export function createObjectStore(root) {
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, content);
   };
+
+  writeFile("HEAD", "ref: refs/heads/main\n");
 
   const write = (type, content) => {
     const body = Buffer.from(content);

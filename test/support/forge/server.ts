@@ -132,6 +132,7 @@ function serveGit({ method, path, headers }, bytes, response, git) {
 /** Finds `METHOD /path/{name}` among `routes`; `{path}` and `{basehead}` take slashes too. Earlier routes win. */
 export function matchRoute(routes: string[], method, path) {
   for (const route of routes) {
+    if (!route.startsWith(method)) continue;
     const slot = (_, name) => `(?<${name}>${["path", "basehead", "branch"].includes(name) ? ".*" : "[^/]+"})`;
     const match = new RegExp(`^${route.replace(/\{(\w+)\}/g, slot)}$`).exec(`${method} ${path}`);
     const entries = Object.entries(match?.groups ?? {}).map(([name, value]) => [name, decodeURIComponent(value)]);
