@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import { hasTooManyWildcards } from "../core/glob.ts";
 import { clip } from "../core/text.ts";
 
 const MAX_GLOB_LENGTH = 1000;
@@ -15,6 +16,8 @@ function reasonAgainst(glob: string): string | undefined {
   if (glob.length > MAX_GLOB_LENGTH) return `it is longer than ${MAX_GLOB_LENGTH} characters`;
   if (glob.startsWith("!")) return '"!" excludes only at the start of an entry of pathFilters';
   if (/\\\w/.test(glob)) return 'separate folders with "/", on Windows too';
+  if (hasTooManyWildcards(glob))
+    return 'it could take minutes to match (use at most three "*" in a name and four "**", and no repeated group)';
   try {
     // Without these options, picomatch turns a broken glob into one that quietly matches nothing.
     picomatch.makeRe(glob, { strictBrackets: true, debug: true, nonegate: true });

@@ -48,6 +48,7 @@ describe("reading a file", () => {
     ['pathFilters:\n  - a\n  - "!src/[a"', ':3: pathFilters[1] has the bad glob "src/[a"'],
     ['pathFilters: ["*.{ts,js"]', "bad glob"],
     ['pathFilters: ["[z-a]"]', "bad glob"],
+    ['pathFilters: ["*a*a*a*a*b"]', "could take minutes"],
     ['pathFilters: ["!"]', "names nothing"],
     ["pathFilters: ['src\\lib']", 'separate folders with "/"'],
     ["pathFilters:\n  - !dist/**", ":2: this is not valid YAML. Put a value that opens with"],

@@ -2,6 +2,23 @@ import picomatch from "picomatch";
 
 const matchers = new Map<string, (path: string) => boolean>();
 const MAX_REMEMBERED = 1000;
+const MAX_STARS_IN_A_NAME = 3;
+const MAX_GLOBSTARS = 4;
+
+/** A glob becomes a regular expression, which backtracks: each wildcard multiplies the time by a name's length. */
+export function hasTooManyWildcards(glob: string): boolean {
+  // Of the choices in braces, one is tried at a time.
+  const starsIn = (text: string): number => text.match(/\*+/g)?.length ?? 0;
+  const worst = glob.replace(/\{([^{}]*)\}/g, (_, choices: string) =>
+    choices.split(",").reduce((a, b) => (starsIn(b) > starsIn(a) ? b : a)),
+  );
+  const names = worst.split("/");
+  return (
+    /[*+]\(/.test(glob) ||
+    names.filter((name) => name === "**").length > MAX_GLOBSTARS ||
+    names.some((name) => starsIn(name) > MAX_STARS_IN_A_NAME)
+  );
+}
 
 /** Every glob in the settings reads alike: dotfiles match, one without `/` at any depth, a folder with all it holds. */
 export function matchesGlob(path: string, glob: string): boolean {
@@ -15,6 +32,8 @@ export function matchesGlob(path: string, glob: string): boolean {
 }
 
 function compile(glob: string): (path: string) => boolean {
+  // The settings refuse such a glob; `.gitattributes` and guidelines may still hold one.
+  if (hasTooManyWildcards(glob)) return () => false;
   const trimmed = glob.replace(/\/+$/, "");
   const rooted = trimmed.includes("/") ? trimmed.replace(/^\.?\//, "") : `**/${trimmed}`;
   // `dir/*` means the files in that folder, not all that lies beneath its subfolders.
