@@ -88,7 +88,11 @@ async function reserveFor(call: MeteredCall<unknown>, budget: Budget | undefined
     return failure("unavailable", "later", `The shared budget could not be read: ${messageOf(error)}`);
   }
   if (signal?.aborted) return INTERRUPTED;
-  return failure("cost-cap", "no", `One more call to ${model.id} could pass the cost cap. Raise maxCostUsd.`);
+  return failure(
+    "cost-cap",
+    "no",
+    `One more call to ${model.id} could pass the cost cap. Raise maxCostUsd, or the budget that this run shares.`,
+  );
 }
 
 /** The largest output limit whose worst case is covered. */

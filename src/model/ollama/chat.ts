@@ -42,7 +42,7 @@ export async function chat(
 
   if (filledWindow || lostPrompt) return { ...tooLong(call.model, contextWindow), tokens };
   if (last.done_reason === "length") return { ...cutOff(call.model, tokens.outputTokens), tokens };
-  return { ok: true, value: text, tokens };
+  return { ok: true, value: text, tokens: typeof last.eval_count === "number" ? tokens : undefined };
 }
 
 function chatRequest(call: Call, { small, contextWindow }: ModelProfile): object {

@@ -140,6 +140,15 @@ describe("only a model that runs on the server is small and free", () => {
     expect(review.price?.costUsd({ inputTokens: 1e6, outputTokens: 1e6 })).toBe(4);
   });
 
+  test.each([
+    ["breaks off", { message: { content: "{" } }],
+    ["ends without its counts", { message: { content: "{}" }, done: true }],
+  ])("a cloud model's reply that %s is not taken for free", async (_, part) => {
+    const models = { coder: { remoteHost: "https://cloud.example" } };
+    const { ask } = await connect({ models, reply: () => ({ parts: [part] }) });
+    expect(await ask()).toHaveProperty("tokens", undefined);
+  });
+
   test("a cloud model under another name, which is told the schema", async () => {
     const { lineup, ask, server } = await connect({ models: { coder: { remoteHost: "https://cloud.example" } } });
     await ask();

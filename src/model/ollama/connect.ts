@@ -21,8 +21,11 @@ export async function connectOllama({ settings, env, signal, onProgress }: Conne
 
   const settle = <T>(answer: Promise<Answer<T>>, model: string, callSignal: AbortSignal): Promise<Answer<T>> =>
     answer.catch((error: unknown) => {
-      const { contextWindow } = profileOf(model);
-      return callSignal.aborted ? interrupted() : explainFailure(error, { address, model, contextWindow });
+      const { contextWindow, small } = profileOf(model);
+      const failure = callSignal.aborted ? interrupted() : explainFailure(error, { address, model, contextWindow });
+      // A cloud model bills for a reply that broke off, and nothing says how much.
+      const mayBeBilled = !small && !failure.ok && (callSignal.aborted || failure.retry === "later");
+      return mayBeBilled ? { ...failure, tokens: undefined } : failure;
     });
 
   const endpoint: Endpoint = {
