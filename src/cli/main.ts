@@ -17,6 +17,8 @@ function answeredVersion(): boolean {
 }
 
 if (!answeredVersion()) {
+  // From Node 22 on, later runs reuse the compiled code.
+  ((await import("node:module")) as { enableCompileCache?: () => unknown }).enableCompileCache?.();
   const { runProcess } = await import("./process.ts");
   await runProcess(args);
 }

@@ -55,6 +55,7 @@ export const review: Subcommand<ReviewFlags> = {
 };
 
 async function runChosen(change: ChosenChange, flags: ReviewFlags, context: Context): Promise<PullRequestResult> {
+  (await import("../../run/tune-process.ts")).tuneForOneReview();
   const progress = openProgress(context.stderr, context.signal);
   const shared = { cache: flags.cache, download: downloadConsent(flags, context, progress), onProgress: progress.show };
   try {

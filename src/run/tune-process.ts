@@ -1,0 +1,9 @@
+import { setFlagsFromString } from "node:v8";
+
+/**
+ * For entry points that own their process and end after one review. Optimising a grammar's WebAssembly takes more CPU
+ * than all the parsing that it would speed up.
+ */
+export function tuneForOneReview(): void {
+  setFlagsFromString("--liftoff-only");
+}
