@@ -5,6 +5,7 @@ export default defineConfig({
   test: {
     include: ["test/services/**/*.test.ts"],
     fileParallelism: false,
+    globalSetup: "test/support/build-once.ts",
     testTimeout: 900_000,
     hookTimeout: 900_000,
   },
