@@ -14,9 +14,10 @@ import { readOccasion } from "./event.ts";
 import { readInput, readLayers } from "./inputs.ts";
 import { screenKeyless } from "./keyless.ts";
 import { showError, showNotReviewed, showReview, writeSarif } from "./outcome.ts";
-import { log, type Step } from "./step.ts";
+import { annotate, log, type Step } from "./step.ts";
 
 const QUEUED = "A merge queue holds pull requests that were already reviewed.";
+const NO_STATUS = "The status was not set, so a queue that requires it will wait. The job needs `statuses: write`.";
 const READ_ONLY =
   "This run's token cannot write, as for any fork or Dependabot, so the findings are annotations and in the job summary.";
 
@@ -96,10 +97,12 @@ function expectingReadOnly(result: PullRequestResult): PullRequestResult {
 }
 
 /** Where our status is required, the queue waits for it on its own commit too. */
-async function letThroughQueue({ env, cwd }: Step, head: string): Promise<void> {
+async function letThroughQueue(step: Step, head: string): Promise<void> {
+  const { env, cwd } = step;
   const repository = await resolveRepository({ cwd, env });
   // A status belongs to a commit, so the number of a pull request is never used.
   const forge = await openForge({ ...repository, number: 0 }, { env });
   const url = `${env.GITHUB_SERVER_URL ?? "https://github.com"}/${repository.repository}/commit/${head}`;
-  await setStatus(forge, head, { state: "success", description: `Not reviewed. ${QUEUED}`, url });
+  const refusal = await setStatus(forge, head, { state: "success", description: `Not reviewed. ${QUEUED}`, url });
+  if (refusal !== undefined) annotate(step, "warning", `${NO_STATUS} ${refusal}`);
 }

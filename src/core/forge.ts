@@ -88,7 +88,7 @@ export interface InlineComment {
 /** `unknown`: the write may have happened, so read back before repeating it. */
 export type Write =
   | { outcome: "done" }
-  | { outcome: "rejected"; reason: "forbidden" | "invalid" | "gone"; message: string }
+  | { outcome: "rejected"; reason: "forbidden" | "rate-limited" | "invalid" | "gone"; message: string }
   | { outcome: "unknown"; message: string };
 
 export interface CommitStatus {

@@ -48,7 +48,8 @@ export function describeFailure(error: unknown, request: string, target: PullReq
 export function writeOutcomeOf({ status, rateLimited, message }: Failure): Write {
   if (status === undefined || status === 408 || status >= 500) return { outcome: "unknown", message };
   if (status === 404 || status === 410) return { outcome: "rejected", reason: "gone", message };
-  const barred = rateLimited || status < 400 || [401, 403, 423].includes(status);
+  if (rateLimited) return { outcome: "rejected", reason: "rate-limited", message };
+  const barred = status < 400 || [401, 403, 423].includes(status);
   return { outcome: "rejected", reason: barred ? "forbidden" : "invalid", message };
 }
 

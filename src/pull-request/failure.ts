@@ -4,7 +4,7 @@ import { inertPhrase } from "../report/inert.ts";
 import { isSummary } from "./ledger.ts";
 import { encodeCheckpoint, SUMMARY_OPENING } from "./marker.ts";
 import { SUMMARY_HEADING } from "./summary.ts";
-import { insist, setStatus } from "./write.ts";
+import { insist } from "./write.ts";
 
 /** Every summary leaves this much room. Escaping can make a message five times as long. */
 export const FAILURE_NOTICE_ROOM = 3000;
@@ -18,7 +18,8 @@ const NOTICE_END = "<!-- reticle:end-of-failure -->";
  */
 export async function showFailure(forge: Forge, pullRequest: PullRequest, message: string): Promise<boolean> {
   const { head, url } = pullRequest;
-  const status = await setStatus(forge, head, { state: "error", description: `The review failed: ${message}`, url });
+  const description = `The review failed: ${message}`;
+  const status = await insist(() => forge.setStatus(head, { state: "error", description, url }));
   const notice = `> **The review of ${head.slice(0, 7)} failed.** ${inertPhrase(clip(message, MAX_MESSAGE_LENGTH))}`;
   const noticeShown = await writeNotice(forge, notice).catch(() => false);
   return noticeShown || status.outcome === "done";

@@ -10,7 +10,7 @@ import { isBehind } from "./overview.ts";
 import { postComments } from "./post-comments.ts";
 import { asksForReview } from "./trigger.ts";
 import { writeSummary } from "./write-summary.ts";
-import { setStatus, WriteFailed } from "./write.ts";
+import { setStatus } from "./write.ts";
 
 /**
  * Makes the forge show an assessment; "superseded" if the pull request has moved on. Forges have no compare-and-swap,
@@ -37,8 +37,6 @@ export async function reconcile(subject: Subject, assessment: Assessment): Promi
   if (publication === "superseded") return publication;
   if (failure) throw failure;
 
-  const status = publication.status && (await setStatus(forge, pullRequest.head, publication.status));
-  // A token may well be without the right to set statuses. But an old status must not stay by accident.
-  if (status?.outcome === "unknown") throw new WriteFailed("The commit status", status);
+  if (publication.status) await setStatus(forge, pullRequest.head, publication.status);
   return publication.review;
 }

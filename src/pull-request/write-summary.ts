@@ -66,7 +66,7 @@ async function closeThreads({ forge }: Subject, { marks, resolutions }: Publicat
   for (const { thread, body } of marks) await insist(() => forge.editThread(thread, body));
   for (const thread of resolutions) {
     const write = await insist(() => forge.resolveThread(thread));
-    if (write.outcome === "rejected" && write.reason === "forbidden") return;
+    if (write.outcome === "rejected" && ["forbidden", "rate-limited"].includes(write.reason)) return;
   }
 }
 

@@ -24,6 +24,13 @@ export async function insist(write: () => Promise<Write>): Promise<Write> {
   }
 }
 
-export function setStatus(forge: Forge, head: string, status: CommitStatus): Promise<Write> {
-  return insist(() => forge.setStatus(head, status));
+/**
+ * Resolves to the forge's refusal, if any: a token may well be without the right to set statuses. Rejects after a
+ * failure that may pass, since a status must not be missing or out of date by accident.
+ */
+export async function setStatus(forge: Forge, head: string, status: CommitStatus): Promise<string | undefined> {
+  const write = await insist(() => forge.setStatus(head, status));
+  if (write.outcome === "done") return undefined;
+  if (write.outcome === "unknown" || write.reason === "rate-limited") throw new WriteFailed("The commit status", write);
+  return write.message;
 }

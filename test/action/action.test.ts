@@ -213,6 +213,31 @@ test("a merge queue passes, with the status that a branch rule may wait for", as
 });
 
 test.for([
+  ["an outage", { status: 502 }, 2, "error", "commit status could not be written"],
+  ["a rate limit", { status: 403, headers: { "retry-after": "3600" } }, 2, "error", "try again in 60 minutes"],
+  ["a missing permission", { status: 403 }, 0, "warning", "statuses: write"],
+])("a merge queue whose status meets %s says so", async ([, fault, exitCode, level, text]: any) => {
+  const { github, pull, step } = await setUpAction(ONE_BUG);
+  github.inject({ at: /statuses/, times: Infinity, ...fault });
+
+  const result = await step({ event: "merge_group", payload: { merge_group: { head_sha: pull.head } } });
+
+  expect(result.exitCode).toBe(exitCode);
+  expect(result.annotations[0]).toMatchObject({ level, message: expect.stringContaining(text) });
+});
+
+test("a rate limit on a fork's review does not pass for its read-only token", async () => {
+  const { github, step } = await setUpAction({ ...ONE_BUG, pull: { fork: true } });
+  github.inject({ at: ({ isWrite }) => isWrite, times: Infinity, status: 403, headers: { "retry-after": "3600" } });
+
+  const { exitCode, annotations } = await step({ event: "pull_request_target" });
+
+  expect(exitCode).toBe(3);
+  expect(JSON.stringify(annotations)).toContain("try again in 60 minutes");
+  expect(JSON.stringify(annotations)).not.toMatch(/permission|cannot write/);
+});
+
+test.for([
   ["no key", NO_KEY, "secrets.ANTHROPIC"],
   ["a bad input", { "max-findings": "lots" }, "max-findings"],
 ])("%s fails the step with the cure, on the pull request too", async ([, inputs, cure]: any) => {

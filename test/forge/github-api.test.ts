@@ -57,7 +57,23 @@ describe("failures", () => {
 
     github.state.remainingRequests = 0;
     await expect(forge.canWrite("maintainer")).rejects.toThrow("try again in 60 minutes");
+    expect(await forge.createComment("Later")).toMatchObject({ outcome: "rejected", reason: "rate-limited" });
     expect(pauses).toEqual([7_000, 60_000]);
+  });
+
+  test("a rate limit is no lack of permission, in GraphQL or while a pending review is cleared", async () => {
+    const { github, review, forge } = await setUp();
+    await forge.createReview(review([5, 5]));
+    const [thread] = (await forge.readHistory()).threads;
+    github.inject({ at: /graphql/, status: 200, body: { errors: [{ type: "RATE_LIMITED", message: "Exceeded" }] } });
+    expect(await forge.resolveThread(thread)).toMatchObject({ reason: "rate-limited" });
+
+    github.state.reviews.push({ id: 1, number: 1, login: BOT, state: "PENDING" });
+    const limit = { status: 403, headers: { "retry-after": "3600" } };
+    github.inject({ at: /DELETE/, ...limit });
+    expect(await forge.createReview(review([5, 5]))).toMatchObject({ reason: "rate-limited" });
+    github.inject({ at: /GET .*reviews/, ...limit });
+    expect(await forge.createReview(review([5, 5]))).toMatchObject({ outcome: "unknown" });
   });
 
   test("refusals name their cure", async () => {

@@ -183,6 +183,22 @@ describe("a failure", () => {
     expect(summary()).not.toContain("failed");
   });
 
+  test("to set the status for a rate limit fails the run, unlike a missing permission", async () => {
+    const { github, run } = await setUpPullRequest(ONE_BUG);
+    expect(await run({ token: github.addToken({ statuses: "none" }) })).toMatchObject({ exitCode: 0 });
+
+    github.inject({ at: /statuses/, times: Infinity, status: 403, body: { message: "A secondary rate limit" } });
+    expect(await run()).toMatchObject({ exitCode: 3, review: { warnings: [{ code: "not-published" }] } });
+  });
+
+  test("to set the status of a pull request that is passed over is not hidden", async () => {
+    const settings = { skip: { authors: ["author"] }, failOnSeverity: "high" };
+    const { github, run } = await setUpPullRequest({ ...ONE_BUG, settings });
+    github.inject({ at: /statuses/, times: Infinity });
+
+    expect((await run()).error?.message).toContain("commit status could not be written");
+  });
+
   test("does not make state that someone edited pass for ours", async () => {
     const { pull, run, summaries, checkpoint } = await setUpPullRequest(ONE_BUG);
     await run();

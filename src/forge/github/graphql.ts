@@ -111,6 +111,7 @@ export class GraphQl {
       if (!error) return { outcome: "done" };
       const cause = `GitHub did not resolve the thread (${clip(error.message, MAX_MESSAGE_LENGTH)}).`;
       if (error.type === "NOT_FOUND") return { outcome: "rejected", reason: "gone", message: cause };
+      if (error.type === "RATE_LIMITED") return { outcome: "rejected", reason: "rate-limited", message: cause };
       if (error.type !== "FORBIDDEN") return { outcome: "unknown", message: cause };
       return {
         outcome: "rejected",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { messageOf } from "../../core/error.ts";
 import type { Forge, InlineComment, Write } from "../../core/forge.ts";
 import type { Api } from "../api.ts";
 import { Account } from "./replies.ts";
@@ -14,11 +15,19 @@ export async function createReview(
   const write = await post();
   if (write.outcome !== "rejected" || !/one pending review/i.test(write.message)) return write;
 
-  // An App's pending review is left over from a failure. A person's is their draft, and not ours to delete.
-  const reviews = await api.list(`/pulls/${number}/reviews`, ReviewReply).catch(() => []);
-  const leftover = reviews.find(({ state, user }) => state === "PENDING" && user?.login.endsWith("[bot]"));
-  const removal = leftover && (await api.write(`DELETE /pulls/${number}/reviews/${leftover.id}`));
-  if (removal?.outcome === "done") return post();
+  const removal = await discardPending(api, number);
+  return removal.outcome === "done" ? post() : removal;
+}
+
+/** An App's pending review is left over from a failure. A person's is their draft, and not ours to delete. */
+async function discardPending(api: Api, number: number): Promise<Write> {
+  try {
+    const reviews = await api.list(`/pulls/${number}/reviews`, ReviewReply);
+    const leftover = reviews.find(({ state, user }) => state === "PENDING" && user?.login.endsWith("[bot]"));
+    if (leftover) return await api.write(`DELETE /pulls/${number}/reviews/${leftover.id}`);
+  } catch (error) {
+    return { outcome: "unknown", message: messageOf(error) };
+  }
   const message =
     "The token's account has a pending review on this pull request. Submit or discard it, then run again.";
   return { outcome: "rejected", reason: "forbidden", message };

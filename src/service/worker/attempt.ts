@@ -55,6 +55,5 @@ function judge({ review, published }: ReviewedPullRequest): Attempt {
   const why = review.warnings.find(({ code }) => Object.values<string>(UNPUBLISHED).includes(code));
   if (why?.code === UNPUBLISHED.superseded) return { outcome: "superseded", worthRetrying: false, review };
   const error = new ReticleError("forge", why?.message ?? "The review could not be posted.");
-  // A spent rate limit looks like a lack of permission here, so both get another try.
-  return { outcome: "failed", worthRetrying: true, review, error };
+  return { outcome: "failed", worthRetrying: why?.code !== UNPUBLISHED.readOnly, review, error };
 }
