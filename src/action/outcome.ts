@@ -1,5 +1,3 @@
-import { mkdir, rm, writeFile } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
 import { messageOf, ReticleError } from "../core/error.ts";
 import { isAtLeast, type Severity } from "../core/finding.ts";
 import type { NotReviewed, ReviewedPullRequest } from "../core/pull-request-result.ts";
@@ -7,10 +5,8 @@ import type { Review } from "../core/report.ts";
 import { annotationsOf } from "../report/annotation.ts";
 import { inertPhrase } from "../report/inert.ts";
 import { renderMarkdown } from "../report/markdown.ts";
-import { renderSarif } from "../report/sarif.ts";
 import { renderTerminal } from "../report/terminal.ts";
 import { allFindings, describeGate, describeStatus } from "../report/wording.ts";
-import { readInput } from "./inputs.ts";
 import { annotate, log, writeJobSummary, type Level, type Step } from "./step.ts";
 
 const LOG_WIDTH = 120;
@@ -47,22 +43,6 @@ export async function showReview(step: Step, { review, published, exitCode }: Re
   for (const { message } of review.warnings) annotate(step, "warning", message);
   if (!published) annotateFindings(step, review);
   await writeJobSummary(step, renderMarkdown(review));
-}
-
-export async function writeSarif({ env, cwd }: Step, review: Review): Promise<void> {
-  const name = readInput(env, "sarif-file")?.trim();
-  if (name === undefined) return;
-  const path = resolve(cwd, name);
-  try {
-    await mkdir(dirname(path), { recursive: true });
-    // The checkout may be the pull request's, which could have put a link at this path.
-    await rm(path, { force: true });
-    await writeFile(path, renderSarif(review), { flag: "wx" });
-  } catch (cause) {
-    throw new ReticleError("usage", `Cannot write ${name}: ${messageOf(cause)}. Check the input sarif-file.`, {
-      cause,
-    });
-  }
 }
 
 function annotateFindings(step: Step, review: Review): void {

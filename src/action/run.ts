@@ -13,7 +13,8 @@ import { reportFailure, reviewTarget } from "../run/review-target.ts";
 import { readOccasion } from "./event.ts";
 import { readInput, readLayers } from "./inputs.ts";
 import { screenKeyless } from "./keyless.ts";
-import { showError, showNotReviewed, showReview, writeSarif } from "./outcome.ts";
+import { showError, showNotReviewed, showReview } from "./outcome.ts";
+import { writeSarif } from "./sarif-file.ts";
 import { annotate, log, type Step } from "./step.ts";
 
 const QUEUED = "A merge queue holds pull requests that were already reviewed.";

@@ -126,6 +126,26 @@ test.for(["pull_request", "pull_request_target"])("%s: comments, outputs, the jo
   expect(JSON.parse(readFileSync(join(workspace, "out.sarif"), "utf8")).runs[0].results).toHaveLength(1);
 });
 
+test("SARIF is written into new folders, but not through a folder that the checkout has made a link", async () => {
+  const { step } = await setUpAction(ONE_BUG);
+  const [workspace, elsewhere] = [scratchFolder(), scratchFolder()];
+  symlinkSync(elsewhere, join(workspace, "linked"), "junction");
+  writeFileSync(join(elsewhere, "out.sarif"), "precious");
+  const writeTo = (name) => step({ inputs: { "sarif-file": name }, workspace });
+
+  for (const name of ["linked/out.sarif", join(workspace, "linked/new/out.sarif")]) {
+    expect(await writeTo(name)).toMatchObject({
+      exitCode: 2,
+      annotations: [{ message: expect.stringContaining("linked is a symbolic link") }],
+    });
+  }
+  expect(readFileSync(join(elsewhere, "out.sarif"), "utf8")).toBe("precious");
+  expect(existsSync(join(elsewhere, "new"))).toBe(false);
+
+  for (const name of ["new/deep/out.sarif", join(elsewhere, "asked.sarif")]) await writeTo(name);
+  expect([join(workspace, "new/deep/out.sarif"), join(elsewhere, "asked.sarif")].map(existsSync)).toEqual([true, true]);
+});
+
 test("an input beats the repository's file, which beats the config input", async () => {
   const { step } = await setUpAction({
     ...ONE_BUG,
