@@ -89,9 +89,11 @@ function fetchEnvironment({ url, login, env }: FetchJob): Environment {
     "fetch.unpackLimit": "1",
     "gc.autoDetach": "false",
   });
+  // The user's own, such as a proxy or a certificate, stay. Ours follow them, and so win.
+  const first = Math.max(0, parseInt(env.GIT_CONFIG_COUNT ?? "") || 0);
   const variables = config.flatMap(([key, value], index): [string, string][] => [
-    [`GIT_CONFIG_KEY_${index}`, key],
-    [`GIT_CONFIG_VALUE_${index}`, value],
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
   ]);
-  return { ...env, GIT_ASKPASS: "", ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(config.length) };
+  return { ...env, GIT_ASKPASS: "", ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(first + config.length) };
 }

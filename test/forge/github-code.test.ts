@@ -206,3 +206,18 @@ test("workers share an object cache, which never holds the token", async () => {
   expect(readdirSync(objectCache)).toHaveLength(1);
   expect(everyFileIn(objectCache).join()).not.toMatch(new RegExp(`${github.token}|Basic`));
 });
+
+test("a fetch keeps the git settings that the environment holds, beside its own", async () => {
+  const github = await startGitHub();
+  const pull = github.openPullRequest({ files: { "a.ts": "a\n" } });
+  const env = cleanEnvironment({
+    GIT_CONFIG_COUNT: "1",
+    GIT_CONFIG_KEY_0: "http.userAgent",
+    GIT_CONFIG_VALUE_0: "the user's",
+  });
+  await readContents(pull, { env, objectCache: scratchFolder() });
+  expect(github.gitRequests.at(-1)).toMatchObject({
+    method: "POST",
+    headers: { "user-agent": "the user's", authorization: expect.stringMatching(/^Basic /) },
+  });
+});
