@@ -129,6 +129,6 @@ function footer({ review, head, reading, totalCostUsd }: SummaryFacts): string {
   const cost = `Total cost: ${totalCostUsd === null ? "unknown" : formatUsd(totalCostUsd)}.`;
   return [
     `<sub>Read ${describeCoverage(review.files)} up to ${head.slice(0, 7)}.${lastRun}</sub>`,
-    `<sub>${cost}${models ? ` Model: ${inlineCode(describeModels(models))}.` : ""}</sub>`,
+    `<sub>${cost}${models ? ` Model: ${describeModels(models, inlineCode)}.` : ""}</sub>`,
   ].join("<br>");
 }

@@ -146,7 +146,7 @@ export function droppedBlock(dropped: Dropped[]): string {
 
 export function costLine({ models, usage }: Pick<Review, "models" | "usage">): string {
   if (models === null) return "No model was called.";
-  return `Model: ${inlineCode(describeModels(models))}. Cost: ${describeUsage(usage)}.`;
+  return `Model: ${describeModels(models, inlineCode)}. Cost: ${describeUsage(usage)}.`;
 }
 
 /** A long list is folded under its title, which must be our own text. */

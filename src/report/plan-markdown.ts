@@ -14,7 +14,7 @@ export function renderPlanMarkdown(plan: Plan): string {
     `- **Would read:** ${describeCoverage(plan.files)}`,
     `- **Packing:** ${plan.packing}. ${inertPhrase(plan.packingReason)}`,
     `- **Blind spot:** ${inertPhrase(plan.blindSpot)}`,
-    `- **Model:** ${inlineCode(describeModels(plan.models))}`,
+    `- **Model:** ${describeModels(plan.models, inlineCode)}`,
     `- **Estimate:** ${describeEstimate(plan.estimate)}`,
     ...(smallestCap ? [`- **Smallest cap:** ${smallestCap}`] : []),
   ];

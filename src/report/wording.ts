@@ -98,10 +98,10 @@ export function describeGate({ gate, status }: Pick<Review, "gate" | "status">):
   return `Gate passed: nothing at ${gate.failOnSeverity} or above.`;
 }
 
-export function describeModels(models: ModelsUsed | null): string {
+export function describeModels(models: ModelsUsed | null, showName = (name: string): string => name): string {
   if (models === null) return "none";
   const { provider, review, verify } = models;
-  return `${review}${review === verify ? "" : `, verified by ${verify}`} (${provider})`;
+  return `${showName(review)}${review === verify ? "" : `, verified by ${showName(verify)}`} (${provider})`;
 }
 
 export function describeUsage({ calls, inputTokens, cachedInputTokens, outputTokens, costUsd }: Usage): string {

@@ -74,6 +74,13 @@ describe("an inline comment", () => {
 });
 
 describe("the summary", () => {
+  test("shows the models' names as code, and the words between them as text", async () => {
+    const { run, summary } = await setUpPullRequest(ONE_BUG);
+    await run();
+
+    expect(summary()).toContain("Model: `finder`, verified by `verifier` (openai-compatible).");
+  });
+
   test("is found on page 3, and a stranger's copy of it is ignored", async () => {
     const { pull, run, summaries, commented } = await setUpPullRequest(ONE_BUG);
     await run();
