@@ -38,7 +38,7 @@ export async function loadPullRequestSettings(
     const loaded = await load(readTrusted, layers, env);
     return { ...loaded, warnings: [...loaded.warnings, ...(problemAtHead ? [breakageWarning(problemAtHead)] : [])] };
   } catch (error) {
-    const onlyMends = files.length > 0 && files.every(touchesSettings) && problemAtHead === undefined;
+    const onlyMends = files.length > 0 && files.every(touchesOnlySettings) && problemAtHead === undefined;
     if (onlyMends && (await findProblem(readTrusted, env))) return "repair";
     throw error;
   }
@@ -63,7 +63,22 @@ async function findProblem(read: ReadFile, env: Environment): Promise<string | u
   }
 }
 
-function touchesSettings({ path }: FileDiff): boolean {
+function touchesSettings(file: FileDiff): boolean {
+  return pathsOf(file).some(holdsSettings);
+}
+
+/** A rename also removes one file and adds another. Settings that are moved aside unchanged bring nothing to review. */
+function touchesOnlySettings(file: FileDiff): boolean {
+  const { status, oldPath = "", hunks, binary, unavailable } = file;
+  const isUnchanged = hunks.length === 0 && !binary && !unavailable;
+  return pathsOf(file).every(holdsSettings) || (status === "renamed" && isUnchanged && holdsSettings(oldPath));
+}
+
+function pathsOf({ path, oldPath, status }: FileDiff): string[] {
+  return status === "renamed" && oldPath !== undefined ? [path, oldPath] : [path];
+}
+
+function holdsSettings(path: string): boolean {
   return isSettingsPath(path) || LEARNINGS_PATHS.some((learningsPath) => learningsPath === path);
 }
 

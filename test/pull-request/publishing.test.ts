@@ -247,6 +247,28 @@ describe("settings", () => {
     expect(status().state).toBe("error");
   });
 
+  test("that are renamed away are checked for what takes their place", async () => {
+    const { run, summary } = await setUpPullRequest({
+      before: { ".reticle.yaml": "maxFindings: 3\n", ".reticle.yml": "maxFindings: many\n" },
+      after: { ".reticle.yaml": null, "old.yaml": "maxFindings: 3\n" },
+    });
+    await run();
+
+    expect(summary()).toMatch(/Once this is merged.*maxFindings/);
+  });
+
+  const NOTES = code("# note").replaceAll("const ", "");
+  const BROKEN = `${NOTES}maxFindings: many\n`;
+  test.for([
+    ["moving them aside", true, { ".reticle.yml": null, "old.yaml": BROKEN }],
+    ["turning them into other code", false, { ".reticle.yml": null, "run.sh": `${BROKEN}deploy\n` }],
+    ["renaming another file to take their place", false, { "notes.sh": null, ".reticle.yaml": "# Notes\n" }],
+  ])("that are broken are repaired by %s: %s", async ([, isRepair, after]) => {
+    const { run } = await setUpPullRequest({ before: { ".reticle.yml": BROKEN, "notes.sh": "# Notes\n" }, after });
+
+    expect(await run()).toMatchObject(isRepair ? { status: "not-reviewed" } : { error: { code: "settings" } });
+  });
+
   test.for([
     [{ draft: true }, {}, "draft"],
     [{ author: "renovate[bot]" }, { authors: ["Renovate"] }, "skip.authors"],
