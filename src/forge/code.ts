@@ -15,6 +15,7 @@ import type { ForgeOptions } from "./options.ts";
 import { rebuildPatches } from "./patches.ts";
 import { openRemoteFiles } from "./remote-files.ts";
 import { CommitId, type Outline, type Remote } from "./remote.ts";
+import { confirmMoves } from "./renames.ts";
 import type { StandIn } from "./stand-in.ts";
 
 type Code = Omit<Contents, "commitMessages">;
@@ -114,7 +115,7 @@ async function readFromApi(places: Places, head: string, outline: Outline): Prom
     holdsChange: near.holdsChange,
     readDrift: memoize(async () => {
       const drift = near.base === mergeBase ? [] : await remote.compare(mergeBase, near.base).catch(unlessForgeFails);
-      return drift && new ChangeIndex(drift);
+      return drift && new ChangeIndex(await confirmMoves(drift, remote, mergeBase, near.base));
     }),
   };
   const source = new ApiSource({

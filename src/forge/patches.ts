@@ -4,6 +4,7 @@ import { decodeText } from "../core/text.ts";
 import { parsePatch } from "../diff/parse.ts";
 import { unlessForgeFails } from "./failure.ts";
 import type { Remote } from "./remote.ts";
+import { confirmMoves, mayBeOnlyMoved } from "./renames.ts";
 
 /** Each costs up to two requests of an hourly allowance that may be as small as 1,000. */
 const MAX_REBUILT_FILES = 100;
@@ -33,8 +34,17 @@ export function fromPatch(header: FileHeader, patch: string | null | undefined):
 }
 
 /** Works out withheld patches from the files' two versions. What it cannot stays `unavailable`. */
-export function rebuildPatches(files: FileDiff[], remote: Remote, from: string, to: string): Promise<FileDiff[]> {
-  const chosen = new Set(files.filter((file) => file.unavailable).slice(0, MAX_REBUILT_FILES));
+export async function rebuildPatches(
+  listed: FileDiff[],
+  remote: Remote,
+  from: string,
+  to: string,
+): Promise<FileDiff[]> {
+  const files = await confirmMoves(listed, remote, from, to);
+  const likeliestEditedFirst = files
+    .filter((file) => file.unavailable)
+    .sort((a, b) => Number(mayBeOnlyMoved(a)) - Number(mayBeOnlyMoved(b)));
+  const chosen = new Set(likeliestEditedFirst.slice(0, MAX_REBUILT_FILES));
   const rebuild = async (file: FileDiff): Promise<FileDiff | undefined> => {
     const before = file.status === "added" ? new Uint8Array() : await remote.readFile(from, file.oldPath ?? file.path);
     const after = file.status === "deleted" ? new Uint8Array() : await remote.readFile(to, file.path);

@@ -5,10 +5,18 @@ import type { Environment } from "../../core/settings.ts";
 import { encodePath, type Api } from "../api.ts";
 import { readTip } from "../branch.ts";
 import { unlessForgeFails } from "../failure.ts";
-import { fromPatch, withoutHunks } from "../patches.ts";
+import { fromPatch } from "../patches.ts";
 import { CommitId, headMoved, MAX_FILE_BYTES, type Outline, type Remote } from "../remote.ts";
 import type { PullReader } from "./pull.ts";
-import { CommitReply, FileContentReply, PullReply, regularFilesIn, TreeEntry, TreeReply } from "./replies.ts";
+import {
+  CommitReply,
+  FileContentReply,
+  objectIdsIn,
+  PullReply,
+  regularFilesIn,
+  TreeEntry,
+  TreeReply,
+} from "./replies.ts";
 
 /** A comparison stops at this many files, and does not say so. */
 const COMPARED_FILES_CAP = 300;
@@ -62,11 +70,12 @@ export function createGitHubRemote(source: PullSource): Remote {
     async listFiles(ref) {
       const reply = await api.find(`/git/trees/${encodeURIComponent(ref)}?recursive=1`, TreeReply, [404, 409, 422]);
       const paths = regularFilesIn(reply?.tree);
-      if (reply?.tree && !reply.truncated) return { paths, complete: true };
+      const objectIds = objectIdsIn(reply?.tree);
+      if (reply?.tree && !reply.truncated) return { paths, complete: true, objectIds };
       // The guidelines at the root must not be lost with the rest.
       const root = await api.find(`/contents/?ref=${encodeURIComponent(ref)}`, z.array(TreeEntry));
       const atRoot = root?.filter(({ type }) => type === "file").map(({ path }) => path) ?? [];
-      return { paths: [...new Set([...atRoot, ...paths])], complete: false };
+      return { paths: [...new Set([...atRoot, ...paths])], complete: false, objectIds };
     },
   };
 }
@@ -119,7 +128,6 @@ function toFileDiff({
   const status = STATUSES[reply.status] ?? "modified";
   const moved = previous_filename && (status === "renamed" || status === "copied");
   const header = { path: filename, status, ...(moved && { oldPath: previous_filename }) };
-  if (!reply.patch && moved && additions + deletions === 0) return withoutHunks(header);
   const file = fromPatch(header, reply.patch);
   return file.unavailable ? { ...file, additions, deletions } : file;
 }

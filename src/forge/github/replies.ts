@@ -48,7 +48,14 @@ export const FileContentReply = z.object({
   content: z.string().nullish(),
 });
 
-export const TreeEntry = z.object({ path: z.string(), type: z.string(), mode: z.string().nullish() });
+export const TreeEntry = z.object({
+  path: z.string(),
+  type: z.string(),
+  mode: z.string().nullish(),
+  sha: z.string().nullish(),
+  /** GitLab's name for `sha`. */
+  id: z.string().nullish(),
+});
 
 export const TreeReply = z.object({
   tree: z.array(TreeEntry).nullish(),
@@ -57,6 +64,10 @@ export const TreeReply = z.object({
 
 export function regularFilesIn(entries: z.infer<typeof TreeReply>["tree"]): string[] {
   return (entries ?? []).filter(({ type, mode }) => type === "blob" && mode !== "120000").map(({ path }) => path);
+}
+
+export function objectIdsIn(entries: z.infer<typeof TreeReply>["tree"]): Map<string, string> {
+  return new Map(entries?.map(({ path, sha, id }) => [path, sha ?? id ?? ""]));
 }
 
 export function toPullRequest(

@@ -4,7 +4,7 @@ import type { PullRequest } from "../../core/forge.ts";
 import type { Api } from "../api.ts";
 import { readTip } from "../branch.ts";
 import { unlessNotFound } from "../failure.ts";
-import { regularFilesIn, TreeEntry } from "../github/replies.ts";
+import { objectIdsIn, regularFilesIn, TreeEntry } from "../github/replies.ts";
 import { fromPatch, withoutHunks, type FileHeader } from "../patches.ts";
 import { headMoved, MAX_FILE_BYTES, type Outline, type Remote } from "../remote.ts";
 import { MergeRequestReply, type MergeRequestReader } from "./merge-request.ts";
@@ -64,7 +64,11 @@ export function createGitLabRemote(api: Api, mergeRequest: MergeRequestReader): 
       const complete = entries.length < MAX_TREE_PAGES * TREE_PAGE_SIZE;
       // Folders come first in a long list, and the guidelines at the root must not fall off its end.
       const atRoot = complete ? [] : await api.list(path, TreeEntry, MAX_TREE_PAGES);
-      return { paths: [...new Set(regularFilesIn([...atRoot, ...entries]))], complete };
+      return {
+        paths: [...new Set(regularFilesIn([...atRoot, ...entries]))],
+        complete,
+        objectIds: objectIdsIn(entries),
+      };
     },
   };
 }
@@ -110,5 +114,7 @@ function toFileDiff(reply: z.infer<typeof DiffReply>): FileDiff {
   if (diff?.startsWith("Binary files ")) return { ...withoutHunks(header), binary: true };
   // Some versions put the two file names first.
   const patch = diff?.replace(/^--- .*\n\+\+\+ .*\n/, "");
-  return !patch && renamed_file ? withoutHunks(header) : fromPatch(header, patch);
+  // Older versions leave a patch out without either flag.
+  const isOnlyMoved = !patch && renamed_file && reply.collapsed === false && reply.too_large === false;
+  return isOnlyMoved ? withoutHunks(header) : fromPatch(header, patch);
 }

@@ -3,6 +3,7 @@ import { paged, Reply } from "../forge/server.ts";
 import { account, changedFiles, findPull, orNotFound } from "./state.ts";
 
 const STATUSES = { A: "added", D: "removed", M: "modified", R: "renamed" };
+const UNCOUNTED = { additions: 0, deletions: 0 };
 
 export const PULL_ROUTES = {
   "GET ": ({ name }) => ({ full_name: name, default_branch: "main" }),
@@ -96,16 +97,19 @@ export function renderPull(world, pull) {
 }
 
 function renderFiles({ limits }, files) {
-  return files.map(({ path, oldPath, letter, sha, additions, deletions, patch }) => ({
-    sha,
-    filename: path,
-    previous_filename: letter === "R" ? oldPath : undefined,
-    status: STATUSES[letter],
-    additions,
-    deletions,
-    changes: additions + deletions,
-    patch: patch && Buffer.byteLength(patch) <= limits.patchBytes ? patch.replace(/\n$/, "") : undefined,
-  }));
+  return files.map(({ path, oldPath, letter, sha, patch, ...counts }) => {
+    const { additions, deletions } = Buffer.byteLength(patch) > limits.countedBytes ? UNCOUNTED : counts;
+    return {
+      sha,
+      filename: path,
+      previous_filename: letter === "R" ? oldPath : undefined,
+      status: STATUSES[letter],
+      additions,
+      deletions,
+      changes: additions + deletions,
+      patch: patch && Buffer.byteLength(patch) <= limits.patchBytes ? patch.replace(/\n$/, "") : undefined,
+    };
+  });
 }
 
 function commitOf({ repository, state }, ref) {

@@ -9,6 +9,7 @@ export const LIMITS = {
   diffLines: 20_000,
   treeEntries: 100_000,
   patchBytes: 300_000,
+  countedBytes: 1_000_000,
   inlineContentBytes: 1_000_000,
 };
 

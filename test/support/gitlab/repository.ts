@@ -60,7 +60,9 @@ export const REPOSITORY_ROUTES = {
     only(request.query, "ref", "recursive", "per_page", "page");
     const tree = repository.tree(orNotFound(repository.resolve(request.query.ref)));
     return paged(
-      tree.filter(({ path }) => request.query.recursive || !path.includes("/")),
+      tree
+        .filter(({ path }) => request.query.recursive || !path.includes("/"))
+        .map(({ sha, ...entry }) => ({ id: sha, ...entry })),
       request,
       20,
     );
@@ -108,8 +110,7 @@ function renderDiffs({ repository, limits }, from, to) {
       new_file: letter === "A",
       renamed_file: letter === "R",
       deleted_file: letter === "D",
-      collapsed: false,
-      too_large: tooLarge,
+      ...(limits.saysWhenWithheld && { collapsed: false, too_large: tooLarge }),
     };
   });
 }

@@ -1,6 +1,7 @@
 import { Reply } from "../forge/server.ts";
 
-export const LIMITS = { bodyLength: 1_000_000, diffFiles: 1_000, patchBytes: 200_000 };
+/** Older versions leave a patch out without saying so. */
+export const LIMITS = { bodyLength: 1_000_000, diffFiles: 1_000, patchBytes: 200_000, saysWhenWithheld: true };
 
 /** Access 40 is Maintainer, 30 Developer and 20 Reporter. */
 export const USERS = [
