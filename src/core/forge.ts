@@ -64,6 +64,7 @@ export interface Thread {
   /** Logins of those who gave the opening comment a thumbs-down. */
   thumbsDown: string[];
   resolved: boolean;
+  /** Undefined too when the forge resolved it by itself. */
   resolvedBy: { login: string; ours: boolean } | undefined;
 }
 

@@ -36,6 +36,26 @@ test("a comment on a renamed file sits on the version that was reviewed, though 
   expect(pull.threads).toMatchObject([{ position: { head_sha: head, new_line: 2, old_line: 1 } }]);
 });
 
+test("a thread that a push resolved has no resolver, unlike one that the pusher resolved before or after", async () => {
+  const { gitlab, pull, forge } = await setUp({ "b.ts": "b\n" });
+  const comment = { path: "b.ts", oldPath: "b.ts", side: "RIGHT", endLine: 1, body: "Bug" };
+  await forge.createReview({ head: pull.head, body: "", comments: [comment, comment, comment] });
+  const [before, byPush, after] = pull.threads;
+
+  pull.resolve(before, "author");
+  gitlab.state.nowMs += 60_000;
+  for (const thread of [before, byPush]) pull.outdate(thread, "author", { resolves: true });
+  pull.outdate(after, "author", { resolves: false });
+  gitlab.state.nowMs += 5_000;
+  pull.resolve(after, "author");
+
+  expect((await forge.readHistory()).threads).toMatchObject([
+    { resolved: true, resolvedBy: { login: "author" } },
+    { resolved: true, resolvedBy: undefined },
+    { resolved: true, resolvedBy: { login: "author" } },
+  ]);
+});
+
 test("a tree that GitLab does not list hides no settings", async () => {
   const { gitlab, forge } = await setUp({ "b.ts": "b\n" });
   gitlab.inject({ at: /repository\/tree/, status: 404, times: Infinity });

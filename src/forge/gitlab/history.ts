@@ -7,6 +7,9 @@ import { User, type MergeRequestReader } from "./merge-request.ts";
 
 const DEVELOPER_ACCESS = 30;
 const RECENT_DISCUSSION_PAGES = 2;
+const OUTDATED_NOTICE = /^changed this (line|file) in /;
+/** GitLab resolves an outdated thread and writes its notice in one step. */
+const MAX_NOTICE_DELAY_MS = 10_000;
 
 const Note = z.object({
   id: z.number(),
@@ -16,7 +19,10 @@ const Note = z.object({
   position: z.object({ new_path: z.string().nullish(), old_path: z.string().nullish() }).nullish(),
   resolved: z.boolean().nullish(),
   resolved_by: User.nullish(),
+  resolved_at: z.string().nullish(),
+  created_at: z.string().nullish(),
 });
+type Note = z.infer<typeof Note>;
 const Discussion = z.object({ id: z.string(), notes: z.array(Note) });
 const Award = z.object({ name: z.string(), user: User });
 const MergedReply = z.object({ iid: z.number(), web_url: z.string() });
@@ -65,7 +71,7 @@ export class Discussions {
 
   async #read(number: number, maxPages: number): Promise<History> {
     const own = await this.#readOwnName();
-    const toComment = ({ id, author, body }: z.infer<typeof Note>): Comment => ({
+    const toComment = ({ id, author, body }: Note): Comment => ({
       id: String(id),
       url: `${this.#mergeRequest.projectUrl}/-/merge_requests/${number}#note_${id}`,
       author: author ? this.#nameOf(author) : "",
@@ -84,7 +90,8 @@ export class Discussions {
         history.comments.push(...written.map(toComment));
         continue;
       }
-      const login = first.resolved && first.resolved_by ? this.#nameOf(first.resolved_by) : undefined;
+      const resolver = first.resolved && !wasResolvedByPush(first, notes) ? first.resolved_by : undefined;
+      const login = resolver ? this.#nameOf(resolver) : undefined;
       history.threads.push({
         id,
         path,
@@ -110,4 +117,16 @@ export class Discussions {
     if (id) this.#userIds.set(username, id);
     return username;
   }
+}
+
+/**
+ * A project can have outdated threads resolved, in the pusher's name. The API leaves out GitLab's `resolved_by_push`,
+ * so the sign is the notice that follows at once. Without the times to tell by, the notice alone counts.
+ */
+function wasResolvedByPush({ resolved_by, resolved_at }: Note, thread: Note[]): boolean {
+  return thread.some(({ system, body, author, created_at }) => {
+    if (!system || author?.username !== resolved_by?.username || !OUTDATED_NOTICE.test(body ?? "")) return false;
+    const delayMs = Date.parse(created_at ?? "") - Date.parse(resolved_at ?? "");
+    return Number.isNaN(delayMs) || (delayMs >= 0 && delayMs <= MAX_NOTICE_DELAY_MS);
+  });
 }

@@ -28,7 +28,7 @@ export const DISCUSSION_ROUTES = {
   [`PUT ${MERGE_REQUEST}/discussions/{discussion}`](world, { params, body, actor }) {
     only(body, "resolved");
     const opening = orNotFound(notesOf(world, params).find((note) => note.discussion === params.discussion));
-    opening.resolvedBy = body.resolved ? actor.login : undefined;
+    Object.assign(opening, { resolvedBy: body.resolved ? actor.login : undefined, resolvedMs: world.state.nowMs });
     return { id: params.discussion };
   },
 
@@ -91,13 +91,18 @@ function findNote(world, params) {
   return orNotFound(notesOf(world, params).find((note) => note.id === Number(params.note) && inDiscussion(note)));
 }
 
-function render({ id, login, body, system = false, position, resolvedBy }) {
-  const resolution = { resolved: resolvedBy !== undefined, resolved_by: resolvedBy ? user(resolvedBy) : null };
+function render({ id, login, body, system = false, position, resolvedBy, createdMs, resolvedMs }) {
+  const resolution = {
+    resolved: resolvedBy !== undefined,
+    resolved_by: resolvedBy ? user(resolvedBy) : null,
+    resolved_at: resolvedBy ? new Date(resolvedMs).toISOString() : null,
+  };
   return {
     id,
     body,
     system,
     author: user(login),
+    created_at: new Date(createdMs).toISOString(),
     type: position ? "DiffNote" : null,
     position,
     ...(position && resolution),

@@ -19,6 +19,7 @@ export function openMergeRequest(world, { files = {}, message, ...fields }) {
   const written = () => state.notes.filter((note) => note.iid === iid && !note.system);
   const opens = (note) => written().find(({ discussion }) => discussion === note.discussion) === note;
   const stored = ({ id }) => state.notes.find((note) => note.id === id);
+  const resolve = (note, login) => void Object.assign(stored(note), { resolvedBy: login, resolvedMs: state.nowMs });
   return {
     number: iid,
     url: `${world.url}/-/merge_requests/${iid}`,
@@ -55,6 +56,13 @@ export function openMergeRequest(world, { files = {}, message, ...fields }) {
     comment: (login, body) => addNote(state, { iid, login, body }),
     reply: ({ discussion, position }, login, body) => addNote(state, { iid, login, body, discussion, position }),
     react: (note, login, name = "thumbsdown") => void stored(note).awards.push({ login, name }),
-    resolve: (note, login) => void (stored(note).resolvedBy = login),
+    resolve,
+    /** What GitLab does when a push changes a thread's line. `resolves` is the project's setting for that. */
+    outdate(note, pusher, { resolves }) {
+      if (resolves && !stored(note).resolvedBy) resolve(note, pusher);
+      state.nowMs += 200;
+      const body = `changed this line in [version ${pull.versions.length} of the diff](${world.url})`;
+      addNote(state, { iid, login: pusher, body, system: true, discussion: note.discussion, position: note.position });
+    },
   };
 }

@@ -15,6 +15,8 @@ export const USERS = [
 export function createState() {
   return {
     lastId: 100,
+    /** Moves only when a test moves it. */
+    nowMs: Date.UTC(2026, 0, 1),
     pulls: [],
     notes: [],
     statuses: [],
@@ -29,7 +31,7 @@ export function user(login) {
 /** Without a `discussion` the note starts one. */
 export function addNote(state, fields) {
   const id = ++state.lastId;
-  const note = { id, discussion: id.toString(16).padStart(40, "d"), awards: [], ...fields };
+  const note = { id, discussion: id.toString(16).padStart(40, "d"), awards: [], createdMs: state.nowMs, ...fields };
   state.notes.push(note);
   return note;
 }
