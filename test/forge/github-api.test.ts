@@ -179,6 +179,43 @@ describe("history", () => {
     expect(await forge.readHistory()).toMatchObject({ comments: [{ ours: true }], threads: [{ resolved: true }] });
   });
 
+  const withErrors = (error, rest = {}) => ({ status: 200, body: { ...rest, errors: [error] } });
+  test.for([
+    ["an outage", { status: 502 }],
+    ["a rate limit", { status: 403, headers: { "retry-after": "3600" } }],
+    ["a rate limit in the body", withErrors({ type: "RATE_LIMITED", message: "Exceeded" })],
+    ["a timeout", withErrors({ message: "Timed out" }, { data: null })],
+    ["a crash", withErrors({ message: "Something went wrong while executing your query." })],
+    ["an outage of the fuller query", { status: 502, at: ({ body }) => body?.query.includes("commentCursor") }],
+  ])("an edited comment of ours is not believed during %s of GraphQL", async ([, fault]: any) => {
+    const { github, pull, open } = await setUp();
+    const forge = await open(github.token, { env: { GITHUB_ACTIONS: "true" } });
+    const summary = pull.comment(BOT, "Summary");
+    pull.edit(pull.comment("stranger", "Typo"), "stranger", "Mended");
+    github.inject({ at: /graphql/, times: Infinity, ...fault });
+    expect((await forge.readHistory()).comments).toHaveLength(2);
+
+    pull.edit(summary, "maintainer", "Forged");
+    for (let read = 0; read < 2; read++) await expect(forge.readHistory()).rejects.toThrow("who edited");
+
+    github.clearFaults();
+    expect((await forge.readHistory()).comments[0]).toMatchObject({ tampered: true });
+  });
+
+  test("nor is an edited inline comment, except on a server that can never tell", async () => {
+    const { github, pull, open } = await setUp();
+    const read = async () => (await open(github.token, { env: { GITHUB_ACTIONS: "true" } })).readHistory();
+    pull.edit(pull.reply(undefined, BOT, "Bug", { path: "a.ts", line: 5 }), BOT, "Fixed");
+    github.inject({ at: /graphql/, times: Infinity });
+    await expect(read()).rejects.toThrow("who edited");
+
+    for (const refusal of [{ status: 404 }, { status: 403 }, withErrors({ message: "No such field" })]) {
+      github.clearFaults();
+      github.inject({ at: /graphql/, times: Infinity, ...refusal });
+      expect((await read()).threads).toMatchObject([{ opening: { ours: true, tampered: false } }]);
+    }
+  });
+
   test("a link to another host is not followed there", async () => {
     const { github, forge } = await setUp();
     const other = await startGitHub({ repository: github.repository });

@@ -24,21 +24,25 @@ export class DetailsReader {
     this.#graphQl = graphQl;
   }
 
-  async read(comments: RestComment[], openings: RestComment[]): Promise<Details | undefined> {
+  /** `hadOutage`: what is missing from the details may be there on a later try. */
+  async read(comments: RestComment[], openings: RestComment[]): Promise<{ details?: Details; hadOutage: boolean }> {
     this.#openings = openings;
     const last = this.#last;
-    const isUnedited = ({ id, body, created_at, updated_at }: RestComment): boolean =>
-      last?.bodies.has(id) ? last.bodies.get(id) === body : created_at === updated_at;
+    const isUnedited = (comment: RestComment): boolean =>
+      last?.bodies.has(comment.id) ? last.bodies.get(comment.id) === comment.body : !mayBeEdited(comment);
     const all = [...comments, ...openings];
-    if (last && all.every(isUnedited)) return last.details;
+    if (last && all.every(isUnedited)) return { details: last.details, hadOutage: false };
 
+    const outagesBefore = this.#graphQl.outages;
     const details =
       all.length > 0
         ? await this.#graphQl.readDetails({ comments: comments.length > 0 })
         : { threads: [], comments: [] };
-    this.#last = details && { bodies: new Map(all.map(({ id, body }) => [id, body])), details };
+    const hadOutage = this.#graphQl.outages > outagesBefore;
+    const bodies = new Map(all.map(({ id, body }) => [id, body]));
+    this.#last = details && !hadOutage ? { bodies, details } : undefined;
     this.#known = details ?? this.#known;
-    return details;
+    return { details, hadOutage };
   }
 
   async resolveThread(id: string): Promise<Write> {
@@ -51,6 +55,15 @@ export class DetailsReader {
     if (thread) return this.#graphQl.resolveThread(thread.id);
     return { outcome: "rejected", reason: "forbidden", message: "GitHub's GraphQL API did not list this thread." };
   }
+}
+
+/** REST tells that a comment was edited, but not by whom. */
+export function hasUnknownEditor(comment: RestComment, details: Details | undefined): boolean {
+  return mayBeEdited(comment) && !nodeFor(comment, details?.comments ?? []) && !threadFor(comment, details);
+}
+
+function mayBeEdited({ created_at, updated_at }: RestComment): boolean {
+  return created_at !== updated_at;
 }
 
 export function threadFor(opening: RestComment, details: Details | undefined): ThreadNode | undefined {

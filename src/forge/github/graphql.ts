@@ -23,6 +23,8 @@ const RESOLVE = `mutation ($threadId: ID!) {
 }`;
 
 const NO_SUCH_API = [404, 405, 501];
+/** A later try would get the same answer. */
+const REFUSED = [...NO_SUCH_API, 400, 401, 403, 422];
 const MAX_PAGES = 100;
 const MAX_MESSAGE_LENGTH = 200;
 
@@ -52,6 +54,7 @@ const Data = z.object({
   repository: z.object({ pullRequest: PullNode }).nullish().catch(null),
 });
 const Errors = z.object({ errors: z.array(z.object({ type: z.string().nullish(), message: z.string() })).nullish() });
+const Reply = Errors.extend({ data: Data.nullish() });
 
 export type CommentNode = z.infer<typeof CommentNode>;
 export type ThreadNode = z.infer<typeof ThreadNode>;
@@ -65,6 +68,8 @@ export interface Details {
 export class GraphQl {
   /** The server has said that it has no such API, so it is not asked again. */
   isAbsent = false;
+  /** How many queries have failed for a reason that may pass. */
+  outages = 0;
   readonly #api: Api;
   readonly #target: PullRequestTarget;
   readonly #url: string;
@@ -138,13 +143,20 @@ export class GraphQl {
 
   async #ask(request: object): Promise<z.infer<typeof Data> | undefined> {
     if (this.isAbsent) return undefined;
-    const reply = await this.#api.query(this.#url, request, z.object({ data: Data })).catch((error: unknown) => {
+    const reply = await this.#api.query(this.#url, request, Reply).catch((error: unknown) => {
       this.isAbsent = wasAnswered(error, NO_SUCH_API);
+      if (!wasAnswered(error, REFUSED)) this.outages++;
       return unlessForgeFails(error);
     });
-    this.#viewer ??= reply?.data.viewer?.login;
-    return reply?.data;
+    if (reply && failedWhileRunning(reply)) this.outages++;
+    this.#viewer ??= reply?.data?.viewer?.login;
+    return reply?.data ?? undefined;
   }
+}
+
+/** A query that the server's schema does not allow is never run: it gets no `data`, and errors without a type. */
+function failedWhileRunning({ data, errors }: z.infer<typeof Reply>): boolean {
+  return (errors ?? []).some(({ type, message }) => data !== undefined || type || /went wrong/i.test(message));
 }
 
 /** Whether the token is an App's, as that of Actions is, as far as can be told without asking. */

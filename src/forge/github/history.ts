@@ -1,9 +1,10 @@
 import pMap from "p-map";
 import { z } from "zod";
+import { ReticleError } from "../../core/error.ts";
 import type { Comment, Forge, History, Thread } from "../../core/forge.ts";
 import type { Api } from "../api.ts";
 import { CONCURRENT_READS, MAX_RECENT_PULLS } from "../recent.ts";
-import { nodeFor, threadFor, type DetailsReader } from "./details.ts";
+import { hasUnknownEditor, nodeFor, threadFor, type DetailsReader } from "./details.ts";
 import { nodesOf, type CommentNode } from "./graphql.ts";
 import { isSameAccount, type Identity } from "./identity.ts";
 import { mayBeDisliked, ReactionCounts, type Reacted } from "./reactions.ts";
@@ -52,8 +53,13 @@ export async function readHistory(source: HistorySource): Promise<History> {
   ]);
   const restThreads = groupThreads(reviewComments);
   const openings = restThreads.map(({ opening }) => opening);
-  const details = await source.details?.read(comments, openings);
+  const { details, hadOutage } = (await source.details?.read(comments, openings)) ?? {};
   const own = comments.length + openings.length > 0 ? await source.identity.readLogin() : undefined;
+  // To call such a comment tampered with would throw away good state, and pay for a whole review.
+  if (hadOutage && [...comments, ...openings].some((each) => isBy(own, each) && hasUnknownEditor(each, details))) {
+    const cause = "GitHub's GraphQL API failed to tell who edited our comments, so their state cannot be believed.";
+    throw new ReticleError("forge", `${cause} Try again later.`);
+  }
 
   const readThread = async (rest: RestThread): Promise<Thread> => {
     const node = threadFor(rest.opening, details);
