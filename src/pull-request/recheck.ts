@@ -13,8 +13,11 @@ type Verdicts = Map<string, Finding | "fixed">;
 /** Settles the doubtful findings. One that gets no verdict stands, and is tried again by the next run. */
 export async function recheck(job: PullRequestJob, entries: Entry[]): Promise<Entry[]> {
   const doubtful = entries.filter((entry) => entry.doubtful && entry.status === "open").map(({ finding }) => finding);
-  const from = (origin: Finding["origin"]): Finding[] => doubtful.filter((finding) => finding.origin === origin);
+  const gone = await settleDeleted(doubtful, job.contents);
+  const from = (origin: Finding["origin"]): Finding[] =>
+    doubtful.filter((finding) => finding.origin === origin && !gone.has(finding.id));
   const verdicts: Verdicts = new Map([
+    ...gone,
     ...(await askTheChecks(from("check"), job.contents)),
     ...(await askTheVerifier(from("model"), job)),
   ]);
@@ -25,6 +28,19 @@ export async function recheck(job: PullRequestJob, entries: Entry[]): Promise<En
     if (verdict === "fixed") return { ...entry, status: "fixed", doubtful: false };
     return { ...entry, finding: verdict, provenAt: job.pullRequest.head, doubtful: false };
   });
+}
+
+/**
+ * Code that was moved has been followed by now, so a finding left in a deleted file went with it. The verifier would
+ * be shown nothing, and so could not tell. A finding about removed lines is as true as before.
+ */
+async function settleDeleted(findings: Finding[], { files, source }: Contents): Promise<Verdicts> {
+  const verdicts: Verdicts = new Map();
+  for (const { id, path } of findings.filter(({ side }) => side === "RIGHT")) {
+    const file = files.find((candidate) => candidate.path === path);
+    if (file ? file.status === "deleted" : (await source.read(path, "head")) === undefined) verdicts.set(id, "fixed");
+  }
+  return verdicts;
 }
 
 async function askTheVerifier(findings: Finding[], job: PullRequestJob): Promise<Verdicts> {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { readForgeLearnings } from "../../src/run/forge-learnings.ts";
 import { bugFinder, buggy } from "../support/bug-finder.ts";
-import { Raw, REFUTED } from "../support/model-server.ts";
+import { CONFIRMED, Raw, REFUTED } from "../support/model-server.ts";
 import { code, setUpPullRequest } from "../support/pull-request.ts";
 import { scratchFolder } from "../support/repository.ts";
 
@@ -45,6 +45,27 @@ describe("a standing finding", () => {
     expect(threadOf("one").resolvedBy).toBeUndefined();
   });
 
+  test.for([
+    ["a push deletes its file", "a.ts", "push"],
+    ["a push deletes the new file that it is in", "new.ts", "push"],
+    ["a force-push leaves out the new file that it is in", "new.ts", "forcePush"],
+  ])("is fixed without a verdict when %s", async ([, path, push]) => {
+    const { pull, run, threadOf } = await setUpPullRequest({
+      ...ONE_BUG,
+      after: { [path]: code("a", { 5: buggy("one") }), "other.ts": "other();\n" },
+      // A verifier that is shown no code cannot tell, and the finding would stand.
+      handlers: { recheck: CONFIRMED },
+    });
+    await run();
+    pull[push]({ [path]: null });
+
+    const result = await run();
+
+    expect(result).toMatchObject({ status: "complete", standing: [], exitCode: 0 });
+    expect(kindsOf(result)).not.toContain("recheck");
+    expect(threadOf("one").body).toContain("**Fixed**");
+  });
+
   test("stands when its check gives no verdict, and is checked by the next run", async () => {
     const { pull, run, model } = await setUpPullRequest({
       ...ONE_BUG,
@@ -78,6 +99,7 @@ describe("a standing finding", () => {
       "a.ts:25",
     ],
     ["is moved to another file", (pull) => pull.push({ ...withBugs({}), "b.ts": `\n${buggy("one")}\n` }), "b.ts:2"],
+    ["outlives its file", (pull) => pull.push({ "a.ts": null, "b.ts": `\n${buggy("one")}\n` }), "b.ts:2"],
     ["is renamed by a force-push", (pull) => pull.forcePush({ "a.ts": null, "z.ts": ONE_BUG.after["a.ts"] }), "z.ts:5"],
   ])("gets no second comment when it %s", async ([, change, place]: any) => {
     const { pull, run, commented } = await setUpPullRequest(ONE_BUG);
