@@ -79,7 +79,7 @@ export interface Dropped extends Partial<Finding> {
   sameAs?: string;
 }
 
-/** What an earlier review of the same pull request found. A candidate that repeats it is dropped. */
+/** What an earlier review of the same pull request found. A candidate that repeats it is dropped, or proves it if latent. */
 export interface EarlierFinding {
   finding: Finding;
   dismissed: boolean;

@@ -14,7 +14,10 @@ export function mayBeSameBug(a: Finding, b: Finding): boolean {
   return overlaps(a, b) || cites(a, b) || cites(b, a);
 }
 
-/** Keeps the most confident of each bug. But a copy that the gates would stop, or a latent one, never displaces a better. */
+/**
+ * Keeps the most confident of each bug. But a copy that the gates would stop, or a latent one, never displaces a better.
+ * One that shows the harm of an earlier latent finding is kept as that finding: `standing`, and with its id.
+ */
 export function removeDuplicates(
   upheld: Upheld[],
   earlier: EarlierFinding[],
@@ -22,6 +25,10 @@ export function removeDuplicates(
 ): { kept: Finding[]; dropped: Dropped[] } {
   const weakness = ({ finding }: Upheld): number => (passesGates(finding) ? Number(finding.proof === "latent") : 2);
   const kept: Upheld[] = [];
+  const unproven = new Set<Upheld | EarlierFinding>(
+    earlier.filter(({ finding, dismissed }) => finding.proof === "latent" && !dismissed),
+  );
+  const proven: Finding[] = [];
   const dropped: Dropped[] = [];
   /** For each dropped id, the finding that stands for it, so that a copy of a copy is known too. */
   const originals = new Map<string, Upheld | EarlierFinding>();
@@ -32,14 +39,19 @@ export function removeDuplicates(
       earlier.find(({ finding }) => repeatsEarlier(entry, finding)) ??
       kept.find((other) => isSameBug(entry, other)) ??
       originals.get(entry.sameAs ?? "");
-    if (original) {
-      originals.set(entry.finding.id, original);
-      dropped.push(dropAsRepeat(entry.finding, original));
-    } else {
+    if (!original) {
       kept.push(entry);
+      continue;
+    }
+    const { finding } = entry;
+    originals.set(finding.id, original);
+    if (finding.proof === "confirmed" && passesGates(finding) && unproven.delete(original)) {
+      proven.push({ ...finding, id: original.finding.id, state: "standing" });
+    } else {
+      dropped.push(dropAsRepeat(finding, original));
     }
   }
-  return { kept: kept.map(({ finding }) => finding), dropped };
+  return { kept: [...proven, ...kept.map(({ finding }) => finding)], dropped };
 }
 
 export function dropAsRepeat(finding: Finding, original: { finding: Finding; dismissed?: boolean }): Dropped {

@@ -60,6 +60,20 @@ describe("duplicates", () => {
     expect(fates(entries)).toEqual(["kept", "duplicate", "kept"]);
   });
 
+  test("the best proven repeat of an earlier latent finding is kept under its id, unless a gate stops it", () => {
+    const place = { startLine: 1, endLine: 1 };
+    const earlier = [{ finding: finding({ ...place, id: "old", proof: "latent" }), dismissed: false }];
+    const repeats = [finding({ ...place, confidence: 0.9 }), finding(place)];
+
+    expect(run(repeats, { earlier })).toMatchObject({
+      findings: [{ id: "old", state: "standing", confidence: 0.9 }],
+      dropped: [{ reason: "duplicate", sameAs: "old" }],
+    });
+    for (const weak of [{ proof: "latent" }, { proof: "unchecked" }, { confidence: 0.1 }]) {
+      expect(fates([finding({ ...place, ...weak })], { earlier })).toEqual(["duplicate"]);
+    }
+  });
+
   test("a proven finding does not give way to a more confident latent one", () => {
     const same = { ...here, ruleId: "correctness/x" };
     expect(fates([finding({ ...same, proof: "latent", confidence: 1 }), finding(same)])).toEqual(["duplicate", "kept"]);

@@ -33,6 +33,7 @@ export function assess(subject: Subject, { before, entries, review, unread }: Ob
   const continued = review.change.since === null ? undefined : before;
   const learned = review.dropped.filter(({ reason }) => reason === "learned").map(hashOfLearned);
   const taken = [...entries.map(({ finding }) => finding.id), ...(before?.fixed ?? [])];
+  const fresh = review.findings.filter(({ state }) => state === "new");
 
   return {
     position: {
@@ -49,8 +50,8 @@ export function assess(subject: Subject, { before, entries, review, unread }: Ob
       learned: [...new Set([...(continued?.learned ?? []), ...learned])],
     },
     entries: [
-      ...entries,
-      ...withUniqueIds(review.findings, taken).map((finding): Entry => ({
+      ...entries.map((entry) => withProof(entry, review.findings, head)),
+      ...withUniqueIds(fresh, taken).map((finding): Entry => ({
         finding,
         head,
         provenAt: head,
@@ -75,6 +76,14 @@ export function reassess(
 
 export function hashOfLearned({ path = "", ruleId = "", title }: Dropped): string {
   return shortHash(path, ruleId, title);
+}
+
+/** The pipeline gives back an earlier, latent finding once it has shown its harm. */
+function withProof(entry: Entry, findings: Finding[], head: string): Entry {
+  const finding = findings.find(({ id, state }) => state === "standing" && id === entry.finding.id);
+  if (!finding) return entry;
+  const comment = entry.comment === "posted" ? "posted" : "due";
+  return { ...entry, finding, head, provenAt: head, doubtful: false, comment };
 }
 
 function readingOf({ status, change, passes, models, warnings }: Review, before: Reading | undefined): Reading {

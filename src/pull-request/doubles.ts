@@ -1,7 +1,7 @@
 import { overlaps, type Finding } from "../core/finding.ts";
 import type { ThreadState } from "./state.ts";
 
-interface Sighting {
+export interface Sighting {
   finding: Finding;
   head: string;
 }

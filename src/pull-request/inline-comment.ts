@@ -4,7 +4,7 @@ import { clip } from "../core/text.ts";
 import { anchorIn } from "../diff/anchor.ts";
 import { codeFence, inlineCode } from "../report/inert.ts";
 import { findingComment, folded, joinBlocks, placeLink, type LinkTo } from "../report/markdown-parts.ts";
-import { looksAlike } from "./doubles.ts";
+import { looksAlike, type Sighting } from "./doubles.ts";
 import type { Subject } from "./job.ts";
 import type { Entry, Ledger } from "./ledger.ts";
 import { bounded, encodeThreadState } from "./marker.ts";
@@ -22,25 +22,45 @@ export interface PlannedComment {
 
 export function planComments(subject: Subject, admitted: Entry[], ledger: Ledger): PlannedComment[] {
   const files = byPath(subject.contents.files);
-  const asStored = ({ finding, head }: Entry): { finding: Finding; head: string } => ({
-    finding: bounded(finding),
-    head,
-  });
   const known = [...ledger.threads.map(({ state }) => state), ...admitted.map(asStored)];
 
   return admitted.flatMap((entry) => {
-    const { finding, head } = entry;
+    const { finding } = entry;
     const file = files.get(finding.path);
     const anchor = file && anchorIn(file, finding);
     if (!anchor) return [];
 
-    const lookalikes = known.filter((other) => other.finding.id !== finding.id && looksAlike(asStored(entry), other));
-    const marker = encodeThreadState({ finding, head, distinctFrom: lookalikes.map((other) => other.finding.id) });
-    const room = subject.forge.dialect.maxBodyLength - marker.length - MARK_ROOM;
-    const body = `${marker}\n\n${fitComment(finding, room, subject.forge.dialect, linksOf(subject))}`;
+    const body = bodyOf(subject, entry, lookalikesOf(entry, known));
     const { path, oldPath = path } = file;
     return [{ id: finding.id, comment: { ...anchor, path, oldPath, side: finding.side, body } }];
   });
+}
+
+/** A new text for a comment that still calls a proven finding latent; else undefined. */
+export function provenComment(subject: Subject, entry: Entry, { threads }: Ledger): string | undefined {
+  const { finding, head } = entry;
+  const known = threads.map(({ state }) => state);
+  const posted = known.find((state) => state.finding.id === finding.id);
+  if (posted?.finding.proof !== "latent" || finding.proof !== "confirmed") return undefined;
+  const distinctFrom = [...new Set([...posted.distinctFrom, ...lookalikesOf(entry, known)])];
+  // A suggestion would replace the lines that the comment sits on, which may be others.
+  return bodyOf(subject, { finding: { ...finding, suggestion: null }, head }, distinctFrom);
+}
+
+function asStored({ finding, head }: Sighting): Sighting {
+  return { finding: bounded(finding), head };
+}
+
+function lookalikesOf(sighting: Sighting, known: Sighting[]): string[] {
+  const others = known.filter(({ finding }) => finding.id !== sighting.finding.id);
+  return others.filter((other) => looksAlike(asStored(sighting), other)).map(({ finding }) => finding.id);
+}
+
+function bodyOf(subject: Subject, { finding, head }: Sighting, distinctFrom: string[]): string {
+  const { dialect } = subject.forge;
+  const marker = encodeThreadState({ finding, head, distinctFrom });
+  const room = dialect.maxBodyLength - marker.length - MARK_ROOM;
+  return `${marker}\n\n${fitComment(finding, room, dialect, linksOf(subject, head))}`;
 }
 
 /** Links to lines of the pull request's head, or of its merge base for the left side. */

@@ -15,7 +15,9 @@ function update(ours: Entry, theirs: Entry | undefined, fixedIds: Set<string>): 
   if (!theirs) return { ...ours, status, thread: undefined };
   const isTheirsToSay = theirs.comment === "posted" || (ours.finding.state === "new" && ours.comment === "due");
   const { thread, dismissedElsewhere } = theirs;
-  return { ...ours, status, thread, dismissedElsewhere, comment: isTheirsToSay ? theirs.comment : ours.comment };
+  const isProvenByThem = ours.finding.proof === "latent" && theirs.finding.proof === "confirmed";
+  const account = isProvenByThem ? theirs : ours;
+  return { ...account, status, thread, dismissedElsewhere, comment: isTheirsToSay ? theirs.comment : ours.comment };
 }
 
 /** Where both runs found a bug, one account of it stays: that with a comment, else theirs. Each pairs off once. */

@@ -6,7 +6,7 @@ import { standingOf } from "./admit.ts";
 import { hashOfLearned, type Assessment } from "./assessment.ts";
 import { FAILURE_NOTICE_ROOM } from "./failure.ts";
 import { fitCheckpoint } from "./fit-checkpoint.ts";
-import { linksOf } from "./inline-comment.ts";
+import { linksOf, provenComment } from "./inline-comment.ts";
 import type { Subject } from "./job.ts";
 import type { Entry, Ledger } from "./ledger.ts";
 import { isBehind, overviewOf } from "./overview.ts";
@@ -21,7 +21,7 @@ const MAX_STATE_LENGTH = 60_000;
 /** What the pull request should show, once the inline comments are there. */
 export interface Publication {
   review: Review;
-  marks: { thread: Thread; body: string }[];
+  edits: { thread: Thread; body: string }[];
   resolutions: Thread[];
   summary: string;
   /** Undefined when this head has not been reviewed. */
@@ -42,7 +42,7 @@ export function planPublication(
   );
   return {
     review,
-    marks: entries.flatMap((entry) => markOf(entry, checkpoint.head)),
+    edits: entries.flatMap((entry) => editOf(subject, entry, ledger, checkpoint.head)),
     resolutions: newlyFixed.flatMap(({ thread }) => (thread && !thread.resolved ? [thread] : [])),
     summary: summaryOf(subject, { review, checkpoint, entries, newerMarker: ledger.newerMarker }),
     status: isBehind(subject, assessment) ? undefined : statusOf(review, subject.pullRequest.url),
@@ -67,12 +67,15 @@ function nextCheckpoint({ position, work }: Assessment, entries: Entry[], latest
   };
 }
 
-function markOf({ thread, status, dismissedElsewhere }: Entry, head: string): Publication["marks"] {
+function editOf(subject: Subject, entry: Entry, ledger: Ledger, head: string): Publication["edits"] {
+  const { thread, status, dismissedElsewhere } = entry;
   // Our edit would make another's pass for our own words.
   if (!thread || thread.opening.tampered || readMark(thread.opening.body)) return [];
   const { body } = thread.opening;
   if (status === "fixed") return [{ thread, body: withMark(body, "fixed", `✅ **Fixed** as of ${head.slice(0, 7)}.`) }];
-  return dismissedElsewhere ? [{ thread, body: withMark(body, "dismissed", "**Dismissed.**") }] : [];
+  if (dismissedElsewhere) return [{ thread, body: withMark(body, "dismissed", "**Dismissed.**") }];
+  const proven = provenComment(subject, entry, ledger);
+  return proven === undefined ? [] : [{ thread, body: proven }];
 }
 
 function summaryOf(

@@ -13,7 +13,7 @@ export interface Draft {
   seenHead: string | undefined;
 }
 
-/** Closes the threads of fixed findings, writes the one summary, and removes what overlapping runs left twice. */
+/** Brings the threads up to date, writes the one summary, and removes what overlapping runs left twice. */
 export async function writeSummary(subject: Subject, draft: Draft, first: Ledger): Promise<Publication | "superseded"> {
   const { forge, pullRequest } = subject;
   let ledger = first;
@@ -35,7 +35,7 @@ export async function writeSummary(subject: Subject, draft: Draft, first: Ledger
     const entries = mergeEntries(draft.entries, ledger);
     const publication = planPublication(subject, draft.assessment, entries, { ...ledger, checkpoint: over });
     const body = publication.summary;
-    if (attempt === 1) await closeThreads(subject, publication);
+    if (attempt === 1) await updateThreads(subject, publication);
     if (summary && !summary.tampered && isSameText(summary.body, body)) return finish(publication);
 
     const write = await (summary ? forge.editComment(summary.id, body) : forge.createComment(body));
@@ -62,8 +62,8 @@ function isSameText(a: string, b: string): boolean {
 
 // The writes below may fail: the checkpoint has the truth, and the next run tries again.
 
-async function closeThreads({ forge }: Subject, { marks, resolutions }: Publication): Promise<void> {
-  for (const { thread, body } of marks) await insist(() => forge.editThread(thread, body));
+async function updateThreads({ forge }: Subject, { edits, resolutions }: Publication): Promise<void> {
+  for (const { thread, body } of edits) await insist(() => forge.editThread(thread, body));
   for (const thread of resolutions) {
     const write = await insist(() => forge.resolveThread(thread));
     if (write.outcome === "rejected" && ["forbidden", "rate-limited"].includes(write.reason)) return;

@@ -176,6 +176,61 @@ describe("a standing finding", () => {
   });
 });
 
+describe("a latent finding whose harm a later review shows", () => {
+  async function setUpLatent(settings = {}) {
+    const { verify } = bugFinder();
+    const scene = await setUpPullRequest({
+      ...ONE_BUG,
+      settings: { ...ONE_BUG.settings, ...settings },
+      handlers: { verify: (call) => ({ ...verify(call), impactConfirmed: false }) },
+    });
+    const first = await scene.run();
+    expect(first).toMatchObject({ exitCode: 0, review: { findings: [{ proof: "latent", severity: "low" }] } });
+    scene.model.handlers.verify = verify;
+    scene.pull.push(withBugs({ 5: `await ${buggy("one")}` }));
+    return { ...scene, id: first.review.findings[0].id };
+  }
+
+  test("is raised under its id and in its one comment, and fails the gate from then on", async () => {
+    const { pull, run, id, commented, threadOf, summaries, status } = await setUpLatent();
+    const raised = { exitCode: 1, review: { findings: [{ id, proof: "confirmed", severity: "high" }], dropped: [] } };
+
+    expect(await run()).toMatchObject(raised);
+    expect(status().state).toBe("failure");
+    expect(threadOf("one").body).not.toMatch(/latent/i);
+    expect((await run()).writes).toEqual(["POST statuses"]);
+
+    pull.remove(summaries()[0]);
+    expect(await run({ settings: { pathFilters: ["!a.ts"] } })).toMatchObject(raised);
+    expect(commented()).toEqual(["one"]);
+  });
+
+  test("is not lowered again by a run that overlaps", async () => {
+    const { github, run, checkpoint } = await setUpLatent();
+    const { reached, release } = github.inject({ at: /GET .*\/pulls\/comments$/, kind: "hold" });
+    const slow = run({ verify: false });
+    await reached;
+    await run();
+    release();
+
+    expect((await slow).exitCode).toBe(1);
+    expect(checkpoint().findings).toMatchObject([{ finding: { proof: "confirmed" } }]);
+  });
+
+  test("gets the comment that it was too slight for", async () => {
+    const { run, commented } = await setUpLatent({ minSeverityToComment: "medium" });
+    expect(commented()).toEqual([]);
+    await run();
+    expect(commented()).toEqual(["one"]);
+  });
+
+  test("stays dismissed", async () => {
+    const { pull, run, threadOf } = await setUpLatent();
+    pull.react(threadOf("one"), "maintainer");
+    expect(await run()).toMatchObject({ standing: [], exitCode: 0 });
+  });
+});
+
 describe("the cap", () => {
   const spread = (names) => ({
     "a.ts": code("a", Object.fromEntries(names.map((name, n) => [10 * n + 5, name ? buggy(name) : "safe();"])), 110),
