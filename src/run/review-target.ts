@@ -4,6 +4,7 @@ import type { Contents, Forge, PullRequest, PullRequestTarget } from "../core/fo
 import type { Budget, Models } from "../core/model.ts";
 import type { NotReviewed, PullRequestResult } from "../core/pull-request-result.ts";
 import type { OnProgress } from "../core/report.ts";
+import type { Settings } from "../core/settings.ts";
 import { openForge } from "../forge/open.ts";
 import type { ForgeOptions } from "../forge/options.ts";
 import { openModels } from "../model/open.ts";
@@ -23,8 +24,8 @@ export interface TargetOptions extends ForgeOptions {
   layers: SettingsLayers;
   /** False writes nothing. */
   post: boolean;
-  /** Applies besides `maxCostUsd`. */
-  budget?: Budget;
+  /** Applies besides `maxCostUsd`, which is known only once the repository's settings are read. */
+  budgetFor?: (settings: Settings) => Budget | undefined;
   verify?: boolean;
   cache?: boolean;
   download?: DownloadConsent;
@@ -55,7 +56,8 @@ export async function reviewTarget(options: TargetOptions): Promise<PullRequestR
     const passed = await screen(forge, pullRequest, loaded, options);
     if (passed) return passed;
 
-    const { verify = true, cache = true, budget, download } = options;
+    const { verify = true, cache = true, download } = options;
+    const budget = options.budgetFor?.(settings);
     const modelOptions = { settings, untrustedPrices, env, cache, budget, download, signal, onProgress };
     const subject: Subject = { forge, canWrite, trigger, pullRequest, contents, settings, learnings, warnings, verify };
     const open = (): Promise<Models | undefined> => (models ??= openModels(modelOptions));

@@ -18,6 +18,8 @@ export interface Attempt {
   /** Whether another try may do better. */
   worthRetrying: boolean;
   review?: Review;
+  /** What it took from the review's cap, if there is one. */
+  costUsd?: number;
   /** To be shown on the pull request, unless there is another try. */
   error?: unknown;
 }

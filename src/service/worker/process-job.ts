@@ -80,7 +80,7 @@ async function attemptJob(
   const spentUsd = spending?.stamp === stamp ? spending.usd : 0;
 
   const attempt = await reviewer.attempt({ address, triggers, spentUsd, signal: lost });
-  const costUsd = attempt.review?.usage.costUsd;
+  const { costUsd } = attempt;
   if (attempt.worthRetrying && costUsd && !lost.aborted) await job.updateProgress({ stamp, usd: spentUsd + costUsd });
   return attempt;
 }

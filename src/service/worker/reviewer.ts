@@ -2,13 +2,14 @@ import { join } from "node:path";
 import { cacheFolder } from "../../core/cache-folder.ts";
 import { ReticleError } from "../../core/error.ts";
 import type { Budget } from "../../core/model.ts";
-import type { Environment } from "../../core/settings.ts";
+import type { Environment, Settings } from "../../core/settings.ts";
 import { plural } from "../../core/text.ts";
-import { bothBudgets, createBudget } from "../../model/budget.ts";
+import { bothBudgets } from "../../model/budget.ts";
 import { reportFailure } from "../../run/review-target.ts";
 import type { Address, QueuedTrigger } from "../job.ts";
 import type { Access } from "./access.ts";
 import { attemptReview, failedAttempt, type Attempt } from "./attempt.ts";
+import { createJobBudget } from "./job-budget.ts";
 import type { Policy } from "./policy.ts";
 
 const REPORT_TIMEOUT_MS = 120_000;
@@ -74,13 +75,18 @@ async function attemptWithinBudget(task: Task, options: ReviewerOptions): Promis
       return grant;
     },
   };
-  const { maxCostUsd } = policy.settings;
-  const rest = maxCostUsd !== undefined && spentUsd > 0 ? createBudget(maxCostUsd - spentUsd) : undefined;
-  const budget = rest && daily ? bothBudgets(rest, daily) : (rest ?? daily);
+  let costUsd = 0;
+  const budgetFor = ({ maxCostUsd }: Settings): Budget | undefined => {
+    if (maxCostUsd === undefined) return daily;
+    const rest = createJobBudget(maxCostUsd - spentUsd, (usd) => (costUsd += usd));
+    return daily ? bothBudgets(rest, daily) : rest;
+  };
 
   const target = await access(address, signal);
   const objectCache = join(cacheFolder(env), "git");
-  const attempt = await attemptReview(triggers, { target, layers: policy.layers, budget, objectCache, env, signal });
+  const run = { target, layers: policy.layers, budgetFor, objectCache, env, signal };
+  const tried = await attemptReview(triggers, run).catch(failedAttempt);
+  const attempt = { ...tried, costUsd };
   if (!dayIsSpent || attempt.outcome !== "incomplete") return attempt;
   // The review's own warning blames maxCostUsd. A notice also fails the status, which `failOnIncomplete` may forbid.
   const error = attempt.review?.gate.exitCode === 0 ? undefined : new ReticleError("over-cap", BUDGET_SPENT);
