@@ -5,6 +5,7 @@ import type { Environment } from "../core/settings.ts";
 import { openForge } from "../forge/open.ts";
 import { resolveRepository, resolveTarget, runsInOwnCi } from "../forge/target.ts";
 import { findRoot } from "../git/repository.ts";
+import { BEHIND } from "../pull-request/overview.ts";
 import { UNPUBLISHED } from "../pull-request/publish.ts";
 import { isUnprivileged } from "../pull-request/skip.ts";
 import type { Trigger } from "../pull-request/trigger.ts";
@@ -83,7 +84,16 @@ async function review(step: Step, target: PullRequestTarget, trigger: Trigger): 
       if (progress.kind === "note") log(step, progress.message);
     },
   });
+  if (trigger.kind === "dismissal") return expectingNewerRun(result);
   return reviewed && isUnprivileged(reviewed) ? expectingReadOnly(result) : result;
+}
+
+/** A dismissal does not wait for the review of a push, which has a run and a status of its own. */
+function expectingNewerRun(result: PullRequestResult): PullRequestResult {
+  if (result.status === "not-reviewed") return result;
+  const has = (code: string): boolean => result.review.warnings.some((warning) => warning.code === code);
+  const isEarly = has(BEHIND) && (result.published || has(UNPUBLISHED.superseded));
+  return isEarly ? { ...result, exitCode: 0 } : result;
 }
 
 /** For these pull requests a token that cannot write is no fault, so the gate alone decides. */

@@ -20,9 +20,9 @@ jobs:
   review:
     if: \${{ !github.event.comment || contains(github.event.comment.body, '/reticle') }}
     runs-on: ubuntu-latest
-    # On the job, so that a comment which is no command cannot displace a waiting review.
+    # A newer run cancels the one that waits in its group, so each comment has a group of its own.
     concurrency:
-      group: reticle-\${{ github.event.pull_request.number || github.event.issue.number || github.ref }}
+      group: reticle-\${{ github.event.pull_request.number || github.ref }}-\${{ github.event.comment.id }}
       cancel-in-progress: false
     steps:
       - uses: actions/checkout@v6

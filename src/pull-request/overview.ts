@@ -8,6 +8,9 @@ import type { Assessment } from "./assessment.ts";
 import type { Subject } from "./job.ts";
 import type { Entry } from "./ledger.ts";
 
+/** The code of the warning that the newest commit has not been reviewed. */
+export const BEHIND = "behind";
+
 /** The whole pull request as a `Review`: earlier findings beside the new ones, and the gate over them all. */
 export function overviewOf(subject: Subject, assessment: Assessment, entries: Entry[]): Review {
   const { position, work } = assessment;
@@ -54,7 +57,7 @@ function describeGaps(subject: Subject, assessment: Assessment, standing: Entry[
   const ask = "Comment `/reticle review`";
   return [
     isBehind(subject, assessment) && {
-      code: "behind",
+      code: BEHIND,
       message: `What changed after ${head.slice(0, 7)} has not been reviewed. ${ask} to have it read.`,
     },
     overflow !== "none" && {

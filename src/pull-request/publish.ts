@@ -8,6 +8,7 @@ import { showFailure } from "./failure.ts";
 import type { PullRequestJob } from "./job.ts";
 import { overviewOf } from "./overview.ts";
 import { reconcile } from "./reconcile.ts";
+import { asksForReview } from "./trigger.ts";
 import { WriteFailed } from "./write.ts";
 
 /** The codes of the warnings that say why a review was not published. */
@@ -16,6 +17,11 @@ export const UNPUBLISHED = { superseded: "superseded", readOnly: "read-only", fa
 const SUPERSEDED: Warning = {
   code: UNPUBLISHED.superseded,
   message: "The pull request changed during the review, so nothing was published. The newer commit needs its own run.",
+};
+
+const OUTRUN: Warning = {
+  code: UNPUBLISHED.superseded,
+  message: "A newer commit came first, so nothing was published. Its review applies the dismissals.",
 };
 
 /** A review that was paid for is returned even when the forge will not take it. */
@@ -28,7 +34,8 @@ export async function publish(job: PullRequestJob, assessment: Assessment): Prom
 
   try {
     const review = await reconcile(job, assessment);
-    return review === "superseded" ? unpublished(SUPERSEDED) : resultOf(review, true);
+    if (review === "superseded") return unpublished(asksForReview(job.trigger) ? SUPERSEDED : OUTRUN);
+    return resultOf(review, true);
   } catch (error) {
     if (!(error instanceof ReticleError) && !job.signal?.aborted) throw error;
     const message = messageOf(error);

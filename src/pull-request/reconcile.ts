@@ -19,7 +19,9 @@ import { setStatus } from "./write.ts";
 export async function reconcile(subject: Subject, assessment: Assessment): Promise<Review | "superseded"> {
   const { forge, pullRequest, trigger } = subject;
   const before = await look(subject);
-  if (await hasMovedOn(subject)) return "superseded";
+  // A run that reads nothing would put its older checkpoint over that of a review which has ended since it began.
+  const isOutrun = !asksForReview(trigger) && before.checkpoint && before.checkpoint.head !== assessment.position.head;
+  if (isOutrun || (await hasMovedOn(subject))) return "superseded";
 
   const admission = admit(mergeEntries(assessment.entries, before), pullRequest.head, subject);
   const mayComment = asksForReview(trigger) || (pullRequest.state === "open" && !isBehind(subject, assessment));

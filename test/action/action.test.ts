@@ -292,6 +292,40 @@ test("with fail-on-incomplete off an outage passes, and everything still says so
   for (const text of [result.jobSummary, summary(), status().description]) expect(text).toContain("Incomplete review");
 });
 
+test("in the workflow, pushes wait for each other, and no comment takes the place of a waiting run", () => {
+  const groupOf = (event) => {
+    const valueOf = (path) => path.split(".").reduce((object, key) => object?.[key], { github: { event } });
+    const evaluate = (_, text) => text.split(" || ").map(valueOf).find(Boolean) ?? "";
+    return parse(WORKFLOW_TEXT).jobs.review.concurrency.group.replace(/\$\{\{ (.*?) \}\}/g, evaluate);
+  };
+  const pull_request = { number: 7 };
+  const others = [
+    { pull_request: { number: 8 } },
+    { issue: pull_request, comment: { id: 1 } },
+    { issue: pull_request, comment: { id: 2 } },
+    { pull_request, comment: { id: 3 } },
+  ];
+
+  expect(groupOf({ pull_request, after: "a" })).toBe(groupOf({ pull_request, after: "b" }));
+  expect(new Set([{ pull_request }, ...others].map(groupOf)).size).toBe(5);
+});
+
+test("a dismissal does not fail for a push whose own run has yet to end", async () => {
+  const { github, pull, step, threadOf, summary } = await setUpAction(ONE_BUG);
+  await step();
+  pull.push({ "b.ts": "other();\n" });
+  pull.reply(threadOf("one"), "maintainer", "/reticle dismiss");
+  const dismissal = comment("maintainer", "/reticle dismiss");
+
+  expect(await step(dismissal)).toMatchObject({ exitCode: 0, outputs: { status: "incomplete", findings: "0" } });
+  expect(summary()).toContain("has not been reviewed");
+  expect(pull.statuses).toEqual([]);
+
+  github.inject({ at: /PATCH/, times: Infinity });
+  pull.comment("maintainer", "/reticle dismiss nothing");
+  expect((await step(dismissal)).exitCode).toBe(3);
+});
+
 test("a job summary is cut to GitHub's limit, and says so", async () => {
   const path = join(scratchFolder(), "summary");
   await writeJobSummary({ env: { GITHUB_STEP_SUMMARY: path } } as any, "é, and more\n".repeat(100_000));

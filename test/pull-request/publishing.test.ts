@@ -162,6 +162,23 @@ describe("runs that overlap", () => {
     },
   );
 
+  test("a dismissal leaves the state of a review that ended meanwhile", async () => {
+    const { github, pull, run, checkpoint, threadOf, summary } = await setUpPullRequest(ONE_BUG);
+    await run();
+    pull.push({ "b.ts": "other();\n" });
+    pull.reply(threadOf("one"), "author", "/reticle dismiss");
+    const { reached, release } = github.inject({ at: /graphql/, kind: "hold" });
+    const dismissal = run({ trigger: { kind: "dismissal", by: "author" } });
+    await reached;
+    await run();
+    release();
+
+    expect((await dismissal).published).toBe(false);
+    expect(checkpoint().head).toBe(pull.head);
+    expect(summary()).toContain("1 dismissed");
+    expect(summary()).not.toContain("has not been reviewed");
+  });
+
   test("three at once leave one comment a bug and one summary", async () => {
     const { run, commented, summaries } = await setUpPullRequest(THREE_BUGS);
     await Promise.all([run(), run(), run()]);
