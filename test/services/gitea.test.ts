@@ -93,6 +93,29 @@ test("a team that may only read cannot dismiss, and one that may write can", asy
   expect([await mayWrite("write-member"), await mayWrite("read-member")]).toEqual([true, false]);
 });
 
+test.for([
+  ["wiki", { "repo.wiki": "write" }],
+  ["issues", { "repo.issues": "write" }],
+  ["triage", { "repo.issues": "write", "repo.code": "read", "repo.pulls": "none" }],
+])("a team that may write only something else (%s) cannot dismiss", async ([name, units_map]: any) => {
+  const { project, pull } = await openPull();
+  const username = `${name}-member`;
+  await gitea.api("admin", "POST /admin/users", {
+    username,
+    email: `${username}@example.com`,
+    password: "unused-here",
+  });
+  const { id } = await gitea.api("admin", "POST /orgs/acme/teams", { name, permission: "write", units_map });
+  await gitea.api("admin", `PUT /teams/${id}/members/${username}`);
+  await gitea.api("admin", `PUT /teams/${id}/repos/${project.name}`);
+  const mayWrite = async (login) => (await openForge(pull.target, { env: cleanEnvironment() })).canWrite(login);
+
+  expect(await mayWrite(username)).toBe(false);
+  await gitea.api("admin", `PUT /teams/${id}/members/reticle`);
+  await gitea.api("admin", `PUT /repos/${project.name}/collaborators/reticle`, { permission: "admin" });
+  expect([await mayWrite(username), await mayWrite("author")]).toEqual([false, true]);
+});
+
 test("on a person's repository, the owner and the writers can dismiss", async () => {
   await gitea.api("maintainer", "POST /user/repos", { name: "own" });
   for (const [login, permission] of Object.entries({ reticle: "write", author: "write", stranger: "read" })) {
