@@ -178,7 +178,7 @@ describe("a standing finding", () => {
 
 describe("a latent finding whose harm a later review shows", () => {
   async function setUpLatent(settings = {}) {
-    const { verify } = bugFinder();
+    const verify = (call) => bugFinder().verify(call);
     const scene = await setUpPullRequest({
       ...ONE_BUG,
       settings: { ...ONE_BUG.settings, ...settings },
