@@ -25,7 +25,7 @@ export type Unread =
   | { outcome: "skipped"; reason: SkippedReason }
   | { outcome: "failed"; reason: FailedReason };
 
-interface FileFacts {
+export interface FileFacts {
   path: string;
   oldPath?: string;
   status: FileStatus;

@@ -4,7 +4,7 @@ import type { Comparison, Contents, Forge, PullRequestTarget } from "../core/for
 import type { Source } from "../core/source.ts";
 import { diffCommits, openCommits } from "../git/commits.ts";
 import { fetchCommits } from "../git/fetch.ts";
-import { hasCommit, mergeBaseOf, openCheckout, parentsOf } from "../git/remote-commits.ts";
+import { hasCommit, mergeBaseOf, openReadableClone, parentsOf } from "../git/remote-commits.ts";
 import { ifGitFails, type Repository } from "../git/repository.ts";
 import { ApiSource } from "./api-source.ts";
 import { ChangeIndex } from "./change-index.ts";
@@ -40,7 +40,7 @@ export function createCodeReader(
   const places: Places = {
     remote,
     checkout: memoize(async () =>
-      options.checkout === undefined ? undefined : openCheckout({ cwd: options.checkout, env, signal }),
+      options.checkout === undefined ? undefined : openReadableClone({ cwd: options.checkout, env, signal }),
     ),
     fetched: async (commits) =>
       folder === undefined

@@ -4,7 +4,7 @@ import { runGit } from "./run.ts";
 // What a repository knows of the commits that a forge names. Nothing here writes to it.
 
 /** Undefined outside a clone, and in a partial one: reading that would fetch into it. */
-export async function openCheckout(repository: Repository): Promise<Repository | undefined> {
+export async function openReadableClone(repository: Repository): Promise<Repository | undefined> {
   const cwd = await findRoot(repository);
   if (cwd === undefined) return undefined;
   const partial = await ask(

@@ -1,5 +1,6 @@
 import type { FileDiff } from "../core/change.ts";
 import type { Review, ReviewedFile, Unread } from "../core/report.ts";
+import { factsOf } from "../review/outcomes.ts";
 import { byPath } from "./scope.ts";
 import type { Pending } from "./state.ts";
 
@@ -10,16 +11,9 @@ export function describeWholeDiff(
   unread: Map<string, Unread>,
 ): ReviewedFile[] {
   const readByPath = byPath(read);
-  return files.map(({ path, oldPath, status, binary, additions, deletions, addedRanges }): ReviewedFile => {
-    const facts = {
-      path,
-      ...(oldPath !== undefined && { oldPath }),
-      status,
-      binary,
-      additions,
-      deletions,
-      addedRanges,
-    };
+  return files.map((file): ReviewedFile => {
+    const { path } = file;
+    const facts = factsOf(file);
     const outcome = readByPath.get(path) ?? unread.get(path) ?? { outcome: "reviewed", reason: null };
     return { ...facts, ...outcome, ...facts };
   });

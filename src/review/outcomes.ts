@@ -1,5 +1,5 @@
 import type { FileDiff, LineRange } from "../core/change.ts";
-import type { PlannedFile, ReviewedFile, Unread } from "../core/report.ts";
+import type { FileFacts, PlannedFile, ReviewedFile, Unread } from "../core/report.ts";
 import type { LeftOut } from "../pack/pass.ts";
 
 export interface Coverage {
@@ -22,16 +22,9 @@ export function describeFiles(files: FileDiff[], coverage: Coverage): ReviewedFi
     else leftByPath.set(left.diff.path, [left]);
   }
 
-  return files.map(({ path, oldPath, status, binary, additions, deletions, addedRanges }): ReviewedFile => {
-    const facts = {
-      path,
-      ...(oldPath !== undefined && { oldPath }),
-      status,
-      binary,
-      additions,
-      deletions,
-      addedRanges,
-    };
+  return files.map((file): ReviewedFile => {
+    const { path } = file;
+    const facts = factsOf(file);
     const left = leftByPath.get(path) ?? [];
     const why = (left.find((part) => part.why.outcome === "failed") ?? left[0])?.why;
     if (!readPaths.has(path)) return { ...facts, ...(why ?? UNACCOUNTED) };
@@ -40,6 +33,11 @@ export function describeFiles(files: FileDiff[], coverage: Coverage): ReviewedFi
     if (!why) return { ...facts, outcome: "reviewed", reason: null, ...via };
     return { ...facts, ...why, unreadRanges: mergeRanges(left.flatMap(({ diff }) => rangesOf(diff))), ...via };
   });
+}
+
+/** What a report says of a file whatever became of it. */
+export function factsOf({ path, oldPath, status, binary, additions, deletions, addedRanges }: FileDiff): FileFacts {
+  return { path, ...(oldPath !== undefined && { oldPath }), status, binary, additions, deletions, addedRanges };
 }
 
 export function asPlanned(file: ReviewedFile): PlannedFile {
