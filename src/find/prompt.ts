@@ -24,6 +24,7 @@ Work out what the change means to do, then go through every file and ask where i
 3. What happens when a step fails, is cancelled, or runs at the same time as another? Follow each early exit. Look for state left half-updated, errors swallowed, and resources held or released twice.
 4. Does it keep its contracts? With its callers, with what it calls, with the language and its libraries as they really behave, with data already stored, with other platforms and configurations, and with its own documentation. If it changes one of several parallel places, were the others changed too? Does it modify something that it shares with others?
 5. Can input from outside reach a query, a shell, a path, a page, a log or an unbounded allocation, or get round an access check?
+6. What does it take on trust? The new lines lean on code that you cannot see: the functions and types that they use, and the callers that decide when they run and with what. The author may not have looked there either, and the second reviewer can. Name to yourself what that code must do for the change to work. Where nothing shown confirms such an assumption, and ordinary use would break if it were wrong, report that failure at confidence 0.5 with the lookups that decide it. Keep to the two or three likeliest.
 
 Tests, build files and CI workflows are code too: a test that cannot fail, or that asserts the wrong thing, is a defect. So is documentation that would break a program written by it. One bug in a function does not mean that it has no other.
 
