@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { posix } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Ajv } from "ajv";
 import { format, resolveConfig } from "prettier";
@@ -11,10 +12,11 @@ import { resolveSettings } from "../../src/config/resolve.ts";
 const fileAt = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const read = (path) => readFileSync(fileAt(path), "utf8");
 const DOCS = readdirSync(fileAt("docs"), { recursive: true, encoding: "utf8" }).map((name) => `docs/${name}`);
-const PAGES = ["README.md", ...DOCS].filter((path) => path.endsWith(".md") && existsSync(fileAt(path)));
+const PAGES = ["README.md", "CONTRIBUTING.md", ...DOCS].filter((path) => path.endsWith(".md"));
 
 /** Workflows, their steps and inputs, CI jobs, compose files, and the files of the service and the benchmark. */
-const OTHER_YAML = /^\s*(- )?(on|jobs|steps|uses|with|permissions|concurrency|services|script|image|include|repositories):/m;
+const OTHER_YAML =
+  /^\s*(- )?(on|jobs|steps|uses|with|permissions|concurrency|services|script|image|include|repositories):/m;
 
 function blocks(language) {
   const fence = new RegExp(`^( *)\`\`\`(?:${language})\\n(.*?)^\\1\`\`\``, "gms");
@@ -28,6 +30,20 @@ function commandLines({ page, text }) {
     const end = words.findIndex((word) => /^(\d?>|[#|&;<])/.test(word));
     return { page, args: words.slice(0, end === -1 ? undefined : end).map((word) => word.replace(/["']/g, "")) };
   });
+}
+
+const proseOf = (page) => read(page).replace(/^```.*?^```/gms, "");
+
+function anchorsOf(page) {
+  const headings = [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) => heading.toLowerCase());
+  return headings.map((heading) => heading.replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+}
+
+function linksOf(page) {
+  return [...proseOf(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].map(([, path, anchor]) => ({
+    target: path ? posix.join(posix.dirname(page), path) : page,
+    anchor,
+  }));
 }
 
 const SETTINGS = blocks("ya?ml").filter(({ text }) => !OTHER_YAML.test(text));
@@ -46,6 +62,17 @@ test.each(SETTINGS)("settings example %# in $page is valid", ({ page, text }) =>
 
 test.each(COMMANDS)("$page: reticle $args parses", ({ args }) => {
   expect(() => parseCommandLine(args)).not.toThrow();
+});
+
+test.each(PAGES)("the links of %s lead somewhere", (page) => {
+  const leads = ({ target, anchor }) => existsSync(fileAt(target)) && (!anchor || anchorsOf(target).includes(anchor));
+  expect(linksOf(page).filter((link) => !leads(link))).toEqual([]);
+});
+
+test("the README lists every page", () => {
+  expect(linksOf("README.md").map(({ target }) => target)).toEqual(
+    expect.arrayContaining(DOCS.filter((path) => path.endsWith(".md"))),
+  );
 });
 
 test.each(Object.entries(referenceFiles()))("%s is as scripts/settings-reference.mjs writes it", async (path, text) => {
