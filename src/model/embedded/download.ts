@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { createReadStream, createWriteStream, existsSync } from "node:fs";
-import { rename, rm, stat } from "node:fs/promises";
+import { createReadStream, existsSync } from "node:fs";
+import { open, rename, rm, stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { refusal, type RemoteFile } from "./hub.ts";
 import { claimPartialFile } from "./partial-file.ts";
@@ -48,6 +48,8 @@ async function fill(path: string, remote: RemoteFile, options: DownloadOptions):
 }
 
 async function receive(path: string, offset: number, remote: RemoteFile, options: DownloadOptions): Promise<void> {
+  // A broken stream drops what it had buffered, so the file is open first and each chunk is written as it comes.
+  const file = await open(path, "r+");
   const stalled = new AbortController();
   const watchdog = setTimeout(() => stalled.abort(new Error("the download stalled")), STALL_TIMEOUT_MS);
   try {
@@ -55,23 +57,21 @@ async function receive(path: string, offset: number, remote: RemoteFile, options
     const response = await remote.request(offset, signal);
     if (!response.ok || !response.body) throw await refusal(response);
     // A server that knows no ranges sends everything again.
-    const start = response.status === 206 ? offset : 0;
+    let received = response.status === 206 ? offset : 0;
 
     const stepOf = (bytes: number): number => Math.floor((bytes / remote.bytes) * PROGRESS_STEPS);
-    async function* counted(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-      let received = start;
-      for await (const chunk of chunks) {
-        watchdog.refresh();
-        yield chunk;
-        received += chunk.length;
-        // The checksum will reject the excess; this only keeps it from filling the disk.
-        if (received > remote.bytes) return;
-        if (stepOf(received) > stepOf(received - chunk.length)) options.onReceived(received);
-      }
+    for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
+      watchdog.refresh();
+      const { bytesWritten } = await file.write(chunk, 0, chunk.length, received);
+      if (bytesWritten < chunk.length) throw new Error("the disk took only part of the download");
+      received += chunk.length;
+      // The checksum will reject the excess; this only keeps it from filling the disk.
+      if (received > remote.bytes) return;
+      if (stepOf(received) > stepOf(received - chunk.length)) options.onReceived(received);
     }
-    await pipeline(counted(response.body), createWriteStream(path, { flags: "r+", start }));
   } finally {
     clearTimeout(watchdog);
+    await file.close();
   }
 }
 
