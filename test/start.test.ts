@@ -21,7 +21,8 @@ async function start(flags, extraEnv = {}) {
   const TMPDIR = scratchFolder();
   const env = cleanEnvironment({ HF_ENDPOINT: hub.url, TMPDIR, ...extraEnv });
   const output = await promisify(execFile)(process.execPath, ["scripts/start.mjs", ...flags], { cwd: root, env });
-  return { ...output, hub, leftBehind: readdirSync(TMPDIR) };
+  // From Node 22 on, Node keeps compiled code there for the next run.
+  return { ...output, hub, leftBehind: readdirSync(TMPDIR).filter((name) => name !== "node-compile-cache") };
 }
 
 test("when no model can be had, it says so and runs the built-in checks", async () => {
