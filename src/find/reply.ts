@@ -48,7 +48,7 @@ export interface FinderReply {
 
 const Envelope = z.object({ summary: z.string().catch(""), findings: z.array(z.unknown()), lookups });
 
-/** One bad finding is dropped alone; only a reply without a list of findings is no reply. */
+/** A bad finding among good ones is dropped alone. A reply with only bad ones is no reply: it would pass for clean. */
 function readReply(json: unknown): FinderReply | undefined {
   const envelope = Envelope.safeParse(json).data;
   if (!envelope) return undefined;
@@ -64,7 +64,7 @@ function readReply(json: unknown): FinderReply | undefined {
     if (result.success) reply.candidates.push(result.data);
     else reply.malformed.push(dropMalformed(entry, result.error));
   }
-  return reply;
+  return reply.candidates.length === 0 && reply.malformed.length > 0 ? undefined : reply;
 }
 
 const optionalText = filledText.optional().catch(undefined);

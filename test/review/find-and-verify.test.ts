@@ -91,6 +91,14 @@ describe("finding", () => {
     expect(result.findings).toMatchObject([{ severity: "high", confidence: 0.85, ruleId: "correctness/null-deref" }]);
     expect(reasonsOf(result)).toEqual({ "Half a thought": "malformed" });
   });
+
+  test("a reply in which no finding can be read is asked for again, and never passes for clean", async () => {
+    const findings = [{ file: "src/greet.ts", line: 5, issue: "The user can be null" }];
+    const { review, model } = await setUp({ find: { summary: "Fine.", findings } });
+    const result = await review();
+    expect(result).toMatchObject({ status: "incomplete", files: [{ outcome: "failed", reason: "model-error" }] });
+    expect(model.calls.length).toBeGreaterThan(1);
+  });
 });
 
 describe("locating", () => {
