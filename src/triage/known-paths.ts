@@ -32,6 +32,7 @@ const GENERATED_NAME = new RegExp(
     /^\.pnp\.(?:c?js|loader\.mjs)/,
     /\.tsbuildinfo/,
     /\.snap/,
+    /\.sarif/,
   ]
     .map(({ source }) => source)
     .join("|")})$`,

@@ -29,6 +29,7 @@ test("judges by path", async () => {
     "vendor/x.go": "vendored",
     "dist/app.js": "generated",
     "api/user.pb.go": "generated",
+    "reticle.sarif": "generated",
     ".env": "secret-file",
     ".github/workflows/ci.yml": "kept",
     "src/cache/build/a.test.ts": "kept",
