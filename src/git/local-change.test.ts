@@ -152,6 +152,14 @@ test("reads full, bare, shallow and partial clones", async () => {
   const shallow = clone("--depth=1", "--no-single-branch", "--branch=topic");
   await expect(open(shallow)).rejects.toMatchObject(refusal("git", "--unshallow"));
 
+  for (const flag of ["--depth=1", "--single-branch"]) {
+    const narrow = clone(flag, "--branch=topic");
+    const { message } = await open(narrow, { base: "main" }).catch((error) => error);
+    const [, cure] = /`git (.*)`/.exec(message)!;
+    origin.git("-C", narrow.root, ...cure.replaceAll('"', "").split(" "));
+    expect(await open(narrow, { base: "main" })).toMatchObject({ paths: ["a.txt", "b.txt"] });
+  }
+
   const partial = clone("--filter=blob:none", "--branch=topic");
   rmSync(join(origin.root, ".git"), { recursive: true });
   const { files, source } = await open(partial, { head: "HEAD" });

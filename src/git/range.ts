@@ -16,7 +16,9 @@ export interface Range {
 
 const SHORT_ID_LENGTH = 7;
 const MAX_COMMIT_MESSAGES = 100;
-const DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or check out with fetch-depth: 0.";
+/** A plain fetch brings a single-branch clone, which every shallow one is by default, no other branch. */
+const ALL_BRANCHES = 'origin "+refs/heads/*:refs/remotes/origin/*"';
+const DEEPEN = `This clone is shallow: run \`git fetch --unshallow ${ALL_BRANCHES}\`, or check out with fetch-depth: 0.`;
 
 export async function chooseRange(checkout: Checkout, options: ChangeOptions): Promise<Range> {
   const end = options.staged ? "the staged changes" : "the working tree";
@@ -70,9 +72,10 @@ async function findCommit({ repository }: Checkout, name: string): Promise<Named
 }
 
 async function requireCommit(checkout: Checkout, name: string): Promise<NamedCommit> {
-  const commit = await findCommit(checkout, name);
+  // A clone has a local branch only for what was checked out.
+  const commit = (await findCommit(checkout, name)) ?? (await findCommit(checkout, `origin/${name}`));
   if (commit) return commit;
-  let cure = checkout.shallow ? DEEPEN : "Check the spelling, or fetch it first.";
+  let cure = checkout.shallow ? DEEPEN : `Check the spelling, or run \`git fetch ${ALL_BRANCHES}\`.`;
   if (name.includes("..")) cure = "For a range, give its ends as --base and --head.";
   throw new ReticleError("git", `Unknown ref "${name}": it names no commit here. ${cure}`);
 }
