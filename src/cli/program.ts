@@ -14,6 +14,9 @@ import { worker } from "./commands/worker.ts";
 
 const SUBCOMMANDS: Subcommand<object>[] = [review, plan, check, init, learn, bench, serve, worker];
 
+/** With less than this left beside the flags, wrapping a description makes it no easier to read. */
+const MIN_HELP_COLUMNS = 16;
+
 /** Resolves to the exit code. */
 export type Invocation = (context: Context) => Promise<number>;
 
@@ -58,7 +61,7 @@ function declareProgram(): Command {
     .version(VERSION, "-V, --version", "print the version")
     .helpOption("-h, --help", "print this help")
     .helpCommand("help [command]", "Print the help of a command")
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({ showGlobalOptions: true, minWidthToWrap: MIN_HELP_COLUMNS })
     .exitOverride();
 }
 

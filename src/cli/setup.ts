@@ -1,6 +1,7 @@
 import { ReticleError } from "../core/error.ts";
 import type { Usage } from "../core/report.ts";
 import type { Environment, Settings } from "../core/settings.ts";
+import { priceRefusal, unpricedIn } from "../core/unpriced.ts";
 import type { Warning } from "../core/warning.ts";
 import { describeCredentials, type Credentials } from "../model/credentials.ts";
 import { chooseLineup } from "../model/lineup.ts";
@@ -34,6 +35,8 @@ export async function describeSetup(local: LocalSettings, env: Environment): Pro
     if (!(error instanceof ReticleError)) throw error;
     return { lineup: undefined, warnings: [{ code: error.code, message: error.message }] };
   });
+  const refusal =
+    lineup && settings.maxCostUsd !== undefined ? priceRefusal("maxCostUsd", unpricedIn(lineup, settings)) : undefined;
   const origins = Object.entries(local.origins).map(([key, origin]): [string, string] => [
     key,
     origin === OPTIONS_ORIGIN ? `flag ${flagFor(key)}` : origin,
@@ -49,6 +52,6 @@ export async function describeSetup(local: LocalSettings, env: Environment): Pro
       ? { review: lineup.review.id, verify: lineup.verify.id, triage: lineup.triage.id, deep: lineup.deep.id }
       : null,
     learnings: local.learnings.length,
-    warnings: [...local.warnings, ...warnings],
+    warnings: [...local.warnings, ...warnings, ...(refusal ? [{ code: refusal.code, message: refusal.message }] : [])],
   };
 }

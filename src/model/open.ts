@@ -1,6 +1,5 @@
-import { ReticleError } from "../core/error.ts";
-import type { Budget, Lineup, Models } from "../core/model.ts";
-import type { Settings } from "../core/settings.ts";
+import type { Budget, Models } from "../core/model.ts";
+import { priceRefusal, unpricedIn } from "../core/unpriced.ts";
 import { bothBudgets, createBudget } from "./budget.ts";
 import { openReplyCache } from "./cache/replies.ts";
 import { describeCredentials } from "./credentials.ts";
@@ -23,7 +22,8 @@ export async function openModels(options: OpenOptions): Promise<Models | undefin
   const { settings, env, budget: shared, signal, onCall } = options;
   const connection = await connect(options);
   if (!connection) return undefined;
-  if (shared) requirePrices(connection.lineup, settings);
+  const refusal = shared && priceRefusal("A budget", unpricedIn(connection.lineup, settings));
+  if (refusal) throw refusal;
 
   const own = settings.maxCostUsd === undefined ? undefined : createBudget(settings.maxCostUsd);
   const budget = own && shared ? bothBudgets(own, shared) : (own ?? shared);
@@ -45,20 +45,4 @@ async function connect(options: OpenOptions): Promise<Connection | undefined> {
     onProgress?.({ kind: "note", message: `Using ${provider}, because ${variable ?? "baseURL"} is set.` });
   }
   return { endpoint, lineup, warnings };
-}
-
-function requirePrices(lineup: Lineup, { thorough, packing }: Settings): void {
-  const inUse = [
-    thorough ? lineup.deep : lineup.review,
-    lineup.verify,
-    packing === "map-reduce" ? lineup.triage : undefined,
-    packing === "retrieval" ? lineup.embed : undefined,
-  ];
-  const unpriced = new Set(inUse.flatMap((model) => (model && !model.price ? [model.id] : [])));
-  if (unpriced.size === 0) return;
-  const entries = [...unpriced].map((id) => `${JSON.stringify(id)}: { input: USD, output: USD }`).join(", ");
-  throw new ReticleError(
-    "price-unknown",
-    `A budget is set but the price of ${[...unpriced].join(" and ")} is unknown. Add, per million tokens: modelPrices: { ${entries} }`,
-  );
 }

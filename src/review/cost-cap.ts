@@ -1,6 +1,7 @@
 import { ReticleError } from "../core/error.ts";
 import type { Lineup } from "../core/model.ts";
 import { formatUsd } from "../core/text.ts";
+import { priceRefusal, unpricedIn } from "../core/unpriced.ts";
 import type { Blueprint } from "./blueprint.ts";
 import type { PlanJob } from "./job.ts";
 
@@ -9,15 +10,8 @@ export function refusalUnderCap(blueprint: Blueprint, job: PlanJob): ReticleErro
   const { maxCostUsd } = job.settings;
   if (maxCostUsd === undefined || !job.lineup || blueprint.packing.passes.length === 0) return undefined;
 
-  const unpriced = unpricedModels(blueprint, job, job.lineup);
-  if (unpriced.length > 0) {
-    const lines = unpriced.map((id) => `${JSON.stringify(id)}: { input: USD, output: USD }`).join(", ");
-    return new ReticleError(
-      "price-unknown",
-      `maxCostUsd is set, but no price is known for ${unpriced.join(" and ")}. ` +
-        `Add to the settings, in USD per million tokens: modelPrices: { ${lines} }`,
-    );
-  }
+  const unpriced = priceRefusal("maxCostUsd", unpricedModels(blueprint, job, job.lineup));
+  if (unpriced) return unpriced;
 
   const { costUsd, smallestCapUsd } = blueprint.estimate;
   const overCap = (costUsd ?? 0) > maxCostUsd;
@@ -31,13 +25,7 @@ export function refusalUnderCap(blueprint: Blueprint, job: PlanJob): ReticleErro
 }
 
 export function unpricedModels({ packing }: Blueprint, { settings, verify }: PlanJob, lineup: Lineup): string[] {
-  const inUse = [
-    settings.thorough ? lineup.deep : lineup.review,
-    verify ? lineup.verify : undefined,
-    packing.toSummarise ? lineup.triage : undefined,
-    packing.strategy === "retrieval" ? lineup.embed : undefined,
-  ];
-  return [...new Set(inUse.flatMap((model) => (model && !model.price ? [model.id] : [])))];
+  return unpricedIn(lineup, { thorough: settings.thorough, packing: packing.strategy }, verify);
 }
 
 /** To the digits that are shown, so that the figure works when it is typed back. */

@@ -146,7 +146,19 @@ describe("check", () => {
     const { stdout } = await run(["check", "--live", "--format", "json", ...server.flags]);
     expect([JSON.parse(stdout).live.ok, server.calls.length]).toEqual([true, 1]);
     server.handlers.check = new Raw({ status: 401 });
-    expect((await run(["check", "--live", ...server.flags])).exitCode).toBe(3);
+    expect(await run(["check", "--live", ...server.flags])).toMatchObject({
+      exitCode: 3,
+      stdout: expect.stringMatching(/wants a key, and none was sent.*Set OPENAI_API_KEY/),
+    });
+    server.handlers.check = new Raw({ status: 404, body: "404 page not found" });
+    expect((await run(["check", "--live", ...server.flags])).stdout).toContain("often /v1");
+  });
+
+  test("warns of a cap without a price, which --live refuses as a review would", async () => {
+    const server = await startModelServer({});
+    const { run } = project({ ".reticle.yaml": "maxCostUsd: 2" });
+    expect((await run(["check", ...server.flags])).stdout).toMatch(/Warning: .*modelPrices/);
+    expect([(await run(["check", "--live", ...server.flags])).exitCode, server.calls]).toEqual([2, []]);
   });
 });
 
@@ -175,6 +187,14 @@ describe("learn", () => {
     const { stdout } = await run(["learn", "--list"]);
     expect(stdout.trim().split("\n").toSorted()).toEqual(['"one"', '"two" in src/**']);
     expect(readdirSync(join(root, ".reticle"))).toEqual(["learnings.json"]);
+  });
+
+  test("takes a path that opens with a dot from the current folder", async () => {
+    const { run } = project({ "src/a.js": "" });
+    await run(["-C", "src", "learn", "one", "--path", "./*.js"]);
+    await run(["-C", "src", "learn", "two", "--path", "../user.js"]);
+    expect((await run(["learn", "--list"])).stdout).toBe('"one" in /src/*.js\n"two" in /user.js\n');
+    expect((await run(["learn", "three", "--path", "../x"])).stderr).toContain("outside the repository");
   });
 
   test("refuses a blank phrase, and leaves a damaged file alone", async () => {

@@ -119,7 +119,7 @@ describe("the start", () => {
     [startWorker, { repositories: { gitlab: ["a/*"] } }, { REDIS_URL, GITLAB_TOKEN: "x" }, "Set GITLAB_URL and"],
     [startWorker, {}, GITHUB, "No model is set up"],
     [startWorker, { provider: "anthropic" }, GITHUB, "ANTHROPIC_API_KEY"],
-    [startWorker, { ...UNPRICED, dailyBudgetUsd: 5 }, GITHUB, "the price of own is unknown"],
+    [startWorker, { ...UNPRICED, dailyBudgetUsd: 5 }, GITHUB, "no price is known for own"],
   ])("is refused, case %#", async (start, settings, env, message) => {
     const config = parseConfig("service.yaml", JSON.stringify({ repositories: { github: ["a/*"] }, ...settings }));
     const setup = { config, env: cleanEnvironment(env), log: createLog({ write() {} }), timing: TIMING };

@@ -1,4 +1,5 @@
 import { Option } from "commander";
+import { ReticleError } from "../../core/error.ts";
 import { inertJson } from "../../report/json.ts";
 import { declareCommand, type Subcommand } from "../command.ts";
 import type { DownloadFlags } from "../consent.ts";
@@ -31,6 +32,8 @@ export const check: Subcommand<CheckFlags> = {
     const settings = await settingsFromFlags(flags);
     const local = await loadLocalSettings({ cwd, env, signal, config: flags.config, settings });
     const setup = await describeSetup(local, env);
+    const unpriced = setup.warnings.find(({ code }) => code === "price-unknown");
+    if (flags.live && unpriced) throw new ReticleError("price-unknown", unpriced.message);
     if (flags.live) setup.live = await (await import("../live-call.ts")).tryModel(local, flags, context);
 
     stdout.write(flags.format === "json" ? inertJson(setup) : renderSetup(setup, stdout.colors));

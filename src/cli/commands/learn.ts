@@ -1,3 +1,5 @@
+import { realpath } from "node:fs/promises";
+import { posix, relative, sep } from "node:path";
 import { Option } from "commander";
 import { ReticleError } from "../../core/error.ts";
 import type { Learning } from "../../core/settings.ts";
@@ -56,7 +58,7 @@ async function perform(flags: LearnFlags, phrase: string, context: Context): Pro
     return [...added.map((learning) => `Learned ${describe(learning)}`), total];
   }
 
-  const learning = await checkedLearning(phrase, flags.path);
+  const learning = await checkedLearning(phrase, flags.path && (await fromRoot(flags.path, root, context.cwd)));
   if (flags.forget) {
     const forgotten = await forgetLearnings(root, learning);
     if (forgotten.length > 0) return forgotten.map((entry) => `Forgot ${describe(entry)}`);
@@ -66,6 +68,17 @@ async function perform(flags: LearnFlags, phrase: string, context: Context): Pro
   return added.length > 0
     ? [`Learned ${describe(learning)}. Commit .reticle/learnings.json to share it.`]
     : [`${describe(learning)} was already learned.`];
+}
+
+/** Globs start at the root, but `./` and `../` can only mean the folder in which the user stands. */
+async function fromRoot(glob: string, root: string, cwd: string): Promise<string> {
+  if (!/^\.\.?(\/|$)/.test(glob)) return glob;
+  const { globForPath } = await import("../../core/glob.ts");
+  const folder = relative(await realpath(root), await realpath(cwd)).replaceAll(sep, "/");
+  const joined = posix.join(globForPath(folder).slice(1), glob);
+  if (/^\.\.(\/|$)/.test(joined))
+    throw new ReticleError("usage", `--path ${glob} is outside the repository. Name a path within it.`);
+  return /^\.\/?$/.test(joined) ? "**" : `/${joined}`;
 }
 
 async function checkedLearning(phrase: string, path: string | undefined): Promise<Learning> {

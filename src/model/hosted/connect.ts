@@ -37,7 +37,12 @@ export async function connectHosted(provider: HostedProvider, { settings, env }:
     wire,
     fetch: createFetch(env),
     query,
-    party: { host, keyVariable: variable ?? keyVariables[0], secrets: [key, ...(wire.secrets ?? [])] },
+    party: {
+      host,
+      keyVariable: variable ?? keyVariables[0],
+      sendsKey: key !== "",
+      secrets: [key, ...(wire.secrets ?? [])],
+    },
     mayCutPrompts:
       provider === "openai-compatible" || provider === "openrouter" || (provider === "openai" && !isStandard),
   });

@@ -28,6 +28,7 @@ export interface Party {
   model: string;
   host: string;
   keyVariable: string;
+  sendsKey: boolean;
   secrets: string[];
 }
 
@@ -85,7 +86,13 @@ export function judgeComplaint(complaint: Complaint, party: Party): CallFailure 
   }
   // A 403 with a web page comes from a firewall, which may object to this one prompt alone.
   if (status === 401 || (status === 403 && !/^\s*</.test(details)) || BAD_KEY.test(details)) {
+    if (!party.sendsKey) return hopeless(`${host} wants a key, and none was sent ${said}. Set ${keyVariable}.`);
     return hopeless(`${host} did not accept the key for ${model} ${said}. Check ${keyVariable}.`);
+  }
+  if (status === 404 && !/model|deployment/i.test(details)) {
+    return hopeless(
+      `${host} has nothing at that address ${said}. Check the model's name, and that baseURL ends with the API's path, often /v1.`,
+    );
   }
   if (status === 404 || UNKNOWN_MODEL.test(details)) {
     return hopeless(`${host} does not know the model ${model} ${said}. Check the models and baseURL settings.`);
