@@ -1,6 +1,6 @@
 import type { Review } from "../core/report.ts";
 import { clip, formatUsd, plural } from "../core/text.ts";
-import { describeCoverage, OVERSIZED } from "../report/coverage.ts";
+import { describeCoverage, describePasses, OVERSIZED } from "../report/coverage.ts";
 import { inertMarkdown, inertPhrase, inlineCode, tableCell } from "../report/inert.ts";
 import {
   folded,
@@ -63,7 +63,7 @@ function render(facts: SummaryFacts, limit: number): string {
         findingsTable(held, limit, linkTo),
       ),
     warningsBlock(warnings.map(({ code, message }) => ({ code, message: clip(message, MAX_TEXT_LENGTH) }))),
-    reading.passes > 1 && `Large diff — reviewed in ${reading.passes} passes.`,
+    describePasses(reading.passes, review.packing),
     titledList(`${plural(reading.oversized.length, "file")} oversized: ${OVERSIZED}`, oversized),
     unreadFiles(review, limit),
     footer(facts),

@@ -1,4 +1,5 @@
 import type { PassSummary, PlannedFile, ReviewedFile, Unread } from "../core/report.ts";
+import type { Strategy } from "../core/settings.ts";
 import { plural } from "../core/text.ts";
 import { formatRange } from "./wording.ts";
 
@@ -82,8 +83,11 @@ export function describeCoverage(files: ChangedFile[]): string {
   ].join("");
 }
 
-export function describePasses(passes: PassSummary[]): string | undefined {
-  return passes.length > 1 ? `Large diff — reviewed in ${passes.length} passes.` : undefined;
+export function describePasses(count: number, packing: Strategy): string | undefined {
+  if (count <= 1) return undefined;
+  return packing === "per-file"
+    ? `Reviewed file by file, in ${count} passes.`
+    : `Large diff — reviewed in ${count} passes.`;
 }
 
 export const OVERSIZED = "larger than maxChunkTokens, so read apart from the other files";

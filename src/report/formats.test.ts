@@ -32,6 +32,14 @@ const troubled = sampleReview({
 describe.each([renderTerminal, renderMarkdown])("%o", (render) => {
   test("shows a finding", () => expect(render(sampleReview())).toMatchSnapshot());
 
+  test("says when nothing was asked anew, and does not call a review by file large", () => {
+    const usage = { ...troubled.usage, calls: 0, costUsd: 0 };
+    const report = render(sampleReview({ usage, passes: troubled.passes, packing: "per-file" }));
+    expect(report).toContain("every reply came from the cache");
+    expect(report).toContain("Reviewed file by file, in 3 passes.");
+    expect(render({ ...troubled, usage })).not.toContain("from the cache");
+  });
+
   test("an incomplete review says so first, names every gap and never looks clean", () => {
     const report = render(troubled, { showDropped: true });
     expect(report.split("\n")[0]).toContain("Incomplete review");

@@ -144,9 +144,10 @@ export function droppedBlock(dropped: Dropped[]): string {
     .join("\n");
 }
 
-export function costLine({ models, usage }: Pick<Review, "models" | "usage">): string {
+export function costLine(review: Review): string {
+  const { models } = review;
   if (models === null) return "No model was called.";
-  return `Model: ${describeModels(models, inlineCode)}. Cost: ${describeUsage(usage)}.`;
+  return `Model: ${describeModels(models, inlineCode)}. Cost: ${describeUsage(review)}.`;
 }
 
 /** A long list is folded under its title, which must be our own text. */

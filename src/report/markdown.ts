@@ -53,12 +53,12 @@ export function renderMarkdown(review: Review, { showDropped = false, linkTo }: 
   return `${report.replace(/\n\n---$/, "")}\n`;
 }
 
-function coverageBlock({ files, passes }: Review): string {
+function coverageBlock({ files, passes, packing }: Review): string {
   if (files.length === 0) return "";
   const title = `Read ${describeCoverage(files)}.`;
   const items = readFiles(files).map(({ path }) => `- ${inlineCode(path)}`);
   return joinBlocks(
-    describePasses(passes),
+    describePasses(passes.length, packing),
     titledList(title, items) || title,
     oversizedBlock(passes),
     unreadFilesBlock(files),

@@ -56,8 +56,8 @@ function statusLines(screen: Screen, review: Review): string[] {
   return status === undefined ? [] : wrap(screen, status).map((line) => bold(paint(line)));
 }
 
-function passLines(screen: Screen, { passes }: Review): string[] {
-  const sentence = describePasses(passes);
+function passLines(screen: Screen, { passes, packing }: Review): string[] {
+  const sentence = describePasses(passes.length, packing);
   const paths = oversizedPaths(passes);
   return [
     ...(sentence === undefined ? [] : wrap(screen, sentence)),
@@ -66,13 +66,14 @@ function passLines(screen: Screen, { passes }: Review): string[] {
   ];
 }
 
-function factLines(screen: Screen, { files, dropped, models, usage }: Review): string[] {
+function factLines(screen: Screen, review: Review): string[] {
+  const { files, dropped, models } = review;
   if (files.length === 0) return [];
   return [
     ...labelled(screen, "Read", describeCoverage(files)),
     ...describeDrops(dropped).flatMap((sentence, index) => labelled(screen, index === 0 ? "Not shown" : "", sentence)),
     ...labelled(screen, "Model", describeModels(models)),
-    ...labelled(screen, "Cost", models === null ? undefined : describeUsage(usage)),
+    ...labelled(screen, "Cost", models === null ? undefined : describeUsage(review)),
   ];
 }
 

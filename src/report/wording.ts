@@ -1,6 +1,6 @@
 import type { LineRange } from "../core/change.ts";
 import { isOverCap, SEVERITIES, type Dropped, type Finding } from "../core/finding.ts";
-import type { ChangeSummary, Estimate, ModelsUsed, Review, Usage } from "../core/report.ts";
+import type { ChangeSummary, Estimate, ModelsUsed, Review } from "../core/report.ts";
 import { formatUsd, plural } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
 
@@ -104,9 +104,12 @@ export function describeModels(models: ModelsUsed | null, showName = (name: stri
   return `${showName(review)}${review === verify ? "" : `, verified by ${showName(verify)}`} (${provider})`;
 }
 
-export function describeUsage({ calls, inputTokens, cachedInputTokens, outputTokens, costUsd }: Usage): string {
+export function describeUsage({ usage, status, passes }: Pick<Review, "usage" | "status" | "passes">): string {
+  const { calls, inputTokens, cachedInputTokens, outputTokens, costUsd } = usage;
+  const spent = `${formatCost(costUsd)} for ${plural(calls, "call")}`;
+  if (calls === 0 && passes.length > 0 && status !== "incomplete") return `${spent}: every reply came from the cache`;
   const input = `${plural(inputTokens, "input token")} (${plural(cachedInputTokens, "cached", "cached")})`;
-  return `${formatCost(costUsd)} for ${plural(calls, "call")}: ${input}, ${plural(outputTokens, "output token")}`;
+  return `${spent}: ${input}, ${plural(outputTokens, "output token")}`;
 }
 
 export function describeEstimate({ inputTokens, outputTokens, costUsd }: Estimate): string {
