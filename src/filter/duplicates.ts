@@ -1,4 +1,12 @@
-import { byImportance, overlaps, placeOf, type Dropped, type EarlierFinding, type Finding } from "../core/finding.ts";
+import {
+  byImportance,
+  isAtLeast,
+  overlaps,
+  placeOf,
+  type Dropped,
+  type EarlierFinding,
+  type Finding,
+} from "../core/finding.ts";
 import type { Upheld } from "../verify/verify.ts";
 
 /** Two comments on one place that share this much of their vocabulary say the same thing. */
@@ -66,7 +74,10 @@ function repeatsEarlier(entry: Upheld, earlier: Finding): boolean {
   const { finding, differentFrom = [] } = entry;
   if (differentFrom.includes(earlier.id) || !overlaps(finding, earlier)) return false;
   if (finding.origin === "check" && earlier.origin === "check") return finding.ruleId === earlier.ruleId;
-  return finding.category === earlier.category || sharesWording(finding, earlier);
+  if (sharesWording(finding, earlier)) return true;
+  // That is a guess, and a guess must not hide something worse under another rule: the gate would miss it.
+  const isWorse = earlier.proof !== "latent" && !isAtLeast(earlier.severity, finding.severity);
+  return finding.category === earlier.category && (finding.ruleId === earlier.ruleId || !isWorse);
 }
 
 function isSameBug(a: Upheld, b: Upheld): boolean {

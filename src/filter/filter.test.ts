@@ -95,6 +95,16 @@ describe("duplicates", () => {
     ]);
   });
 
+  test("without the verifier's word, a worse finding under another rule repeats nothing", () => {
+    const place = { startLine: 7, endLine: 7 };
+    const old = finding({ ...place, severity: "medium", ruleId: "correctness/old" });
+    const earlier = [{ finding: old, dismissed: true }];
+    const fateOf = (fields) => fates([finding({ ...place, ...fields })], { earlier })[0];
+    expect(fateOf({ severity: "critical", ruleId: "correctness/other" })).toBe("kept");
+    expect(fateOf({ severity: "critical", ruleId: "correctness/old" })).toBe("dismissed");
+    expect(fateOf({ severity: "medium", ruleId: "correctness/other" })).toBe("dismissed");
+  });
+
   test("an earlier finding is repeated by the same lines and category, unless the verifier tells them apart", () => {
     const old = finding(here);
     const earlier = [{ finding: old, dismissed: false }];
