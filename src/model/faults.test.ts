@@ -118,6 +118,14 @@ describe("reported prompt tokens", () => {
     expect(reply).toMatchObject({ cause: "unavailable", message, usage: { calls: 1 } });
   });
 
+  test("without a count of the output free no money", async () => {
+    const reply = new Raw({ content: JSON.stringify(YES), usage: { prompt_tokens: 30_000 } });
+    const { ask, models } = await serve([reply], { ...PRICED, maxCostUsd: 0.2 });
+    expect(await ask({ user })).toMatchObject({ ok: true });
+    expect(await ask({ user })).toMatchObject({ cause: "cost-cap" });
+    expect(models.warnings()).toMatchObject([{ code: "usage-unknown" }]);
+  });
+
   test("that may be a placeholder are warned of", async () => {
     const { ask, models } = await serve([reporting(100)]);
     await ask({ user });

@@ -44,7 +44,8 @@ export function judgeCompletion(result: LanguageModelV3GenerateResult, context: 
     return { ...failure("unavailable", "no", message), tokens };
   }
   const value = result.content.map((part) => (part.type === "text" ? part.text : "")).join("");
-  return { ...(stoppedEarly(result, context) ?? { ok: true, value }), tokens, doubtful };
+  const counted = omitsOutput(context.json) ? undefined : tokens;
+  return { ...(stoppedEarly(result, context) ?? { ok: true, value }), tokens: counted, doubtful };
 }
 
 function stoppedEarly(result: LanguageModelV3GenerateResult, { call, party, json }: Context): CallFailure | undefined {
@@ -97,6 +98,12 @@ function tokensOf(usage: LanguageModelV3Usage | undefined): TokenCounts | undefi
     at(usage, "inputTokens", "cacheWrite") ?? at(usage, "raw", "prompt_tokens_details", "cache_write_tokens");
   const cacheWriteTokens = Math.min(count(written), inputTokens - cacheReadTokens);
   return { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens: count(at(usage, "outputTokens", "total")) };
+}
+
+/** The SDK takes a missing count for zero, which would make the reply free. */
+function omitsOutput(json: unknown): boolean {
+  const isCounted = (field: string): boolean => typeof at(json, "usage", field) === "number";
+  return isCounted("prompt_tokens") && !isCounted("completion_tokens");
 }
 
 function count(value: unknown): number {
