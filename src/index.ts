@@ -52,11 +52,8 @@ export async function reviewPullRequest(options: PullRequestOptions = {}): Promi
 
 function inProcess<Options extends CommonOptions>(options: Options): InProcess<Options> {
   const onProgress = (progress: Progress): void => {
-    try {
-      options.onProgress?.(progress);
-    } catch {
-      // A fault in the caller's display must not cost a review that is being paid for.
-    }
+    // A fault in the caller's display, thrown or rejected, must not cost a review that is being paid for.
+    new Promise((resolve) => resolve(options.onProgress?.(progress))).catch(() => {});
   };
   return { ...options, cwd: options.cwd ?? process.cwd(), env: options.env ?? process.env, onProgress };
 }

@@ -40,13 +40,17 @@ test.each([
   expect(error).toMatchObject({ code: "usage", message: expect.stringContaining(words) });
 });
 
-test("a progress callback that throws does not cost the review", async () => {
-  const { options } = await setUp();
-  const onProgress = () => {
-    throw new Error("The display broke.");
-  };
-  expect((await review({ ...options, onProgress })).findings).toHaveLength(1);
-});
+const breakDisplay = () => {
+  throw new Error("The display broke.");
+};
+
+test.each([breakDisplay, async () => breakDisplay()])(
+  "a progress callback that fails does not cost the review, case %#",
+  async (onProgress) => {
+    const { options } = await setUp();
+    expect((await review({ ...options, onProgress })).findings).toHaveLength(1);
+  },
+);
 
 test("a secret that a model writes is masked like any other", async () => {
   const secret = `ghp_${"A1b2C3d4E5f6G7h8I9j0K1l2M3n4O5p6Q7r8"}`;
