@@ -1,4 +1,5 @@
 import type { FileDiff, Side } from "../core/change.ts";
+import { unlessForgeFails } from "../core/error.ts";
 import type { SearchQuery, SearchResult, Source } from "../core/source.ts";
 import { splitLines } from "../core/text.ts";
 import type { Outline } from "../syntax/declaration.ts";
@@ -55,6 +56,11 @@ export function createCodebase(source: Source, files: FileDiff[]): Codebase {
       }),
     close: () => [opened, listed, searched].forEach((cache) => cache.clear()),
   };
+}
+
+/** For code that only adds to a diff. Where absence means something, use `open`, which rejects if the read fails. */
+export function openIfReadable(codebase: Codebase, path: string, side: Side): Promise<CodeFile | undefined> {
+  return codebase.open(path, side).catch(unlessForgeFails);
 }
 
 async function openFile(source: Source, path: string, side: Side): Promise<CodeFile | undefined> {

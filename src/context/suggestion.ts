@@ -4,7 +4,7 @@ import { linesOf } from "../core/hunk.ts";
 import { splitLines } from "../core/text.ts";
 import { containsRedaction } from "../secrets/mask.ts";
 import { countSyntaxErrors } from "../syntax/errors.ts";
-import type { Codebase } from "./codebase.ts";
+import { openIfReadable, type Codebase } from "./codebase.ts";
 import { isProse } from "./paths.ts";
 
 /** The lines that a suggestion replaces, with all that is known of the file on either side. */
@@ -33,7 +33,7 @@ export async function trySuggestion(
 }
 
 async function siteOf(codebase: Codebase, place: Place): Promise<Site | undefined> {
-  const file = await codebase.open(place.path, "RIGHT");
+  const file = await openIfReadable(codebase, place.path, "RIGHT");
   const known = file ? { firstLine: 1, lines: file.lines } : hunkAround(codebase.files, place);
   if (!known) return undefined;
   const { firstLine, lines } = known;

@@ -10,7 +10,7 @@ import {
   type ChangedSymbol,
   type OutlinedFile,
 } from "./changed-symbols.ts";
-import type { Codebase } from "./codebase.ts";
+import { openIfReadable, type Codebase } from "./codebase.ts";
 import { bytesOfLines, numberedLines, renderLines, type NumberedLine } from "./excerpt.ts";
 import { headerLines } from "./fit.ts";
 import { isProse, remotenessOf } from "./paths.ts";
@@ -53,7 +53,7 @@ export async function describeSurroundings(codebase: Codebase, files: FileDiff[]
 
   // Read side by side, but parsed in order, so that the same files always come within the allowance.
   await Promise.all(
-    edited.filter(({ status }) => status !== "deleted").map(({ path }) => codebase.open(path, "RIGHT")),
+    edited.filter(({ status }) => status !== "deleted").map(({ path }) => openIfReadable(codebase, path, "RIGHT")),
   );
   const outlined = createOutliner(codebase);
   const studies: Study[] = [];
@@ -78,7 +78,7 @@ function createOutliner(codebase: Codebase): Outliner {
   let allowance = PARSED_LENGTH_A_PASS;
   const parsedPaths = new Map<string, boolean>();
   return async (path, side) => {
-    const file = await codebase.open(path, side);
+    const file = await openIfReadable(codebase, path, side);
     if (!file) return undefined;
     // Both sides of a file are outlined in the same way, or their differences would look like edits.
     const parse = parsedPaths.get(path) ?? file.text.length <= allowance;

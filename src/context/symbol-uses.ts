@@ -4,7 +4,7 @@ import { byteLength } from "../core/tokens.ts";
 import { declaredBy, isComment, isImport } from "../syntax/line-shapes.ts";
 import { inTurns } from "./budget.ts";
 import type { ChangedSymbol } from "./changed-symbols.ts";
-import type { Codebase } from "./codebase.ts";
+import { openIfReadable, type Codebase } from "./codebase.ts";
 import { holdsWord, sortByOrder, type Hit } from "./hits.ts";
 import { folderDistance, isProse, moduleNameOf, remotenessOf, shareLanguage } from "./paths.ts";
 
@@ -110,7 +110,7 @@ function isInReach({ reach, path: home }: ChangedSymbol, path: string): boolean 
 
 /** Empty unless the redacted file bears the match out and, for an ambiguous name, knows the symbol's type or module. */
 async function describeUse(codebase: Codebase, symbol: ChangedSymbol, hit: Hit, isAmbiguous: boolean): Promise<string> {
-  const file = await codebase.open(hit.path, "RIGHT");
+  const file = await openIfReadable(codebase, hit.path, "RIGHT");
   const text = file?.lines[hit.line - 1];
   if (!file || !text?.includes(symbol.name)) return "";
   const isRelated = hit.path === symbol.path || holdsWord(file.text, symbol.owner ?? moduleNameOf(symbol.path));

@@ -26,3 +26,9 @@ export class ReticleError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** For `catch`: what the forge cannot tell becomes undefined; an interruption, or a fault of ours, still rejects. */
+export function unlessForgeFails(error: unknown): undefined {
+  if (error instanceof ReticleError && error.code === "forge") return undefined;
+  throw error;
+}

@@ -1,8 +1,8 @@
 import type { FileDiff } from "../core/change.ts";
+import { unlessForgeFails } from "../core/error.ts";
 import type { Revision, SearchQuery, SearchResult, Source } from "../core/source.ts";
 import { clip, splitLines } from "../core/text.ts";
 import { ChangeIndex } from "./change-index.ts";
-import { unlessForgeFails } from "./failure.ts";
 import { replay } from "./patches.ts";
 import type { RemoteFiles } from "./remote-files.ts";
 import { headTextFrom, type StandIn } from "./stand-in.ts";

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { cacheFolder } from "../core/cache-folder.ts";
+import { unlessForgeFails } from "../core/error.ts";
 import type { Comparison, Contents, Forge, PullRequestTarget } from "../core/forge.ts";
 import type { Source } from "../core/source.ts";
 import { diffCommits, openCommits } from "../git/commits.ts";
@@ -8,7 +9,6 @@ import { hasCommit, mergeBaseOf, openReadableClone, parentsOf } from "../git/rem
 import { ifGitFails, type Repository } from "../git/repository.ts";
 import { ApiSource } from "./api-source.ts";
 import { ChangeIndex } from "./change-index.ts";
-import { unlessForgeFails } from "./failure.ts";
 import { webUrlOf } from "./hosts.ts";
 import { memoize } from "./memo.ts";
 import type { ForgeOptions } from "./options.ts";

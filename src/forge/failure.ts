@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { messageOf, ReticleError } from "../core/error.ts";
+import { messageOf } from "../core/error.ts";
 import type { PullRequestTarget, Write } from "../core/forge.ts";
 import { clip, plural } from "../core/text.ts";
 import { FORGES } from "./hosts.ts";
@@ -39,7 +39,7 @@ export function describeFailure(error: unknown, request: string, target: PullReq
   const waitMs = limitedForMs(status, headers, detail);
   const cure =
     waitMs === undefined
-      ? cureFor(status, target)
+      ? cureFor(status, explanationIn(data), target)
       : `Its rate limit is reached: try again in ${plural(Math.max(1, Math.ceil(waitMs / 60_000)), "minute")}.`;
   const message = `${name} answered ${status} to ${request}${detail && ` (${detail})`}. ${cure}`.trimEnd();
   return { status, rateLimited: waitMs !== undefined, message };
@@ -59,12 +59,6 @@ export function wasAnswered(error: unknown, statuses: number[]): boolean {
   return z.object({ cause }).safeParse(error).success;
 }
 
-/** For `catch`: what the forge cannot tell becomes undefined; an interruption, or a fault of ours, still rejects. */
-export function unlessForgeFails(error: unknown): undefined {
-  if (error instanceof ReticleError && error.code === "forge") return undefined;
-  throw error;
-}
-
 /** For `catch`, on a list that may not exist. */
 export function unlessNotFound(error: unknown): undefined {
   if (wasAnswered(error, [404])) return undefined;
@@ -79,9 +73,10 @@ function explanationIn(data: unknown): string {
     .join(": ");
 }
 
-function cureFor(status: number, { forge, token }: PullRequestTarget): string {
+function cureFor(status: number, explanation: string, { forge, token }: PullRequestTarget): string {
   const { tokenVariable, urlVariable } = FORGES[forge];
   if (status >= 500) return "Try again later.";
+  if (status === 403 && explanation.includes("too_large")) return "It is too large for the API: run in a checkout.";
   if (status < 400) return `Check ${urlVariable}, and whether the repository has moved.`;
   if (![401, 403, 404].includes(status)) return "";
   if (token === undefined) return `Check the address, or set ${tokenVariable}.`;

@@ -1,8 +1,8 @@
 import pMap from "p-map";
 import type { FileDiff } from "../core/change.ts";
+import { unlessForgeFails } from "../core/error.ts";
 import { decodeText } from "../core/text.ts";
 import { parsePatch } from "../diff/parse.ts";
-import { unlessForgeFails } from "./failure.ts";
 import type { Remote } from "./remote.ts";
 import { confirmMoves, mayBeOnlyMoved } from "./renames.ts";
 
@@ -50,9 +50,12 @@ export async function rebuildPatches(
     const after = file.status === "deleted" ? new Uint8Array() : await remote.readFile(to, file.path);
     return before && after && diffVersions(file, before, after);
   };
-  return pMap(files, async (file) => (chosen.has(file) && (await rebuild(file).catch(unlessForgeFails))) || file, {
-    concurrency: CONCURRENT_REBUILDS,
-  });
+  const attempt = (file: FileDiff): Promise<FileDiff> =>
+    rebuild(file).then(
+      (rebuilt) => rebuilt ?? file,
+      (error: unknown) => unlessForgeFails(error) ?? { ...file, unavailable: "unreadable" },
+    );
+  return pMap(files, (file) => (chosen.has(file) ? attempt(file) : file), { concurrency: CONCURRENT_REBUILDS });
 }
 
 async function diffVersions(file: FileDiff, before: Uint8Array, after: Uint8Array): Promise<FileDiff | undefined> {

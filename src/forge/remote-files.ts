@@ -1,4 +1,4 @@
-import { unlessForgeFails } from "./failure.ts";
+import { unlessForgeFails } from "../core/error.ts";
 import { memoize } from "./memo.ts";
 import { textOf } from "./patches.ts";
 import type { Remote } from "./remote.ts";

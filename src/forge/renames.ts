@@ -1,5 +1,5 @@
 import type { FileDiff } from "../core/change.ts";
-import { unlessForgeFails } from "./failure.ts";
+import { unlessForgeFails } from "../core/error.ts";
 import type { Remote } from "./remote.ts";
 
 /** A forge lists a file that was only moved just as it does one whose edits are too large to show or count. */

@@ -1,4 +1,5 @@
 import type { FileDiff, LineRange, Side } from "../core/change.ts";
+import { ReticleError } from "../core/error.ts";
 import type { Place } from "../core/finding.ts";
 import { linesOf } from "../core/hunk.ts";
 import { splitLines } from "../core/text.ts";
@@ -49,6 +50,9 @@ export async function followByText(spot: Spot, terrain: Terrain): Promise<Follow
   const text = await terrain.read(path, spot.side);
   if (text === undefined) {
     const elsewhere = spot.side === "RIGHT" ? await findUnderNewName(spot, terrain) : undefined;
+    if (!elsewhere && spot.side === "RIGHT" && terrain.files.some(({ unavailable }) => unavailable === "unreadable")) {
+      throw new ReticleError("forge", `The lines of ${path} may have moved to a file that cannot be read.`);
+    }
     return { place: elsewhere ?? spot, touched: true };
   }
   const startLine = findLines(text, spot.snippet, spot.startLine)?.startLine ?? spot.startLine;

@@ -1,5 +1,6 @@
 import { runChecks } from "../checks/run.ts";
-import { overlaps, type Finding } from "../core/finding.ts";
+import { unlessForgeFails } from "../core/error.ts";
+import { overlaps, placeOf, type Finding } from "../core/finding.ts";
 import type { Contents } from "../core/forge.ts";
 import { startDeadline } from "../review/deadline.ts";
 import { recheckFindings } from "../review/recheck.ts";
@@ -12,7 +13,11 @@ type Verdicts = Map<string, Finding | "fixed">;
 
 /** Settles the doubtful findings. One that gets no verdict stands, and is tried again by the next run. */
 export async function recheck(job: PullRequestJob, entries: Entry[]): Promise<Entry[]> {
-  const doubtful = entries.filter((entry) => entry.doubtful && entry.status === "open").map(({ finding }) => finding);
+  const doubtful: Finding[] = [];
+  for (const entry of entries) {
+    const isDue = entry.doubtful && entry.status === "open" && entry.head === job.pullRequest.head;
+    if (isDue && (await isReadable(entry.finding, job.contents))) doubtful.push(entry.finding);
+  }
   const gone = await settleDeleted(doubtful, job.contents);
   const from = (origin: Finding["origin"]): Finding[] =>
     doubtful.filter((finding) => finding.origin === origin && !gone.has(finding.id));
@@ -28,6 +33,14 @@ export async function recheck(job: PullRequestJob, entries: Entry[]): Promise<En
     if (verdict === "fixed") return { ...entry, status: "fixed", doubtful: false };
     return { ...entry, finding: verdict, provenAt: job.pullRequest.head, doubtful: false };
   });
+}
+
+/** Code that merely could not be read would look as if it were gone, and the finding with it. */
+async function isReadable(finding: Finding, contents: Contents): Promise<boolean> {
+  const terrain = terrainOf(contents);
+  const places = [{ ...finding, side: "RIGHT" as const }, finding, ...finding.evidence.map(placeOf)];
+  const texts = await Promise.all(places.map(({ path, side }) => terrain.read(path, side))).catch(unlessForgeFails);
+  return texts !== undefined;
 }
 
 /**
@@ -72,7 +85,9 @@ async function askTheChecks(findings: Finding[], { files: wholeDiff, source }: C
   const verdicts: Verdicts = new Map();
   if (findings.length === 0) return verdicts;
   const files = wholeDiff.filter((file) => findings.some(({ path }) => path === file.path));
-  const unclaimed = new Set(await runChecks({ files, wholeDiff, source }));
+  const found = await runChecks({ files, wholeDiff, source }).catch(unlessForgeFails);
+  if (!found) return verdicts;
+  const unclaimed = new Set(found);
   const unreadable = new Set(files.filter((file) => file.unavailable).map(({ path }) => path));
 
   const sameText = (a: Finding, b: Finding): boolean => a.path === b.path && a.snippet === b.snippet;

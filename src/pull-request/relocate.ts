@@ -1,3 +1,4 @@
+import { unlessForgeFails } from "../core/error.ts";
 import type { Evidence, Finding, Place } from "../core/finding.ts";
 import type { Contents } from "../core/forge.ts";
 import { splitLines } from "../core/text.ts";
@@ -58,7 +59,11 @@ export async function relocate(subject: Subject, { entries, checkpoint }: Ledger
   };
 
   const moved: Entry[] = [];
-  for (const entry of entries) moved.push(entry.status === "fixed" ? entry : await move(entry));
+  for (const entry of entries) {
+    // One that cannot be followed keeps its old head, so that the next run starts from there.
+    const followed = entry.status === "fixed" ? entry : await move(entry).catch(unlessForgeFails);
+    moved.push(followed ?? { ...entry, doubtful: true });
+  }
   return moved;
 }
 

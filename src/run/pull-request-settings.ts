@@ -2,7 +2,7 @@ import { findSettingsFile, isSettingsPath, type ReadFile, type SettingsFile } fr
 import { LEARNINGS_PATHS, loadLearnings } from "../config/learnings.ts";
 import { resolveSettings, type ResolvedSettings } from "../config/resolve.ts";
 import type { FileDiff } from "../core/change.ts";
-import { ReticleError } from "../core/error.ts";
+import { ReticleError, unlessForgeFails } from "../core/error.ts";
 import type { Contents } from "../core/forge.ts";
 import type { Environment, Learning } from "../core/settings.ts";
 import type { Warning } from "../core/warning.ts";
@@ -31,7 +31,7 @@ export async function loadPullRequestSettings(
   env: Environment,
 ): Promise<PullRequestSettings | "repair"> {
   const problemAtHead = files.some(touchesSettings)
-    ? await findProblem((path) => source.read(path, "head"), env)
+    ? await findProblem((path) => source.read(path, "head"), env).catch(asUnchecked)
     : undefined;
   const readTrusted: ReadFile = (path) => source.read(path, "trusted");
   try {
@@ -50,6 +50,11 @@ async function load(read: ReadFile, layers: SettingsLayers, env: Environment): P
   const repositoryFile = file && { ...file, trusted: layers.file !== undefined || layers.trustRepositoryFile };
   const resolved = constrain(resolveSettings({ defaults, repositoryFile, overrides, env }));
   return { ...resolved, learnings: await loadLearnings(read) };
+}
+
+/** Settings that cannot be read are not known to be broken, nor to mend anything. */
+function asUnchecked(error: unknown): null {
+  return unlessForgeFails(error) ?? null;
 }
 
 /** Only checks the files: nothing in them is used. */

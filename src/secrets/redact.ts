@@ -1,4 +1,5 @@
 import type { FileDiff, Hunk } from "../core/change.ts";
+import { unlessForgeFails } from "../core/error.ts";
 import type { SearchQuery, SearchResult, Source } from "../core/source.ts";
 import { splitLines } from "../core/text.ts";
 import { findSecrets } from "./find.ts";
@@ -29,8 +30,8 @@ export async function redactDiffs(files: FileDiff[], source: Source): Promise<Fi
     const needsFile = file.hunks.some(({ heading, body }) => mayHoldKeyRow(heading) || mayHoldKeyRow(body));
     const known = needsFile
       ? await maskedLinesOf([
-          await source.read(file.oldPath ?? file.path, "base"),
-          await source.read(file.path, "head"),
+          await source.read(file.oldPath ?? file.path, "base").catch(unlessForgeFails),
+          await source.read(file.path, "head").catch(unlessForgeFails),
         ])
       : undefined;
     const hunks: Hunk[] = [];

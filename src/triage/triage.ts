@@ -1,5 +1,6 @@
 import pMap from "p-map";
 import type { FileDiff } from "../core/change.ts";
+import { unlessForgeFails } from "../core/error.ts";
 import type { ExcludedReason, Unread } from "../core/report.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Source } from "../core/source.ts";
@@ -57,7 +58,8 @@ async function whyExcluded(
   if (kind && !carriesEditsOutOfSight(file, attributesOf)) return kind;
   if (file.hunks.length === 0 && !file.unavailable && file.oldPath === undefined) return "no-content";
   const mayBeGenerated = verdict !== "named" && attributes.generated !== false && mayHoldNotice(file);
-  return mayBeGenerated && (await hasGeneratedHeader(file, source)) ? "generated" : undefined;
+  // A header that cannot be read excuses no file from review.
+  return mayBeGenerated && (await hasGeneratedHeader(file, source).catch(unlessForgeFails)) ? "generated" : undefined;
 }
 
 /** What the path alone says. An attribute, set or unset, beats our lists. */

@@ -142,7 +142,7 @@ test("a withheld patch is rebuilt as git gives it, or marked unavailable", async
 
   Object.assign(github.limits, { patchBytes: 10, inlineContentBytes: 100 });
   github.inject({ at: /contents\/lost/, times: Infinity });
-  const lost = { hunks: [], addedRanges: [], unavailable: "too-large" };
+  const lost = { hunks: [], addedRanges: [], unavailable: "unreadable" };
   expect((await readContents(pull)).files).toEqual(
     withPatches.map((file) => ({
       ...file,

@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { unlessForgeFails } from "../../core/error.ts";
 import type { PullRequestTarget, Write } from "../../core/forge.ts";
 import type { Environment } from "../../core/settings.ts";
 import { clip } from "../../core/text.ts";
 import type { Api } from "../api.ts";
-import { unlessForgeFails, wasAnswered } from "../failure.ts";
+import { wasAnswered } from "../failure.ts";
 import { Account } from "./replies.ts";
 
 const VIEWER_FIELD = "viewer { login }";

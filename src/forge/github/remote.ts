@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { FileDiff, FileStatus } from "../../core/change.ts";
+import { unlessForgeFails } from "../../core/error.ts";
 import type { PullRequest } from "../../core/forge.ts";
 import type { Environment } from "../../core/settings.ts";
 import { encodePath, type Api } from "../api.ts";
 import { readTip } from "../branch.ts";
-import { unlessForgeFails } from "../failure.ts";
 import { fromPatch } from "../patches.ts";
 import { CommitId, headMoved, MAX_FILE_BYTES, type Outline, type Remote } from "../remote.ts";
 import type { PullReader } from "./pull.ts";
