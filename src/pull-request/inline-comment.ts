@@ -8,6 +8,7 @@ import { looksAlike, type Sighting } from "./doubles.ts";
 import type { Subject } from "./job.ts";
 import type { Entry, Ledger } from "./ledger.ts";
 import { bounded, encodeThreadState } from "./marker.ts";
+import { isBetterProven } from "./proof.ts";
 import { byPath } from "./scope.ts";
 
 /** For the note that is added when the finding is fixed. */
@@ -36,12 +37,12 @@ export function planComments(subject: Subject, admitted: Entry[], ledger: Ledger
   });
 }
 
-/** A new text for a comment that still calls a proven finding latent; else undefined. */
+/** A new text for a comment that shows less proof than its finding now has; else undefined. */
 export function provenComment(subject: Subject, entry: Entry, { threads }: Ledger): string | undefined {
   const { finding, head } = entry;
   const known = threads.map(({ state }) => state);
   const posted = known.find((state) => state.finding.id === finding.id);
-  if (posted?.finding.proof !== "latent" || finding.proof !== "confirmed") return undefined;
+  if (!posted || !isBetterProven(finding, posted.finding)) return undefined;
   const distinctFrom = [...new Set([...posted.distinctFrom, ...lookalikesOf(entry, known)])];
   // A suggestion would replace the lines that the comment sits on, which may be others.
   return bodyOf(subject, { finding: { ...finding, suggestion: null }, head }, distinctFrom);

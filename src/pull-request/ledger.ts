@@ -9,6 +9,8 @@ export interface Entry extends Tracked {
   thread?: Thread;
   /** Dismissed by its id from outside its thread, where those who learn from threads would not see it. */
   dismissedElsewhere?: boolean;
+  /** Closed by this run because it was never true. It is stored as fixed. */
+  refuted?: boolean;
 }
 
 interface OwnThread {

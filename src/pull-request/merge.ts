@@ -1,5 +1,6 @@
 import { looksAlike } from "./doubles.ts";
 import type { Entry, Ledger } from "./ledger.ts";
+import { isBetterProven } from "./proof.ts";
 
 /** This run's findings, joined with what people and other runs did while it worked. */
 export function mergeEntries(ours: Entry[], ledger: Ledger): Entry[] {
@@ -15,7 +16,7 @@ function update(ours: Entry, theirs: Entry | undefined, fixedIds: Set<string>): 
   if (!theirs) return { ...ours, status, thread: undefined };
   const isTheirsToSay = theirs.comment === "posted" || (ours.finding.state === "new" && ours.comment === "due");
   const { thread, dismissedElsewhere } = theirs;
-  const isProvenByThem = ours.finding.proof === "latent" && theirs.finding.proof === "confirmed";
+  const isProvenByThem = isBetterProven(theirs.finding, ours.finding);
   const account = isProvenByThem ? theirs : ours;
   return { ...account, status, thread, dismissedElsewhere, comment: isTheirsToSay ? theirs.comment : ours.comment };
 }

@@ -68,10 +68,11 @@ function nextCheckpoint({ position, work }: Assessment, entries: Entry[], latest
 }
 
 function editOf(subject: Subject, entry: Entry, ledger: Ledger, head: string): Publication["edits"] {
-  const { thread, status, dismissedElsewhere } = entry;
+  const { thread, status, dismissedElsewhere, refuted } = entry;
   // Our edit would make another's pass for our own words.
   if (!thread || thread.opening.tampered || readMark(thread.opening.body)) return [];
   const { body } = thread.opening;
+  if (refuted) return [{ thread, body: withMark(body, "fixed", "**Withdrawn:** verification did not bear it out.") }];
   if (status === "fixed") return [{ thread, body: withMark(body, "fixed", `✅ **Fixed** as of ${head.slice(0, 7)}.`) }];
   if (dismissedElsewhere) return [{ thread, body: withMark(body, "dismissed", "**Dismissed.**") }];
   const proven = provenComment(subject, entry, ledger);

@@ -42,7 +42,7 @@ export async function readScope(
 }
 
 /** The deadline is for the whole run, and rechecks came first. Rounded, since a warning may show it. */
-function minutesLeft(deadlineMinutes: number | undefined, elapsedMs = 0): number | undefined {
+export function minutesLeft(deadlineMinutes: number | undefined, elapsedMs = 0): number | undefined {
   const spent = Math.floor(elapsedMs / 6000) / 10;
   return deadlineMinutes && Math.max(0, Number((deadlineMinutes - spent).toPrecision(6)));
 }

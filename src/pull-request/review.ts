@@ -11,6 +11,7 @@ import { recheck } from "./recheck.ts";
 import { relocate } from "./relocate.ts";
 import { decideScope } from "./scope.ts";
 import { asksForReview } from "./trigger.ts";
+import { settleUnchecked } from "./unchecked.ts";
 
 /** One run on a pull request: read what is known → decide the scope → recheck → review → publish. */
 export async function reviewPullRequest(job: PullRequestJob): Promise<PullRequestResult> {
@@ -20,7 +21,8 @@ export async function reviewPullRequest(job: PullRequestJob): Promise<PullReques
 
   const startedAt = Date.now();
   const scope = await decideScope(job, ledger.checkpoint);
-  const entries = await recheck(job, await relocate(job, ledger, scope));
+  const rechecked = await recheck(job, await relocate(job, ledger, scope));
+  const entries = await settleUnchecked(job, rechecked, Date.now() - startedAt);
   const { unread } = await triage(contents.files, settings, contents.source);
   const review = await readScope(job, scope, { entries, unread, elapsedMs: Date.now() - startedAt });
   return publish(job, assess(job, { before: ledger.checkpoint, entries, review, unread }));

@@ -31,7 +31,7 @@ const finding: z.ZodType<Finding> = z.object({
   proof: z.enum(["confirmed", "latent", "unchecked"]),
 });
 
-/** Opens each inline comment. It outlives the summary, and changes only when a latent finding is proven. */
+/** Opens each inline comment. It outlives the summary, and changes only when its finding is better proven. */
 export const THREAD_STATE = z.object({
   finding,
   /** The commit whose lines the finding names. */

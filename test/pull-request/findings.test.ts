@@ -385,3 +385,43 @@ describe("dismissing", () => {
     expect(summary()).toContain("1 finding suppressed by learnings");
   });
 });
+
+describe("a finding posted without verification", () => {
+  async function setUpUnchecked(verify) {
+    const scene = await setUpPullRequest({ ...ONE_BUG, handlers: { verify } });
+    expect(await scene.run({ verify: false })).toMatchObject({ exitCode: 1 });
+    expect(scene.threadOf("one").body).toContain("unchecked");
+    return scene;
+  }
+
+  test("is withdrawn when a later run refutes it", async () => {
+    const { run, threadOf } = await setUpUnchecked(REFUTED);
+
+    expect(await run()).toMatchObject({ standing: [], exitCode: 0 });
+    expect(threadOf("one").body).toContain("**Withdrawn:**");
+    expect(await run()).toMatchObject({ standing: [], calls: [] });
+  });
+
+  test.for([
+    ["confirmed", true, 1],
+    ["latent", false, 0],
+  ])("becomes %s in its one comment", async ([proof, impactConfirmed, exitCode]) => {
+    const { run, threadOf, commented } = await setUpUnchecked((call) => ({
+      ...bugFinder().verify(call),
+      impactConfirmed,
+    }));
+
+    expect(await run()).toMatchObject({ exitCode, review: { findings: [{ proof }] } });
+    expect(threadOf("one").body).not.toContain("unchecked");
+    expect(commented()).toEqual(["one"]);
+    expect(await run()).toMatchObject({ calls: [], writes: ["POST statuses"] });
+  });
+
+  test("stands without a verdict, and is tried again", async () => {
+    const { run, model } = await setUpUnchecked(new Raw({ status: 400 }));
+
+    expect(await run()).toMatchObject({ status: "incomplete", standing: ["one"] });
+    model.handlers.verify = bugFinder().verify;
+    expect(await run()).toMatchObject({ status: "complete", review: { findings: [{ proof: "confirmed" }] } });
+  });
+});

@@ -1,0 +1,27 @@
+import pMap from "p-map";
+import { createCodebase } from "../context/codebase.ts";
+import type { Dropped, Finding } from "../core/finding.ts";
+import type { Models } from "../core/model.ts";
+import { verifyClaim, type Upheld } from "../verify/verify.ts";
+import type { ReviewJob } from "./job.ts";
+import { maskingReplies } from "./mask-replies.ts";
+import { redactJob } from "./redact.ts";
+import { concurrencyOf } from "./run.ts";
+
+/** Gives findings that were reported unchecked the verification that they missed. */
+export async function verifyEarlier(
+  findings: Finding[],
+  job: ReviewJob & { models: Models; signal: AbortSignal },
+): Promise<(Upheld | Dropped)[]> {
+  const { models, settings, signal } = job;
+  const { change, source, wholeDiff: files } = await redactJob(job, { kept: [], unread: new Map() });
+  const codebase = createCodebase(source, files);
+  const verifier = { change, files, codebase, models: maskingReplies(models), settings, signal };
+  try {
+    return await pMap(findings, (finding) => verifyClaim({ finding, lookups: [] }, [], verifier), {
+      concurrency: concurrencyOf(models, settings),
+    });
+  } finally {
+    codebase.close();
+  }
+}
