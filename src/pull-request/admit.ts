@@ -1,14 +1,11 @@
 import { byImportance, isAtLeast } from "../core/finding.ts";
-import { matchingLearning } from "../filter/learnings.ts";
-import type { Subject } from "./job.ts";
+import { asHidden, type Policy } from "./hidden.ts";
 import type { Entry } from "./ledger.ts";
 
-type Policy = Pick<Subject, "settings" | "learnings">;
-
-/** The findings that count, worst first. A learning that was added later also silences those already made. */
-export function standingOf(entries: Entry[], { learnings }: Policy): Entry[] {
+/** The findings that count, worst first. A later learning or setting also silences those already made. */
+export function standingOf(entries: Entry[], policy: Policy): Entry[] {
   return entries
-    .filter(({ status, finding }) => status === "open" && !matchingLearning(finding, learnings))
+    .filter(({ status, finding }) => status === "open" && !asHidden(finding, policy))
     .sort((a, b) => byImportance(a.finding, b.finding));
 }
 

@@ -3,6 +3,7 @@ import type { Review, Unread } from "../core/report.ts";
 import { shortHash } from "../core/text.ts";
 import { oversizedPaths } from "../report/coverage.ts";
 import { describeWholeDiff, pendingAfter } from "./files.ts";
+import { asHidden } from "./hidden.ts";
 import type { Subject } from "./job.ts";
 import type { Entry } from "./ledger.ts";
 import { hashFilters } from "./scope.ts";
@@ -50,7 +51,7 @@ export function assess(subject: Subject, { before, entries, review, unread }: Ob
       learned: [...new Set([...(continued?.learned ?? []), ...learned])],
     },
     entries: [
-      ...entries.map((entry) => withProof(entry, review.findings, head)),
+      ...entries.map((entry) => withProof(withRating(entry, review.dropped, subject), review.findings, head)),
       ...withUniqueIds(fresh, taken).map((finding): Entry => ({
         finding,
         head,
@@ -84,6 +85,23 @@ function withProof(entry: Entry, findings: Finding[], head: string): Entry {
   if (!finding) return entry;
   const comment = entry.comment === "posted" ? "posted" : "due";
   return { ...entry, finding, head, provenAt: head, doubtful: false, comment };
+}
+
+/** A hidden finding must not swallow a repeat that the settings would let through. */
+function withRating(entry: Entry, dropped: Dropped[], subject: Subject): Entry {
+  const { finding } = entry;
+  if (!asHidden(finding, subject)) return entry;
+  const rerated = dropped
+    .filter(({ reason, sameAs }) => reason === "duplicate" && sameAs === finding.id)
+    .filter(({ proof }) => proof !== "unchecked" || finding.proof === "unchecked")
+    .map(({ confidence = finding.confidence, severity = finding.severity, category = finding.category }) => ({
+      ...finding,
+      confidence,
+      severity,
+      category,
+    }))
+    .find((candidate) => !asHidden(candidate, subject));
+  return rerated ? { ...entry, finding: rerated } : entry;
 }
 
 function readingOf({ status, change, passes, models, warnings }: Review, before: Reading | undefined): Reading {

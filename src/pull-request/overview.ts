@@ -5,6 +5,7 @@ import { plural } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
 import { standingOf } from "./admit.ts";
 import type { Assessment } from "./assessment.ts";
+import { asHidden } from "./hidden.ts";
 import type { Subject } from "./job.ts";
 import type { Entry } from "./ledger.ts";
 
@@ -25,7 +26,7 @@ export function overviewOf(subject: Subject, assessment: Assessment, entries: En
     change,
     summary: position.summary,
     findings: standing.filter(({ comment }) => comment !== "held").map(({ finding }) => finding),
-    dropped: [...entries.flatMap((entry) => asDropped(entry, standing, subject)), ...work.dropped],
+    dropped: [...entries.flatMap((entry) => asDropped(entry, subject)), ...work.dropped],
     files,
     passes,
     packing,
@@ -41,12 +42,13 @@ export function isBehind({ pullRequest }: Subject, { position }: Assessment): bo
   return position.head !== pullRequest.head || position.baseBranch !== pullRequest.baseBranch;
 }
 
-function asDropped(entry: Entry, standing: Entry[], { settings }: Subject): Dropped[] {
+function asDropped(entry: Entry, subject: Subject): Dropped[] {
   const { finding, status, comment } = entry;
   if (status !== "open") return [];
-  if (!standing.includes(entry)) return [{ ...finding, reason: "learned", detail: "A learning now suppresses it." }];
+  const hidden = asHidden(finding, subject);
+  if (hidden) return [hidden];
   if (comment !== "held") return [];
-  return [{ ...finding, reason: "over-cap", detail: `Beyond maxFindings (${settings.maxFindings}).` }];
+  return [{ ...finding, reason: "over-cap", detail: `Beyond maxFindings (${subject.settings.maxFindings}).` }];
 }
 
 /** What keeps the pull request from being fully judged, besides what the pipeline reports. */

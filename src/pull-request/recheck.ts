@@ -4,6 +4,7 @@ import { overlaps, placeOf, type Finding } from "../core/finding.ts";
 import type { Contents } from "../core/forge.ts";
 import { startDeadline } from "../review/deadline.ts";
 import { recheckFindings } from "../review/recheck.ts";
+import { isFilteredOut } from "./hidden.ts";
 import type { PullRequestJob } from "./job.ts";
 import type { Entry } from "./ledger.ts";
 import { terrainOf, withCurrentText } from "./relocate.ts";
@@ -16,7 +17,8 @@ export async function recheck(job: PullRequestJob, entries: Entry[]): Promise<En
   const doubtful: Finding[] = [];
   for (const entry of entries) {
     const isDue = entry.doubtful && entry.status === "open" && entry.head === job.pullRequest.head;
-    if (isDue && (await isReadable(entry.finding, job.contents))) doubtful.push(entry.finding);
+    if (isDue && !isFilteredOut(entry.finding, job) && (await isReadable(entry.finding, job.contents)))
+      doubtful.push(entry.finding);
   }
   const gone = await settleDeleted(doubtful, job.contents);
   const from = (origin: Finding["origin"]): Finding[] =>

@@ -1,5 +1,6 @@
 import { startDeadline } from "../review/deadline.ts";
 import { verifyEarlier } from "../review/verify-earlier.ts";
+import { isFilteredOut } from "./hidden.ts";
 import type { PullRequestJob } from "./job.ts";
 import type { Entry } from "./ledger.ts";
 import { minutesLeft } from "./read-scope.ts";
@@ -9,7 +10,8 @@ import { changeOf } from "./scope.ts";
 export async function settleUnchecked(job: PullRequestJob, entries: Entry[], elapsedMs: number): Promise<Entry[]> {
   const { contents, settings, learnings, verify } = job;
   const due = entries.filter(
-    ({ status, doubtful, finding }) => status === "open" && !doubtful && finding.proof === "unchecked",
+    ({ status, doubtful, finding }) =>
+      status === "open" && !doubtful && finding.proof === "unchecked" && !isFilteredOut(finding, job),
   );
   const models = verify && due.length > 0 ? await job.openModels() : undefined;
   if (!models) return entries;

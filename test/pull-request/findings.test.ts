@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { readForgeLearnings } from "../../src/run/forge-learnings.ts";
 import { bugFinder, buggy } from "../support/bug-finder.ts";
-import { CONFIRMED, Raw, REFUTED } from "../support/model-server.ts";
+import { CONFIRMED, NO_FINDINGS, Raw, REFUTED } from "../support/model-server.ts";
 import { code, setUpPullRequest } from "../support/pull-request.ts";
 import { scratchFolder } from "../support/repository.ts";
 
@@ -192,7 +192,7 @@ describe("a latent finding whose harm a later review shows", () => {
   }
 
   test("is raised under its id and in its one comment, and fails the gate from then on", async () => {
-    const { pull, run, id, commented, threadOf, summaries, status } = await setUpLatent();
+    const { pull, run, model, id, commented, threadOf, summaries, status } = await setUpLatent();
     const raised = { exitCode: 1, review: { findings: [{ id, proof: "confirmed", severity: "high" }], dropped: [] } };
 
     expect(await run()).toMatchObject(raised);
@@ -201,7 +201,8 @@ describe("a latent finding whose harm a later review shows", () => {
     expect((await run()).writes).toEqual(["POST statuses"]);
 
     pull.remove(summaries()[0]);
-    expect(await run({ settings: { pathFilters: ["!a.ts"] } })).toMatchObject(raised);
+    model.handlers.find = NO_FINDINGS;
+    expect(await run()).toMatchObject(raised);
     expect(commented()).toEqual(["one"]);
   });
 
@@ -423,5 +424,39 @@ describe("a finding posted without verification", () => {
     expect(await run()).toMatchObject({ status: "incomplete", standing: ["one"] });
     model.handlers.verify = bugFinder().verify;
     expect(await run()).toMatchObject({ status: "complete", review: { findings: [{ proof: "confirmed" }] } });
+  });
+});
+
+describe("a setting that changes later", () => {
+  test.for([{ confidenceThreshold: 0.99 }, { pathFilters: ["!a.ts"] }])(
+    "%j hides a finding while it holds",
+    async (settings) => {
+      const { run, model, commented, status } = await setUpPullRequest(ONE_BUG);
+      await run();
+
+      expect(await run({ settings })).toMatchObject({ standing: [], exitCode: 0 });
+      expect(status().state).toBe("success");
+
+      model.handlers.find = NO_FINDINGS;
+      expect(await run()).toMatchObject({ standing: ["one"], exitCode: 1 });
+      expect(commented()).toEqual(["one"]);
+    },
+  );
+
+  test("does not hide a finding that is found again above the new threshold", async () => {
+    const { run, model, commented } = await setUpPullRequest(ONE_BUG);
+    await run();
+    model.handlers.find = bugFinder({ fields: () => ({ confidence: 1 }) }).find;
+
+    expect(await run({ settings: { confidenceThreshold: 0.99 } })).toMatchObject({ standing: ["one"], exitCode: 1 });
+    expect(commented()).toEqual(["one"]);
+  });
+
+  test("does not hide a key in a secret file, which no filter keeps from the checks", async () => {
+    const after = { ".env": `TOKEN=ghp_${"aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hL3nR6"}\n` };
+    const { run } = await setUpPullRequest({ ...ONE_BUG, after });
+    await run();
+
+    expect((await run({ settings: { pathFilters: ["src/**"] } })).review.findings).toMatchObject([{ path: ".env" }]);
   });
 });
