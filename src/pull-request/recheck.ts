@@ -86,7 +86,9 @@ async function askTheVerifier(findings: Finding[], job: PullRequestJob): Promise
 async function askTheChecks(findings: Finding[], { files: wholeDiff, source }: Contents): Promise<Verdicts> {
   const verdicts: Verdicts = new Map();
   if (findings.length === 0) return verdicts;
-  const files = wholeDiff.filter((file) => findings.some(({ path }) => path === file.path));
+  // A broken import is found from the file that it cites, not from its own.
+  const paths = new Set(findings.flatMap((finding) => [finding, ...finding.evidence]).map(({ path }) => path));
+  const files = wholeDiff.filter(({ path, oldPath = path }) => paths.has(path) || paths.has(oldPath));
   const found = await runChecks({ files, wholeDiff, source }).catch(unlessForgeFails);
   if (!found) return verdicts;
   const unclaimed = new Set(found);
@@ -101,6 +103,8 @@ async function askTheChecks(findings: Finding[], { files: wholeDiff, source }: C
       verdicts.set(earlier.id, { ...current, id: earlier.id, state: "standing" });
     }
   }
-  for (const { id, path } of findings) if (!verdicts.has(id) && !unreadable.has(path)) verdicts.set(id, "fixed");
+  for (const finding of findings.filter(({ id }) => !verdicts.has(id))) {
+    if (![finding, ...finding.evidence].some(({ path }) => unreadable.has(path))) verdicts.set(finding.id, "fixed");
+  }
   return verdicts;
 }

@@ -460,3 +460,18 @@ describe("a setting that changes later", () => {
     expect((await run({ settings: { pathFilters: ["src/**"] } })).review.findings).toMatchObject([{ path: ".env" }]);
   });
 });
+
+test("a broken import stands through a push that does not mend it", async () => {
+  const { pull, run } = await setUpPullRequest({
+    before: { "lib.ts": "export const total = 1;\n", "use.ts": 'import { total } from "./lib.ts";\n' },
+    after: { "lib.ts": null, "use.ts": 'import { total } from "./lib.ts";\nshow(total);\n' },
+  });
+  const broken = [{ ruleId: "correctness/broken-import", path: "use.ts" }];
+  expect((await run()).review.findings).toMatchObject(broken);
+
+  pull.push({ "other.ts": "other();\n" });
+  expect((await run()).review.findings).toMatchObject(broken);
+
+  pull.push({ "use.ts": "show(1);\n" });
+  expect((await run()).review.findings).toEqual([]);
+});
