@@ -1,5 +1,6 @@
 import type { FileDiff, Side } from "./change.ts";
 import type { Source } from "./source.ts";
+import type { Warning } from "./warning.ts";
 
 export type ForgeKind = "github" | "gitea" | "gitlab";
 
@@ -123,6 +124,8 @@ export interface Forge {
   /** Our own threads on the repository's merged pull requests, newest first, in a bounded number of requests. */
   readMergedThreads(): Promise<(Thread & { pullRequestUrl: string })[]>;
   canWrite(login: string): Promise<boolean>;
+  /** What had to be guessed so far, where a report should say so. */
+  warnings?(): Warning[];
 
   /** One batch where the forge has them. After any outcome but `done`, some of the comments may exist. */
   createReview(review: { head: string; body: string; comments: InlineComment[] }): Promise<Write>;

@@ -33,7 +33,7 @@ export function overviewOf(subject: Subject, assessment: Assessment, entries: En
     models: position.reading.models,
     usage,
     gate: judgeGate({ status, standing: standing.map(({ finding }) => finding), files }, subject.settings),
-    warnings: [...gaps, ...position.reading.warnings, ...subject.warnings],
+    warnings: [...gaps, ...position.reading.warnings, ...subject.warnings, ...(subject.forge.warnings?.() ?? [])],
   };
 }
 

@@ -46,6 +46,7 @@ export function createGitHubForge(target: PullRequestTarget, options: ForgeOptio
     readHistory: () => readHistory(source),
     readMergedThreads: () => readMergedThreads(source),
     canWrite: memoize((login: string) => canWrite(api, login)),
+    warnings: () => identity.warnings(),
 
     createReview: (review) => createReview(source, review),
     createComment: (body) =>

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { ReticleError } from "../../core/error.ts";
 import type { PullRequestTarget } from "../../core/forge.ts";
 import type { Environment } from "../../core/settings.ts";
+import type { Warning } from "../../core/warning.ts";
 import type { Api } from "../api.ts";
 import { isAppToken, type GraphQl } from "./graphql.ts";
 import { Account } from "./replies.ts";
@@ -15,6 +16,7 @@ export class Identity {
   readonly #target: PullRequestTarget;
   readonly #env: Environment;
   #login: string | undefined;
+  #isGuessed = false;
 
   constructor(api: Api, graphQl: GraphQl, target: PullRequestTarget, env: Environment) {
     this.#api = api;
@@ -34,6 +36,16 @@ export class Identity {
     this.#login = z.object({ user: Account }).safeParse(createdComment).data?.user?.login ?? this.#login;
   }
 
+  /** Only a write shows that the guess was wrong, and the next run has no safe way to know it. */
+  warnings(): Warning[] {
+    if (!this.#isGuessed || this.#login === ACTIONS_LOGIN) return [];
+    const message =
+      `GitHub would not say whose token this is, so it was taken for ${ACTIONS_LOGIN}, but it writes as ${this.#login}. ` +
+      "Such a run misses its earlier comments, and pays for a whole review. " +
+      "Let it reach GitHub's GraphQL API, or use the token of Actions or a personal access token.";
+    return [{ code: "identity", message }];
+  }
+
   async #ask(): Promise<string> {
     const { apiUrl, token } = this.#target;
     // `/user` refuses the tokens of Apps, that of Actions among them.
@@ -44,7 +56,10 @@ export class Identity {
       : ((await askRest()) ?? (await this.#graphQl.readViewer()));
     if (login !== undefined) return login === "github-actions" ? ACTIONS_LOGIN : login;
     // An outage passes, but behind a relay without GraphQL no later try would do better than the likeliest App.
-    if (this.#env.GITHUB_ACTIONS === "true" || this.#graphQl.isAbsent) return ACTIONS_LOGIN;
+    if (this.#env.GITHUB_ACTIONS === "true" || this.#graphQl.isAbsent) {
+      this.#isGuessed = true;
+      return ACTIONS_LOGIN;
+    }
     throw new ReticleError(
       "forge",
       "GitHub would not say whose token this is, so our own comments cannot be told from others'. " +

@@ -1,0 +1,19 @@
+import { expect, test } from "vitest";
+import { buggy } from "../support/bug-finder.ts";
+import { code, setUpPullRequest } from "../support/pull-request.ts";
+
+const ONE_BUG = { before: { "a.ts": code("a") }, after: { "a.ts": code("a", { 5: buggy("one") }) } };
+const codesOf = ({ review }) => review.warnings.map((warning) => warning.code);
+
+test.for([
+  ["reviewer[bot]", true],
+  ["github-actions[bot]", false],
+])("without GraphQL, a rerun as %s warns that its account was mistaken: %s", async ([login, warns]) => {
+  const { github, run, summary } = await setUpPullRequest(ONE_BUG);
+  github.inject({ at: /graphql/, status: 404, times: Infinity });
+  const token = github.addToken({ login });
+  await run({ token });
+
+  expect(codesOf(await run({ token })).includes("identity")).toBe(warns);
+  expect(summary().includes("personal access token")).toBe(warns);
+});
