@@ -10,6 +10,7 @@ const PAYLOAD = z.object({
   pull_request: z.object({ number: z.number(), merged: z.boolean().nullish() }).nullish(),
   issue: z.object({ number: z.number(), pull_request: z.unknown().optional() }).nullish(),
   comment: z.object({ body: z.string().nullish(), user: z.object({ login: z.string() }).nullish() }).nullish(),
+  repository: z.object({ default_branch: z.string().nullish() }).nullish(),
   merge_group: z.object({ head_sha: z.string().optional() }).nullish(),
 });
 type Payload = z.infer<typeof PAYLOAD>;
@@ -43,6 +44,11 @@ function occasionOfComment({ action = "created", pull_request: pullRequest, issu
   const trigger = triggerOfComment({ body: comment?.body ?? "", author: comment?.user?.login ?? "" });
   if (trigger) return { kind: "pull-request", number, trigger };
   return { kind: "nothing", reason: "No line of the comment starts with /reticle review or /reticle dismiss." };
+}
+
+/** For a forge that does not name it. */
+export async function readDefaultBranch(env: Environment): Promise<string | undefined> {
+  return (await readPayload(env.GITHUB_EVENT_PATH)).repository?.default_branch || undefined;
 }
 
 async function readPayload(path: string | undefined): Promise<Payload> {

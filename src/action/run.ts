@@ -11,7 +11,7 @@ import { isUnprivileged } from "../pull-request/skip.ts";
 import type { Trigger } from "../pull-request/trigger.ts";
 import { setStatus } from "../pull-request/write.ts";
 import { reportFailure, reviewTarget } from "../run/review-target.ts";
-import { readOccasion } from "./event.ts";
+import { readDefaultBranch, readOccasion } from "./event.ts";
 import { readInput, readLayers } from "./inputs.ts";
 import { screenKeyless } from "./keyless.ts";
 import { showError, showNotReviewed, showReview } from "./outcome.ts";
@@ -70,6 +70,7 @@ async function review(step: Step, target: PullRequestTarget, trigger: Trigger): 
     trigger,
     env,
     post: true,
+    defaultBranch: await readDefaultBranch(env),
     layers: { ...readLayers(env), trustRepositoryFile },
     checkout: await findRoot({ cwd, env }).catch(() => undefined),
     // A runner's disk is either thrown away or shared with other repositories' jobs.

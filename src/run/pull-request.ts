@@ -53,7 +53,7 @@ export async function planPullRequest(options: InProcess<PullRequestOptions>): P
     const { checkpoint } = await look(subject);
     const { lineup, warnings } = await chooseLineup({ settings, env, untrustedPrices });
     const change = changeOf(subject, await decideScope(subject, checkpoint));
-    change.warnings.push(...loaded.warnings, ...warnings);
+    change.warnings.push(...loaded.warnings, ...(forge.warnings?.() ?? []), ...warnings);
     return await planChange({ change, source: contents.source, settings, verify, lineup });
   } finally {
     await contents.source.close();

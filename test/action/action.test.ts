@@ -10,6 +10,7 @@ import { runAction } from "../../src/action/run.ts";
 import { writeJobSummary } from "../../src/action/step.ts";
 import { WORKFLOW_TEXT } from "../../src/action/workflow.ts";
 import { bugFinder, buggy } from "../support/bug-finder.ts";
+import { hideDefaultBranch } from "../support/github/unnamed-default.ts";
 import { Raw } from "../support/model-server.ts";
 import { code, setUpPullRequest } from "../support/pull-request.ts";
 import { cleanEnvironment, scratchFolder } from "../support/repository.ts";
@@ -344,4 +345,14 @@ test("action.yml and the manual have every input and output, and only the token 
   expect(Object.keys(inputs).filter((name) => "default" in inputs[name])).toEqual(["github-token"]);
   for (const name of Object.keys({ ...inputs, ...outputs })) expect(manual).toContain(`\`${name}\``);
   expect(manual).toContain(WORKFLOW_TEXT);
+});
+
+test("the event names the default branch where the API does not, so a stacked base sets no rules", async () => {
+  const { github, pull, step } = await setUpAction(ONE_BUG);
+  github.repository.branches.stack = github.repository.branches.main;
+  github.commitToBase({ ".reticle.yaml": 'pathFilters: ["!a.ts"]\n' }, "stack");
+  pull.update({ base: "stack" });
+  hideDefaultBranch(github, pull, "stack");
+
+  expect(await step()).toMatchObject({ outputs: { findings: "1" }, annotations: [] });
 });

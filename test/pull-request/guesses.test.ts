@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { buggy } from "../support/bug-finder.ts";
+import { hideDefaultBranch } from "../support/github/unnamed-default.ts";
 import { code, setUpPullRequest } from "../support/pull-request.ts";
 
 const ONE_BUG = { before: { "a.ts": code("a") }, after: { "a.ts": code("a", { 5: buggy("one") }) } };
@@ -16,4 +17,12 @@ test.for([
 
   expect(codesOf(await run({ token })).includes("identity")).toBe(warns);
   expect(summary().includes("personal access token")).toBe(warns);
+});
+
+test("a base branch that stands in for the default branch is warned of", async () => {
+  const { github, pull, run } = await setUpPullRequest(ONE_BUG);
+  expect(codesOf(await run())).not.toContain("default-branch");
+
+  hideDefaultBranch(github, pull, "main");
+  expect(codesOf(await run())).toContain("default-branch");
 });

@@ -25,7 +25,7 @@ export function createGiteaForge(target: PullRequestTarget, options: ForgeOption
     largestPage: "page=1&limit=50",
     writeGapMs: 0,
   });
-  const pulls = new PullReader(api, target);
+  const pulls = new PullReader(api, target, options.defaultBranch);
   const source = { api, number, ownLogin: memoize(async () => token && readOwnLogin(api, apiUrl, options.env)) };
 
   return {
@@ -40,6 +40,7 @@ export function createGiteaForge(target: PullRequestTarget, options: ForgeOption
     readHistory: () => readHistory(source),
     readMergedThreads: () => readMergedThreads(source),
     canWrite: memoize((login: string) => canWrite(api, apiUrl, login)),
+    warnings: () => pulls.warnings(),
 
     createReview: (review) => createReview(source, review),
     createComment: (body) => api.write(`POST /issues/${number}/comments`, { body }),

@@ -23,7 +23,7 @@ export function createGitHubForge(target: PullRequestTarget, options: ForgeOptio
   const { env } = options;
   const api = connect(target, options);
   const graphQl = new GraphQl(api, target, env);
-  const pulls = new PullReader(api, target);
+  const pulls = new PullReader(api, target, options.defaultBranch);
   const identity = new Identity(api, graphQl, target, env);
   const details = new DetailsReader(graphQl);
   const source = {
@@ -46,7 +46,7 @@ export function createGitHubForge(target: PullRequestTarget, options: ForgeOptio
     readHistory: () => readHistory(source),
     readMergedThreads: () => readMergedThreads(source),
     canWrite: memoize((login: string) => canWrite(api, login)),
-    warnings: () => identity.warnings(),
+    warnings: () => [...pulls.warnings(), ...identity.warnings()],
 
     createReview: (review) => createReview(source, review),
     createComment: (body) =>

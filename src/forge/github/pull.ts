@@ -1,4 +1,5 @@
 import type { PullRequest, PullRequestTarget } from "../../core/forge.ts";
+import type { Warning } from "../../core/warning.ts";
 import type { Api } from "../api.ts";
 import { webUrlOf } from "../hosts.ts";
 import { headMoved } from "../remote.ts";
@@ -11,10 +12,13 @@ export class PullReader {
   readonly #api: Api;
   readonly #target: PullRequestTarget;
   readonly #replies = new Map<string, PullReply>();
+  readonly #defaultBranch: string | undefined;
+  #guessedBranch: string | undefined;
 
-  constructor(api: Api, target: PullRequestTarget) {
+  constructor(api: Api, target: PullRequestTarget, defaultBranch: string | undefined) {
     this.#api = api;
     this.#target = target;
+    this.#defaultBranch = defaultBranch;
     this.repositoryUrl = `${webUrlOf(target.apiUrl)}/${target.repository}`;
   }
 
@@ -23,12 +27,22 @@ export class PullReader {
     const reply = await this.#api.get(`/pulls/${number}`, PullReply);
     this.#replies.set(reply.head.sha, reply);
     this.repositoryUrl = /^(https?:\/\/\S+)\/pulls?\/\d+$/.exec(reply.html_url ?? "")?.[1] ?? this.repositoryUrl;
-    const defaultBranch =
+    const named =
       reply.base.repo?.default_branch ??
       (await this.#api.find(`${apiUrl}/repos/${repository}`, RepositoryReply))?.default_branch ??
-      reply.base.ref;
+      this.#defaultBranch;
+    const defaultBranch = named ?? reply.base.ref;
+    if (named === undefined) this.#guessedBranch = defaultBranch;
     const url = `${this.repositoryUrl}/${forge === "github" ? "pull" : "pulls"}/${number}`;
     return toPullRequest(reply, repository, { number, url, defaultBranch });
+  }
+
+  warnings(): Warning[] {
+    if (this.#guessedBranch === undefined) return [];
+    const message =
+      `The forge does not name the default branch, so the settings of the base branch, ${this.#guessedBranch}, were trusted. ` +
+      `Let the token read /repos/${this.#target.repository}.`;
+    return [{ code: "default-branch", message }];
   }
 
   async replyFor({ head }: PullRequest): Promise<PullReply> {
