@@ -13,7 +13,7 @@ import { setStatus } from "../pull-request/write.ts";
 import { reportFailure, reviewTarget } from "../run/review-target.ts";
 import { readDefaultBranch, readOccasion } from "./event.ts";
 import { readInput, readLayers } from "./inputs.ts";
-import { screenKeyless } from "./keyless.ts";
+import { screenKeyless, screenTurnedAway } from "./keyless.ts";
 import { showError, showNotReviewed, showReview } from "./outcome.ts";
 import { writeSarif } from "./sarif-file.ts";
 import { annotate, log, type Step } from "./step.ts";
@@ -81,6 +81,7 @@ async function review(step: Step, target: PullRequestTarget, trigger: Trigger): 
       reviewed = pullRequest;
       return screenKeyless(pullRequest, settings, env);
     },
+    screenReview: (work, subject) => screenTurnedAway(work, subject, env),
     onProgress(progress) {
       if (progress.kind === "note") log(step, progress.message);
     },

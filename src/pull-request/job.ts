@@ -1,6 +1,7 @@
 import type { Contents, Forge, PullRequest } from "../core/forge.ts";
 import type { Models } from "../core/model.ts";
-import type { OnProgress } from "../core/report.ts";
+import type { NotReviewed } from "../core/pull-request-result.ts";
+import type { OnProgress, Review } from "../core/report.ts";
 import type { Learning, Settings } from "../core/settings.ts";
 import type { Warning } from "../core/warning.ts";
 import type { CanWrite } from "./dismissals.ts";
@@ -24,6 +25,8 @@ export interface Subject {
 export interface PullRequestJob extends Subject {
   /** Called only when a model is needed. Every call gives the same models, so that one cap covers the run. */
   openModels(): Promise<Models | undefined>;
+  /** Sees what was read before anything is written, and may pass the pull request over after all. */
+  screenReview?: (review: Review, subject: Subject) => NotReviewed | undefined;
   /** False writes nothing. */
   post: boolean;
   signal?: AbortSignal;

@@ -25,7 +25,9 @@ export async function reviewPullRequest(job: PullRequestJob): Promise<PullReques
   const entries = await settleUnchecked(job, rechecked, Date.now() - startedAt);
   const { unread } = await triage(contents.files, settings, contents.source);
   const review = await readScope(job, scope, { entries, unread, elapsedMs: Date.now() - startedAt });
-  return publish(job, assess(job, { before: ledger.checkpoint, entries, review, unread }));
+  return (
+    job.screenReview?.(review, job) ?? publish(job, assess(job, { before: ledger.checkpoint, entries, review, unread }))
+  );
 }
 
 /** Writes the summary and the status again from what is known, with no model. */

@@ -10,7 +10,7 @@ import type { ForgeOptions } from "../forge/options.ts";
 import { openModels } from "../model/open.ts";
 import { rememberPermissions } from "../pull-request/dismissals.ts";
 import { showFailure } from "../pull-request/failure.ts";
-import type { Subject } from "../pull-request/job.ts";
+import type { PullRequestJob, Subject } from "../pull-request/job.ts";
 import { reviewPullRequest } from "../pull-request/review.ts";
 import { matchSkipRule } from "../pull-request/skip.ts";
 import { asksForReview, type Trigger } from "../pull-request/trigger.ts";
@@ -32,6 +32,7 @@ export interface TargetOptions extends ForgeOptions {
   onProgress?: OnProgress;
   /** Sees what is about to be reviewed, and may pass it over, or refuse by throwing. */
   screen?: (subject: Pick<Subject, "pullRequest" | "settings">) => NotReviewed | undefined;
+  screenReview?: PullRequestJob["screenReview"];
 }
 
 /**
@@ -39,7 +40,7 @@ export interface TargetOptions extends ForgeOptions {
  * may want to try again; when it gives up, it calls `reportFailure`.
  */
 export async function reviewTarget(options: TargetOptions): Promise<PullRequestResult> {
-  const { target, trigger, post, env, signal, onProgress } = options;
+  const { target, trigger, post, env, signal, onProgress, screenReview } = options;
   const forge = await openForge(target, options);
   const canWrite = rememberPermissions(forge);
   if ("by" in trigger && !(await canWrite(trigger.by))) {
@@ -61,7 +62,7 @@ export async function reviewTarget(options: TargetOptions): Promise<PullRequestR
     const modelOptions = { settings, untrustedPrices, env, cache, budget, download, signal, onProgress };
     const subject: Subject = { forge, canWrite, trigger, pullRequest, contents, settings, learnings, warnings, verify };
     const open = (): Promise<Models | undefined> => (models ??= openModels(modelOptions));
-    return await reviewPullRequest({ ...subject, openModels: open, post, signal, onProgress });
+    return await reviewPullRequest({ ...subject, openModels: open, screenReview, post, signal, onProgress });
   } finally {
     await close(contents, models);
   }

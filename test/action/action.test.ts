@@ -356,3 +356,19 @@ test("the event names the default branch where the API does not, so a stacked ba
 
   expect(await step()).toMatchObject({ outputs: { findings: "1" }, annotations: [] });
 });
+
+test.for([
+  ["a fork", { fork: true }, 401, "not-reviewed"],
+  ["Dependabot", { author: "dependabot[bot]" }, 401, "not-reviewed"],
+  ["a fork", { fork: true }, 400, "incomplete"],
+  ["a branch", {}, 401, "incomplete"],
+])("%s (%j) whose keyless endpoint answers %i is %s", async ([, pull, answer, status]: any) => {
+  const { step, writes } = await setUpAction({ ...ONE_BUG, pull, handlers: { find: new Raw({ status: answer }) } });
+  const isPassedOver = status === "not-reviewed";
+
+  const result = await step();
+
+  expect(result).toMatchObject({ exitCode: isPassedOver ? 0 : 3, outputs: { status } });
+  expect(result.jobSummary.includes("GitHub gives no secrets")).toBe(isPassedOver);
+  expect(writes().length === 0).toBe(isPassedOver);
+});
