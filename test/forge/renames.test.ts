@@ -46,6 +46,6 @@ describe.for([
     expect(await readFiles()).toMatchObject([EDITED, SAME]);
 
     host.inject({ at: /edited\.ts/, times: Infinity });
-    expect((await readFiles()).map(({ unavailable }) => unavailable)).toEqual(["too-large", undefined]);
+    expect((await readFiles()).map(({ unavailable }) => unavailable)).toEqual(["unreadable", undefined]);
   });
 });

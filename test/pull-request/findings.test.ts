@@ -422,7 +422,7 @@ describe("a finding posted without verification", () => {
     const { run, model } = await setUpUnchecked(new Raw({ status: 400 }));
 
     expect(await run()).toMatchObject({ status: "incomplete", standing: ["one"] });
-    model.handlers.verify = bugFinder().verify;
+    Object.assign(model.handlers, bugFinder());
     expect(await run()).toMatchObject({ status: "complete", review: { findings: [{ proof: "confirmed" }] } });
   });
 });
@@ -446,7 +446,7 @@ describe("a setting that changes later", () => {
   test("does not hide a finding that is found again above the new threshold", async () => {
     const { run, model, commented } = await setUpPullRequest(ONE_BUG);
     await run();
-    model.handlers.find = bugFinder({ fields: () => ({ confidence: 1 }) }).find;
+    Object.assign(model.handlers, bugFinder({ fields: () => ({ confidence: 1 }) }));
 
     expect(await run({ settings: { confidenceThreshold: 0.99 } })).toMatchObject({ standing: ["one"], exitCode: 1 });
     expect(commented()).toEqual(["one"]);
