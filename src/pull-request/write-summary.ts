@@ -26,7 +26,8 @@ export async function writeSummary(subject: Subject, draft: Draft, first: Ledger
   for (let attempt = 1; ; attempt++) {
     const [summary] = ledger.summaries;
     const landed = summary && sent && isSameText(summary.body, sent.publication.summary) ? sent : undefined;
-    if (landed && !hasNews(ledger, draft)) return finish(landed.publication);
+    if (landed && !hasNews(ledger, draft) && !lacksWarning(landed.publication, subject))
+      return finish(landed.publication);
     const isAnothersState = ![draft.seenHead, pullRequest.head, undefined].includes(ledger.checkpoint?.head);
     if (isAnothersState && (await hasMovedOn(subject))) return finish("superseded");
 
@@ -52,6 +53,11 @@ export async function writeSummary(subject: Subject, draft: Draft, first: Ledger
 function hasNews(ledger: Ledger, { entries }: Draft): boolean {
   const known = new Set(entries.map(({ finding }) => finding.id));
   return ledger.entries.some(({ finding }) => !known.has(finding.id));
+}
+
+/** Writing the summary may itself show that a guess was wrong. */
+function lacksWarning({ review }: Publication, { forge }: Subject): boolean {
+  return (forge.warnings?.() ?? []).some(({ code }) => !review.warnings.some((shown) => shown.code === code));
 }
 
 /** Forges trim what they store, and some change its line endings. */

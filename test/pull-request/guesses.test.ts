@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { buggy } from "../support/bug-finder.ts";
+import { bugFinder, buggy } from "../support/bug-finder.ts";
 import { hideDefaultBranch } from "../support/github/unnamed-default.ts";
 import { code, setUpPullRequest } from "../support/pull-request.ts";
 
@@ -10,7 +10,8 @@ test.for([
   ["reviewer[bot]", true],
   ["github-actions[bot]", false],
 ])("without GraphQL, a rerun as %s warns that its account was mistaken: %s", async ([login, warns]) => {
-  const { github, run, summary } = await setUpPullRequest(ONE_BUG);
+  // With the same words, the earlier summary looks like the one just written.
+  const { github, run, summary } = await setUpPullRequest({ ...ONE_BUG, handlers: bugFinder({ reword: false }) });
   github.inject({ at: /graphql/, status: 404, times: Infinity });
   const token = github.addToken({ login });
   await run({ token });
