@@ -10,9 +10,6 @@ import { isUnprivileged } from "../pull-request/skip.ts";
 /** These run with the repository's secrets, whoever the pull request is from. */
 const EVENTS_WITH_SECRETS = ["issue_comment", "pull_request_target"];
 
-/** A report keeps only the words of a model's failure. */
-const KEY_WANTED = "wants a key, and none was sent";
-
 /** A missing key is a fault in the workflow, except where GitHub withholds secrets on purpose. */
 export function screenKeyless(pullRequest: PullRequest, settings: Settings, env: Environment): NotReviewed | undefined {
   const { provider, variable, present } = describeCredentials(settings, env);
@@ -36,9 +33,7 @@ export function screenTurnedAway(
 ): NotReviewed | undefined {
   if (!isUnprivileged(pullRequest) || getsSecrets(pullRequest, env)) return undefined;
   if (files.some(({ outcome }) => outcome === "reviewed")) return undefined;
-  return warnings.some(({ message }) => message.includes(KEY_WANTED))
-    ? passOver(withheld(pullRequest), settings)
-    : undefined;
+  return warnings.some(({ code }) => code === "key-wanted") ? passOver(withheld(pullRequest), settings) : undefined;
 }
 
 function getsSecrets({ fromFork }: PullRequest, env: Environment): boolean {

@@ -14,6 +14,8 @@ const FRAMING_BYTES = 128;
 
 /** What all requests of a run go through. */
 export interface Line {
+  /** Set once the endpoint has asked for a key that it was not given. */
+  keyWanted?: true;
   endpoint: Endpoint;
   meter: Meter;
   retrier: Retrier;

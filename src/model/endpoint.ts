@@ -20,6 +20,8 @@ export interface CallFailure extends Failure {
   /** `now`: the endpoint has adapted its request. `later`: after a wait. `never`: nor will any other call work. */
   retry: "now" | "later" | "no" | "never";
   retryAfterMs?: number;
+  /** The endpoint turned the call away for lack of a key, and none was sent. */
+  keyWanted?: true;
 }
 
 /** `tokens` is undefined when the call may have been billed for an unknown amount, and zero when it was turned away. */

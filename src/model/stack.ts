@@ -2,6 +2,7 @@ import type { Budget, Model, ModelProfile, ModelRequest, Models, Reply, Role } f
 import type { Usage } from "../core/report.ts";
 import type { Settings } from "../core/settings.ts";
 import { NO_USAGE } from "../core/usage.ts";
+import type { Warning } from "../core/warning.ts";
 import { ask, type Line } from "./ask.ts";
 import type { ReplyCache } from "./cache/replies.ts";
 import { createEmbedder } from "./embed.ts";
@@ -9,6 +10,8 @@ import type { Connection } from "./endpoint.ts";
 import { createMeter, type Bill } from "./meter.ts";
 import { readReply } from "./read-reply.ts";
 import { createRetrier } from "./retry.ts";
+
+const KEY_WANTED: Warning = { code: "key-wanted", message: "This endpoint does not work without a key." };
 
 /** One request with its retries. A replayed one carries the usage and time of the original. */
 export interface CallEvent {
@@ -55,7 +58,12 @@ export function stackModels({ endpoint, lineup, warnings }: Connection, options:
     deep: modelFor("deep"),
     embedder: embedder && { embed: (texts, signal) => embedder.embed(texts, orRunEnds(signal)) },
     usage: () => line.meter.usage(),
-    warnings: () => [...warnings, ...line.meter.warnings(), ...(cache?.warnings() ?? [])],
+    warnings: () => [
+      ...warnings,
+      ...line.meter.warnings(),
+      ...(cache?.warnings() ?? []),
+      ...(line.keyWanted ? [KEY_WANTED] : []),
+    ],
     async close() {
       await Promise.all([endpoint.close(), cache?.close()]);
     },
@@ -91,6 +99,7 @@ async function replayOrAsk<T>(
   if (usage.calls > 0) onBill(false, result);
   if (!result.ok) {
     const { cause, message, contextWindow } = result;
+    if (result.keyWanted) line.keyWanted = true;
     return { ok: false, cause, message, ...(contextWindow && { contextWindow }), usage };
   }
   await cache?.put(key, { reply: result.value.text, usage, elapsedMs });

@@ -86,7 +86,9 @@ export function judgeComplaint(complaint: Complaint, party: Party): CallFailure 
   }
   // A 403 with a web page comes from a firewall, which may object to this one prompt alone.
   if (status === 401 || (status === 403 && !/^\s*</.test(details)) || BAD_KEY.test(details)) {
-    if (!party.sendsKey) return hopeless(`${host} wants a key, and none was sent ${said}. Set ${keyVariable}.`);
+    if (!party.sendsKey) {
+      return { ...hopeless(`${host} wants a key, and none was sent ${said}. Set ${keyVariable}.`), keyWanted: true };
+    }
     return hopeless(`${host} did not accept the key for ${model} ${said}. Check ${keyVariable}.`);
   }
   if (status === 404 && !/model|deployment/i.test(details)) {
