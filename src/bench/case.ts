@@ -1,7 +1,8 @@
 import type { Change, FileDiff } from "../core/change.ts";
 import type { Source } from "../core/source.ts";
 import { diffCommits, openCommits } from "../git/commits.ts";
-import { runGit, type Repository } from "../git/run.ts";
+import { readCommitMessages } from "../git/log.ts";
+import type { Repository } from "../git/run.ts";
 
 /** Lines of a file after the change. */
 export interface Spot {
@@ -60,15 +61,13 @@ export interface Commits {
   planted?: { repository: Repository; tree: string };
 }
 
-const MAX_COMMIT_MESSAGES = 100;
-
 export async function openCase(
   labels: Pick<BenchCase, "id" | "repo" | "bugs">,
   { repository, base, head, planted = { repository, tree: head } }: Commits,
 ): Promise<BenchCase> {
   const [files, log] = await Promise.all([
     diffCommits(planted.repository, base, planted.tree),
-    readLog(repository, "%B", ["--no-merges", "--reverse", `--max-count=${MAX_COMMIT_MESSAGES}`, `${base}..${head}`]),
+    readCommitMessages(repository, { base, tip: head }),
   ]);
   const words = { label: labels.id, title: "", description: "", commitMessages: log };
   return {
@@ -85,13 +84,6 @@ export async function withSource<Value>(benchCase: BenchCase, use: (source: Sour
   } finally {
     await source.close();
   }
-}
-
-/** One text for each commit. */
-export async function readLog(repository: Repository, format: string, choice: string[]): Promise<string[]> {
-  const style = ["-z", `--format=${format}`, "--encoding=UTF-8", "--no-show-signature", "--no-notes"];
-  const output = await runGit(repository, ["log", ...style, ...choice, "--"]);
-  return output.split("\0").flatMap((entry) => entry.trim() || []);
 }
 
 export function extentOf(files: FileDiff[]): Extent {

@@ -7,7 +7,8 @@ import { type Checkout, openCheckout } from "./checkout.ts";
 import { checkChosen, fromRoot, isChosen, namePaths } from "./chosen-paths.ts";
 import { openCommits } from "./commits.ts";
 import { compare } from "./compare.ts";
-import { chooseRange, type Range, readCommitMessages } from "./range.ts";
+import { readCommitMessages } from "./log.ts";
+import { chooseRange, type Range } from "./range.ts";
 import { type Repository, runGit } from "./run.ts";
 import { commitSnapshot, indexSnapshot, type Snapshot, sourceOf } from "./snapshots.ts";
 import { withUntracked } from "./untracked.ts";
@@ -46,7 +47,10 @@ export async function openGitChange(here: Repository, options: ChangeOptions): P
     ? workingTreeEnd(checkout, range, chosen, inventory)
     : (toCommit ? commitEnd : indexEnd)(checkout, range, chosen);
   try {
-    const [files, commitMessages] = await Promise.all([end.readFiles(), readCommitMessages(checkout, range)]);
+    const [files, commitMessages] = await Promise.all([
+      end.readFiles(),
+      readCommitMessages(checkout.repository, range),
+    ]);
     const warnings = [...end.warnings, ...(await checkChosen(chosen, files, source))];
     if (checkout.merging && !toCommit) warnings.push(MERGE_WARNING);
     const head = toCommit ? range.tip : null;

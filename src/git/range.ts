@@ -15,7 +15,6 @@ export interface Range {
 }
 
 const SHORT_ID_LENGTH = 7;
-const MAX_COMMIT_MESSAGES = 100;
 /** A plain fetch brings a single-branch clone, which every shallow one is by default, no other branch. */
 const ALL_BRANCHES = 'origin "+refs/heads/*:refs/remotes/origin/*"';
 const DEEPEN = `This clone is shallow: run \`git fetch --unshallow ${ALL_BRANCHES}\`, or check out with fetch-depth: 0.`;
@@ -41,18 +40,6 @@ export async function chooseRange(checkout: Checkout, options: ChangeOptions): P
     id: base,
   });
   return { base, tip: tip.value.id, label: `${from} to ${options.head === undefined ? end : describe(tip.value)}` };
-}
-
-/** Oldest first. */
-export async function readCommitMessages({ repository }: Checkout, { base, tip }: Range): Promise<string[]> {
-  if (base === null || tip === null || base === tip) return [];
-  const format = ["-z", "--format=%B", "--encoding=UTF-8", "--no-show-signature", "--no-notes"];
-  const choice = ["--no-merges", "--reverse", `--max-count=${MAX_COMMIT_MESSAGES}`, `${base}..${tip}`, "--"];
-  const output = await runGit(repository, ["log", ...format, ...choice]);
-  return output
-    .split("\0")
-    .map((message) => message.trim())
-    .filter((message) => message !== "");
 }
 
 function findStart(checkout: Checkout, base: string | undefined): Promise<NamedCommit> {

@@ -1,6 +1,6 @@
 import { ReticleError } from "../../core/error.ts";
+import { readLog } from "../../git/log.ts";
 import { runGit, type Repository } from "../../git/run.ts";
-import { readLog } from "../case.ts";
 
 export interface Commit {
   id: string;

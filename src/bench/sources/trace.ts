@@ -1,5 +1,6 @@
 import type { FileDiff, LineRange } from "../../core/change.ts";
 import { linesOf } from "../../core/hunk.ts";
+import { unquote } from "../../diff/header-paths.ts";
 import { runGit, type Repository } from "../../git/run.ts";
 import type { Spot } from "../case.ts";
 
@@ -31,18 +32,6 @@ export async function traceBack(
 /** An entry of the blame: the line's number in that commit, the file's name then, and the line. */
 function entriesOf(commit: string): RegExp {
   return new RegExp(String.raw`^${commit} (\d+) .*\n(?:[^\t].*\n)*?filename (.+)\n\t(.*)`, "gm");
-}
-
-/** Git writes an unusual name in quotes, with its bytes in octal. */
-function unquote(name: string): string {
-  if (!name.startsWith('"')) return name;
-  const bytes = name
-    .slice(1, -1)
-    .replace(
-      /\\(?:([0-7]{3})|(["\\]))/g,
-      (_, octal?: string, plain?: string) => plain ?? String.fromCharCode(parseInt(octal ?? "", 8)),
-    );
-  return Buffer.from(bytes, "latin1").toString();
 }
 
 /** The lines that were deleted or replaced, and those on both sides of a bare insertion. */
