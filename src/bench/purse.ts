@@ -1,9 +1,9 @@
 import { ReticleError } from "../core/error.ts";
-import type { Budget, Lineup, Models } from "../core/model.ts";
+import type { Lineup, Models } from "../core/model.ts";
 import type { OnProgress, Usage } from "../core/report.ts";
 import type { Settings } from "../core/settings.ts";
 import { addUsage, NO_USAGE } from "../core/usage.ts";
-import { createBudget } from "../model/budget.ts";
+import { createBudget, watchDenials } from "../model/budget.ts";
 import { openModels } from "../model/open.ts";
 import type { CallEvent } from "../model/stack.ts";
 import type { BenchOptions } from "./options.ts";
@@ -38,7 +38,7 @@ export function openPurse(options: BenchOptions, untrustedPrices: string[]): Pur
   const pay: Purse["pay"] = async (settings, work, onProgress) => {
     const calls: CallEvent[] = [];
     let denied = false;
-    const budget = shared && watch(shared, () => (denied = isEmpty = true));
+    const budget = shared && watchDenials(shared, () => (denied = isEmpty = true));
     const onCall = (call: CallEvent): void => void calls.push(call);
     const access = { env, untrustedPrices, cache, download, signal, onProgress };
     const models = await openModels({ ...access, settings, budget, onCall });
@@ -57,16 +57,6 @@ export function openPurse(options: BenchOptions, untrustedPrices: string[]): Pur
     }
   };
   return { pay, spent: () => spent, isEmpty: () => isEmpty };
-}
-
-function watch(budget: Budget, onDenied: () => void): Budget {
-  return {
-    async reserve(request) {
-      const grant = await budget.reserve(request);
-      if (!grant && !request.signal?.aborted) onDenied();
-      return grant;
-    },
-  };
 }
 
 function expenseOf(calls: CallEvent[], models: Models, elapsedMs: number): Expense {

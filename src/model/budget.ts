@@ -73,3 +73,14 @@ export function bothBudgets(first: Budget, second: Budget): Budget {
     },
   };
 }
+
+/** Tells of each call that the budget turns away. One that was merely interrupted is none. */
+export function watchDenials(budget: Budget, onDenied: () => void): Budget {
+  return {
+    async reserve(request) {
+      const grant = await budget.reserve(request);
+      if (!grant && !request.signal?.aborted) onDenied();
+      return grant;
+    },
+  };
+}

@@ -4,7 +4,7 @@ import { ReticleError } from "../../core/error.ts";
 import type { Budget } from "../../core/model.ts";
 import type { Environment, Settings } from "../../core/settings.ts";
 import { plural } from "../../core/text.ts";
-import { bothBudgets } from "../../model/budget.ts";
+import { bothBudgets, watchDenials } from "../../model/budget.ts";
 import { reportFailure } from "../../run/review-target.ts";
 import type { Address, QueuedTrigger } from "../job.ts";
 import type { Access } from "./access.ts";
@@ -68,13 +68,7 @@ async function attemptWithinBudget(task: Task, options: ReviewerOptions): Promis
   const { address, triggers, spentUsd, signal } = task;
   const { access, policy, dailyBudget, env } = options;
   let dayIsSpent = false;
-  const daily: Budget | undefined = dailyBudget && {
-    async reserve(request) {
-      const grant = await dailyBudget.reserve(request);
-      dayIsSpent ||= !grant && !request.signal?.aborted;
-      return grant;
-    },
-  };
+  const daily = dailyBudget && watchDenials(dailyBudget, () => (dayIsSpent = true));
   let costUsd = 0;
   const budgetFor = ({ maxCostUsd }: Settings): Budget | undefined => {
     if (maxCostUsd === undefined) return daily;
