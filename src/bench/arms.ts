@@ -1,5 +1,5 @@
 import type { Lineup } from "../core/model.ts";
-import { defaultMaxChunks, type Settings } from "../core/settings.ts";
+import { defaultMaxChunks, finderRole, type Settings } from "../core/settings.ts";
 import type { Warning } from "../core/warning.ts";
 import { chooseLineup } from "../model/lineup.ts";
 import type { LocalSettings } from "../run/settings.ts";
@@ -38,8 +38,4 @@ export async function chooseArms(
     }
   }
   return { arms, warnings };
-}
-
-export function finderRole({ thorough }: Settings): "deep" | "review" {
-  return thorough ? "deep" : "review";
 }

@@ -8,6 +8,7 @@ import type { ModelProfile, Models } from "../core/model.ts";
 import { showPath } from "../core/render-diff.ts";
 import type { Unread, Usage } from "../core/report.ts";
 import { fitOutput, promptRoomBytes } from "../core/room.ts";
+import { finderRole } from "../core/settings.ts";
 import { plural } from "../core/text.ts";
 import { byteLength, modelTokens } from "../core/tokens.ts";
 import { NO_USAGE } from "../core/usage.ts";
@@ -16,7 +17,6 @@ import { finderFormat, type FinderReply } from "../find/reply.ts";
 import type { PlanJob, ReviewJob } from "../review/job.ts";
 import { redactJob, type SafeJob } from "../review/redact.ts";
 import { triage } from "../triage/triage.ts";
-import { finderRole } from "./arms.ts";
 import type { Attempt, FileReading } from "./results.ts";
 
 const BASELINE_SYSTEM = `Review this diff and report the bugs in it. For each, give the path, the line numbers in the new \

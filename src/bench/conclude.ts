@@ -1,5 +1,5 @@
 import type { Usage } from "../core/report.ts";
-import type { Settings } from "../core/settings.ts";
+import { finderRole, type Settings } from "../core/settings.ts";
 import { plural } from "../core/text.ts";
 import { VERSION } from "../core/version.ts";
 import type { Warning } from "../core/warning.ts";
@@ -77,12 +77,12 @@ export function conclude(run: Findings): BenchReport {
   };
 }
 
-function recommend(decisions: Decision[], arms: Score[], { thorough }: Settings): BenchReport["recommended"] {
+function recommend(decisions: Decision[], arms: Score[], settings: Settings): BenchReport["recommended"] {
   const choice = decisions.find(({ size }) => size === "all")?.choice;
   if (!choice || choice.approach === "baseline") return null;
   const { approach: packing, model } = choice;
   if (model === null || arms.every((arm) => arm.model === model)) return { packing };
-  return { packing, models: { [thorough ? "deep" : "review"]: model } };
+  return { packing, models: { [finderRole(settings)]: model } };
 }
 
 function unfinishedWarnings({ cases, stopped = "interrupted" }: Findings): Warning[] {

@@ -1,5 +1,6 @@
 import { ReticleError } from "../core/error.ts";
 import type { ModelRequest } from "../core/model.ts";
+import { finderRole } from "../core/settings.ts";
 import { formatUsd } from "../core/text.ts";
 import { openModels } from "../model/open.ts";
 import type { LocalSettings } from "../run/settings.ts";
@@ -45,7 +46,7 @@ export async function tryModel(local: LocalSettings, flags: DownloadFlags, conte
     if (!models) {
       throw new ReticleError("model-unavailable", "There is no model to call. Set an API key, or name a --provider.");
     }
-    const role = settings.thorough ? "deep" : "review";
+    const role = finderRole(settings);
     const reply = await models[role].ask({ ...REQUEST, signal });
     await models.close();
     const { usage } = reply;

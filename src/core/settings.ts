@@ -109,6 +109,11 @@ export function defaultMaxChunks(packing: Settings["packing"]): number {
   return packing === "per-file" ? PER_FILE_MAX_CHUNKS : DEFAULT_SETTINGS.maxChunks;
 }
 
+/** The role whose model reads the change. */
+export function finderRole({ thorough }: Pick<Settings, "thorough">): "deep" | "review" {
+  return thorough ? "deep" : "review";
+}
+
 export interface Learning {
   phrase: string;
   /** A glob; without it the phrase applies everywhere. */

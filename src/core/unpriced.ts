@@ -1,6 +1,6 @@
 import { ReticleError } from "./error.ts";
 import type { Lineup } from "./model.ts";
-import type { Settings } from "./settings.ts";
+import { finderRole, type Settings } from "./settings.ts";
 
 /** The ids of the models that a review would call, and whose price is unknown. */
 export function unpricedIn(
@@ -9,7 +9,7 @@ export function unpricedIn(
   verify = true,
 ): string[] {
   const inUse = [
-    thorough ? lineup.deep : lineup.review,
+    lineup[finderRole({ thorough })],
     verify ? lineup.verify : undefined,
     packing === "map-reduce" ? lineup.triage : undefined,
     packing === "retrieval" ? lineup.embed : undefined,

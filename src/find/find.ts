@@ -2,7 +2,7 @@ import pMap from "p-map";
 import { messageOf } from "../core/error.ts";
 import type { Models } from "../core/model.ts";
 import type { OnProgress, Usage } from "../core/report.ts";
-import type { Settings } from "../core/settings.ts";
+import { finderRole, type Settings } from "../core/settings.ts";
 import { formatUsd } from "../core/text.ts";
 import { NO_USAGE } from "../core/usage.ts";
 import type { Forecast } from "../pack/estimate.ts";
@@ -33,7 +33,7 @@ export async function find(job: FindJob): Promise<Harvest> {
   let done = 0;
   const finder: Finder = {
     ...job,
-    model: settings.thorough ? models.deep : models.review,
+    model: models[finderRole(settings)],
     oneOfMany: rest.length > 0 || job.partial,
     keepBackUsd: () => forecast.keepBackUsd(candidatesToVerify),
   };

@@ -3,7 +3,7 @@ import { ReticleError } from "../core/error.ts";
 import type { Lineup, ModelProfile } from "../core/model.ts";
 import type { Estimate, Unread } from "../core/report.ts";
 import { fitOutput, promptRoomBytes } from "../core/room.ts";
-import type { Settings } from "../core/settings.ts";
+import { finderRole, type Settings } from "../core/settings.ts";
 import { plural } from "../core/text.ts";
 import { byteLength, BYTES_PER_PACKED_TOKEN } from "../core/tokens.ts";
 import type { Warning } from "../core/warning.ts";
@@ -48,7 +48,7 @@ export async function drawBlueprint(
 ): Promise<Blueprint> {
   const { change, source, settings, verify } = job;
   const lineup = job.lineup ?? unknownLineup(settings);
-  const finder = settings.thorough ? lineup.deep : lineup.review;
+  const finder = lineup[finderRole(settings)];
 
   const ranked = rankFiles(triaged.kept);
   const files = ranked.slice(0, settings.maxFiles);
