@@ -1,24 +1,16 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { freePort } from "./free-port.ts";
 import { cleanEnvironment } from "./repository.ts";
 
 /** Their threads spin while they wait for each other, which on a busy machine is far slower than one thread. */
 export const SERVER_THREADS = 1;
 const START_ATTEMPTS = 600;
 const START_INTERVAL_MS = 200;
-
-async function freePort() {
-  const probe = createServer();
-  await once(probe.listen(0, "127.0.0.1"), "listening");
-  const { port } = probe.address() as { port: number };
-  await once(probe.close(), "close");
-  return port;
-}
 
 /** Starts a program from PATH on a free loopback port, and waits until `readyPath` answers. */
 async function startServer(program, describeLaunch, readyPath) {

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
 import { createInterface } from "node:readline";
 import { Redis } from "ioredis";
 import { onTestFinished } from "vitest";
+import { freePort } from "../free-port.ts";
 import { scratchFolder } from "../repository.ts";
 
 /** The `valkey-server` on PATH, on loopback and set up as the manual says, until the test ends. */
@@ -38,12 +38,4 @@ export async function startValkey({ settings = ["--appendonly", "yes"] } = {}) {
     thaw: () => child.kill("SIGCONT"),
     connect: () => clients[clients.push(new Redis(url).on("error", () => {})) - 1],
   };
-}
-
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
