@@ -1,11 +1,7 @@
-// Imports point one way: entry points → wiring → adapters and pipelines → stages → core.
-const ENTRY_POINTS = "cli|action|service|bench";
-const WIRING = "run";
-const ADAPTERS = "model|git|forge|net";
-const PIPELINES = "review|pull-request";
-const STAGES = "diff|triage|pack|syntax|context|secrets|find|verify|checks|filter|report|config";
+// Imports point one way, down this list. Adapters stand beside it: only `entry` may open one.
+const LAYERS = ["entry", "pull-request", "review", "report", "findings", "code", "core|ports|settings"];
 
-const under = (...layers) => `^src/(${layers.join("|")})/`;
+const under = (...folders) => `^src/(${folders.join("|")})/`;
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });
 
 export default {
@@ -14,16 +10,16 @@ export default {
     forbid("no-unresolved", {}, { couldNotResolve: true }),
     forbid("no-test-code-in-source", { path: "^src/" }, { path: "^test/" }),
     forbid("nothing-imports-the-library-entry", {}, { path: "^src/index\\.ts$" }),
-    forbid("core-stands-alone", { path: under("core") }, { path: "^src/", pathNot: under("core") }),
-    forbid("stages-use-ports", { path: under(STAGES) }, { path: under(ENTRY_POINTS, WIRING, ADAPTERS, PIPELINES) }),
-    forbid("pipelines-use-ports", { path: under(PIPELINES) }, { path: under(ENTRY_POINTS, WIRING, ADAPTERS) }),
-    forbid("adapters-know-no-pipeline", { path: under(ADAPTERS) }, { path: under(ENTRY_POINTS, WIRING, PIPELINES) }),
-    forbid("wiring-knows-no-entry-point", { path: under(WIRING) }, { path: under(ENTRY_POINTS) }),
-    forbid("only-the-cli-starts-others", { path: under("action|service|bench") }, { path: under("cli") }),
-    forbid("the-action-stays-small", { path: under("action") }, { path: under("service|bench") }),
+    ...LAYERS.slice(1).map((layer, index) =>
+      forbid("imports-point-down", { path: under(layer) }, { path: under("adapters", ...LAYERS.slice(0, index + 1)) }),
+    ),
+    forbid("adapters-know-no-review", { path: under("adapters") }, { path: under(...LAYERS.slice(0, 5)) }),
+    forbid("wiring-knows-no-entry-point", { path: under("entry/run") }, { path: "^src/entry/(?!run/)" }),
+    forbid("only-the-cli-starts-others", { path: "^src/entry/(?!cli/)" }, { path: under("entry/cli") }),
+    forbid("the-action-stays-small", { path: under("entry/action") }, { path: under("entry/(service|bench|mcp)") }),
     forbid(
       "only-adapters-do-io",
-      { path: under("core", STAGES, PIPELINES) },
+      { path: under(...LAYERS.slice(1)) },
       { path: "^(node:)?(child_process|fs|fs/promises|http|https|net)$" },
     ),
   ],

@@ -19,7 +19,7 @@ if (positionals.length === 0) {
 
 const outdir = mkdtempSync(join(tmpdir(), "reticle-checks-"));
 process.on("exit", () => rmSync(outdir, { recursive: true, force: true }));
-await bundle({ entryPoints: { checks: "src/checks/run.ts", commits: "src/git/commits.ts" }, outdir });
+await bundle({ entryPoints: { checks: "src/review/checks/run.ts", commits: "src/adapters/git/commits.ts" }, outdir });
 const load = (name) => import(pathToFileURL(join(outdir, `${name}.js`)).href);
 const { runChecks } = await load("checks");
 const { diffCommits, openCommits } = await load("commits");

@@ -134,9 +134,9 @@ async function lookups() {
   const outdir = join(scratch, "parts");
   await bundle({
     entryPoints: {
-      commits: "src/git/commits.ts",
-      codebase: "src/context/codebase.ts",
-      lookups: "src/context/lookups.ts",
+      commits: "src/adapters/git/commits.ts",
+      codebase: "src/code/context/codebase.ts",
+      lookups: "src/code/context/lookups.ts",
     },
     outdir,
   });

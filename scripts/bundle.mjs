@@ -7,7 +7,7 @@ import { thirdPartyNotices } from "./notices.mjs";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
-export const PACKAGE_ENTRIES = { cli: "src/cli/main.ts", index: "src/index.ts" };
+export const PACKAGE_ENTRIES = { cli: "src/entry/cli/main.ts", index: "src/index.ts" };
 
 // Bundled CommonJS packages still call `require` for Node's own modules.
 const REQUIRE_BANNER = `import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);`;
@@ -51,9 +51,9 @@ export async function bundle({ entryPoints, outdir }) {
   return metafile;
 }
 
-/** The tree-sitter runtime and the grammars in use, where `src/syntax/grammars.ts` looks for them. */
+/** The tree-sitter runtime and the grammars in use, where `src/code/syntax/grammars.ts` looks for them. */
 function copyGrammars(outdir) {
-  const grammars = Object.values(JSON.parse(readFileSync(join(ROOT, "src/syntax/grammar-files.json"), "utf8")));
+  const grammars = Object.values(JSON.parse(readFileSync(join(ROOT, "src/code/syntax/grammar-files.json"), "utf8")));
   const assets = new Set([
     "web-tree-sitter/web-tree-sitter.wasm",
     ...grammars.map((file) => `@vscode/tree-sitter-wasm/wasm/${file}`),

@@ -25,7 +25,7 @@ if (git(["status", "--porcelain"])) refuse("The bundle would hold changes that a
 const scratch = mkdtempSync(join(tmpdir(), "reticle-release-"));
 try {
   const tree = join(scratch, "tree");
-  await bundle({ entryPoints: { main: "src/action/main.ts" }, outdir: join(tree, BUNDLE_FOLDER) });
+  await bundle({ entryPoints: { main: "src/entry/action/main.ts" }, outdir: join(tree, BUNDLE_FOLDER) });
 
   const env = {
     GIT_DIR: git(["rev-parse", "--absolute-git-dir"]),

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { expectationOf, unwrap } from "../src/config/expectation.ts";
-import { SETTINGS_SCHEMA } from "../src/config/schema.ts";
-import { spellingsOf } from "../src/config/spelling.ts";
+import { expectationOf, unwrap } from "../src/settings/expectation.ts";
+import { SETTINGS_SCHEMA } from "../src/settings/schema.ts";
+import { spellingsOf } from "../src/settings/spelling.ts";
 import { CATEGORIES, SEVERITIES } from "../src/core/finding.ts";
-import { DEFAULT_SETTINGS } from "../src/core/settings.ts";
+import { DEFAULT_SETTINGS } from "../src/settings/settings.ts";
 
 const DEFAULTS: Record<string, unknown> = DEFAULT_SETTINGS;
 
@@ -19,7 +19,7 @@ const EXAMPLES: Record<string, string> = {
 
 const INTRODUCTION = `# Settings
 
-<!-- Written by \`node scripts/settings-reference.mjs\` from src/config/schema.ts. Do not edit it by hand. -->
+<!-- Written by \`node scripts/settings-reference.mjs\` from src/settings/schema.ts. Do not edit it by hand. -->
 
 Settings live in \`.reticle.yaml\` (or \`.yml\`), else \`.lupe.yaml\` (or \`.yml\`), at the repository's root. No key is
 required. \`reticle init\` writes a short file, and \`reticle check\` prints every value with where it came from.

@@ -1,8 +1,8 @@
 import type { PullRequestResult } from "./core/pull-request-result.ts";
 import type { Plan, Progress, Review } from "./core/report.ts";
-import { checkOptions } from "./run/check-options.ts";
-import { runPlan, runReview } from "./run/local.ts";
-import type { CommonOptions, InProcess, PlanOptions, PullRequestOptions, ReviewOptions } from "./run/options.ts";
+import { checkOptions } from "./entry/run/check-options.ts";
+import { runPlan, runReview } from "./entry/run/local.ts";
+import type { CommonOptions, InProcess, PlanOptions, PullRequestOptions, ReviewOptions } from "./entry/run/options.ts";
 
 export type { FileStatus, LineRange, Side } from "./core/change.ts";
 export type { DownloadRequest } from "./core/download.ts";
@@ -19,14 +19,14 @@ export type {
   ReviewStatus,
   Usage,
 } from "./core/report.ts";
-export type { Settings } from "./core/settings.ts";
+export type { Settings } from "./settings/settings.ts";
 export type { Warning } from "./core/warning.ts";
 export { renderCodeQuality } from "./report/code-quality.ts";
 export { renderJson } from "./report/json.ts";
 export { renderMarkdown, type MarkdownOptions } from "./report/markdown.ts";
 export { renderSarif } from "./report/sarif.ts";
 export { renderTerminal, type TerminalOptions } from "./report/terminal.ts";
-export type { PlanOptions, PullRequestOptions, ReviewOptions } from "./run/options.ts";
+export type { PlanOptions, PullRequestOptions, ReviewOptions } from "./entry/run/options.ts";
 
 /** What `review` would read, leave out and cost. Needs no key and calls no model. */
 export async function plan(options: PlanOptions = {}): Promise<Plan> {
@@ -46,7 +46,7 @@ export async function review(options: ReviewOptions = {}): Promise<Review> {
 /** Reviews a pull request, and with `post` publishes the result on it. */
 export async function reviewPullRequest(options: PullRequestOptions = {}): Promise<PullRequestResult> {
   checkOptions(options, "pullRequest");
-  const { runPullRequest } = await import("./run/pull-request.ts");
+  const { runPullRequest } = await import("./entry/run/pull-request.ts");
   return runPullRequest(inProcess(options));
 }
 

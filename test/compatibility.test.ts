@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { parseCommandLine } from "../src/cli/program.ts";
-import { SETTINGS_SCHEMA } from "../src/config/schema.ts";
+import { parseCommandLine } from "../src/entry/cli/program.ts";
+import { SETTINGS_SCHEMA } from "../src/settings/schema.ts";
 import * as library from "../src/index.ts";
 import { CONFIRMED, found } from "./support/model-server.ts";
 import { setUpReview } from "./support/review.ts";

@@ -1,6 +1,6 @@
 import type { FileStatus, LineRange } from "./change.ts";
 import type { Dropped, Finding, Severity } from "./finding.ts";
-import type { Provider, Strategy } from "./settings.ts";
+import type { Provider, Strategy } from "../settings/settings.ts";
 import type { Warning } from "./warning.ts";
 
 export interface Usage {

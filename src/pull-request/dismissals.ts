@@ -1,4 +1,4 @@
-import type { Comment, Forge, Thread } from "../core/forge.ts";
+import type { Comment, Forge, Thread } from "../ports/forge.ts";
 import { parseCommands } from "./command.ts";
 
 export type CanWrite = (login: string) => Promise<boolean>;

@@ -1,4 +1,4 @@
-import type { Forge, PullRequest } from "../core/forge.ts";
+import type { Forge, PullRequest } from "../ports/forge.ts";
 import { clip } from "../core/text.ts";
 import { inertPhrase } from "../report/inert.ts";
 import { isSummary } from "./ledger.ts";

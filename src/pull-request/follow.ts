@@ -1,9 +1,9 @@
 import type { FileDiff, LineRange, Side } from "../core/change.ts";
 import { ReticleError } from "../core/error.ts";
 import type { Place } from "../core/finding.ts";
-import { linesOf } from "../core/hunk.ts";
+import { linesOf } from "../code/diff/hunk.ts";
 import { splitLines } from "../core/text.ts";
-import { mapRange } from "../diff/map-range.ts";
+import { mapRange } from "../code/diff/map-range.ts";
 import { findLines } from "./find-lines.ts";
 
 /** The usual fix is a guard just above the faulty line, which itself stays as it was. */

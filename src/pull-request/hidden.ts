@@ -1,7 +1,7 @@
 import type { Dropped, Finding } from "../core/finding.ts";
-import { applyGates } from "../filter/gates.ts";
-import { isSecretFile } from "../secrets/secret-files.ts";
-import { applyFilters } from "../triage/path-filters.ts";
+import { applyGates } from "../findings/gates.ts";
+import { isSecretFile } from "../code/secrets/secret-files.ts";
+import { applyFilters } from "../review/triage/path-filters.ts";
 import type { Subject } from "./job.ts";
 
 export type Policy = Pick<Subject, "settings" | "learnings" | "contents">;

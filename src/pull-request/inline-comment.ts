@@ -1,7 +1,7 @@
 import type { Finding } from "../core/finding.ts";
-import type { Dialect, InlineComment } from "../core/forge.ts";
+import type { Dialect, InlineComment } from "../ports/forge.ts";
 import { clip } from "../core/text.ts";
-import { anchorIn } from "../diff/anchor.ts";
+import { anchorIn } from "../code/diff/anchor.ts";
 import { codeFence, inlineCode } from "../report/inert.ts";
 import { findingComment, folded, joinBlocks, placeLink, type LinkTo } from "../report/markdown-parts.ts";
 import { looksAlike, type Sighting } from "./doubles.ts";

@@ -1,8 +1,8 @@
-import type { Contents, Forge, PullRequest } from "../core/forge.ts";
-import type { Models } from "../core/model.ts";
+import type { Contents, Forge, PullRequest } from "../ports/forge.ts";
+import type { Models } from "../ports/model.ts";
 import type { NotReviewed } from "../core/pull-request-result.ts";
 import type { OnProgress, Review } from "../core/report.ts";
-import type { Learning, Settings } from "../core/settings.ts";
+import type { Learning, Settings } from "../settings/settings.ts";
 import type { Warning } from "../core/warning.ts";
 import type { CanWrite } from "./dismissals.ts";
 import type { Trigger } from "./trigger.ts";

@@ -1,4 +1,4 @@
-import type { Comment, History, Thread } from "../core/forge.ts";
+import type { Comment, History, Thread } from "../ports/forge.ts";
 import { anyCanWrite, objectorsByTarget, objectorsOn, type CanWrite } from "./dismissals.ts";
 import { isDouble } from "./doubles.ts";
 import { decodeSummary, decodeThreadState, SUMMARY_OPENING, type SummaryState } from "./marker.ts";

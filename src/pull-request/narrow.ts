@@ -1,6 +1,6 @@
 import type { FileDiff } from "../core/change.ts";
-import { linesOf, type DiffLine } from "../core/hunk.ts";
-import { sliceDiff } from "../diff/slice.ts";
+import { linesOf, type DiffLine } from "../code/diff/hunk.ts";
+import { sliceDiff } from "../code/diff/slice.ts";
 
 const CONTEXT_LINES = 3;
 

@@ -1,5 +1,5 @@
 import type { Dropped } from "../core/finding.ts";
-import { judgeGate } from "../core/gate.ts";
+import { judgeGate } from "../findings/gate.ts";
 import type { Review } from "../core/report.ts";
 import { plural } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";

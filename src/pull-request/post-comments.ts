@@ -1,4 +1,4 @@
-import type { Forge } from "../core/forge.ts";
+import type { Forge } from "../ports/forge.ts";
 import { plural } from "../core/text.ts";
 import type { PlannedComment } from "./inline-comment.ts";
 import { decodeThreadState } from "./marker.ts";

@@ -1,4 +1,4 @@
-import type { CommitStatus, Thread } from "../core/forge.ts";
+import type { CommitStatus, Thread } from "../ports/forge.ts";
 import type { Review } from "../core/report.ts";
 import { addCost } from "../core/usage.ts";
 import { allFindings, countFindings, describeStatus } from "../report/wording.ts";

@@ -1,12 +1,12 @@
 import { messageOf } from "../core/error.ts";
 import type { EarlierFinding } from "../core/finding.ts";
 import type { Review, Unread } from "../core/report.ts";
-import type { Learning } from "../core/settings.ts";
+import type { Learning } from "../settings/settings.ts";
 import type { Warning } from "../core/warning.ts";
 import { reviewChange } from "../review/review.ts";
 import type { PullRequestJob } from "./job.ts";
 import type { Entry } from "./ledger.ts";
-import { readLessons } from "./lessons.ts";
+import { readLessons } from "./learnings.ts";
 import { changeOf, type Scope } from "./scope.ts";
 
 /** Runs the pipeline over the scope, with no cap: the pull request has its own rule. */

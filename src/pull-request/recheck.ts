@@ -1,7 +1,7 @@
-import { runChecks } from "../checks/run.ts";
+import { runChecks } from "../review/checks/run.ts";
 import { unlessForgeFails } from "../core/error.ts";
 import { overlaps, placeOf, type Finding } from "../core/finding.ts";
-import type { Contents } from "../core/forge.ts";
+import type { Contents } from "../ports/forge.ts";
 import { startDeadline } from "../review/deadline.ts";
 import { recheckFindings } from "../review/recheck.ts";
 import { isFilteredOut } from "./hidden.ts";

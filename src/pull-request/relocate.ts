@@ -1,9 +1,9 @@
 import { unlessForgeFails } from "../core/error.ts";
 import type { Evidence, Finding, Place } from "../core/finding.ts";
-import type { Contents } from "../core/forge.ts";
+import type { Contents } from "../ports/forge.ts";
 import { splitLines } from "../core/text.ts";
-import { anchorIn } from "../diff/anchor.ts";
-import { redactingSource } from "../secrets/redact.ts";
+import { anchorIn } from "../code/diff/anchor.ts";
+import { redactingSource } from "../code/secrets/redact.ts";
 import { followByText, followThroughPush, type Followed, type Spot, type Terrain } from "./follow.ts";
 import type { Subject } from "./job.ts";
 import type { Entry, Ledger } from "./ledger.ts";

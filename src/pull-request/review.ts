@@ -1,5 +1,5 @@
 import type { PullRequestResult } from "../core/pull-request-result.ts";
-import { triage } from "../triage/triage.ts";
+import { triage } from "../review/triage/triage.ts";
 import { assess, reassess } from "./assessment.ts";
 import { idleDismissalWarnings } from "./idle-dismissal.ts";
 import type { PullRequestJob } from "./job.ts";

@@ -1,5 +1,5 @@
 import type { Change, FileDiff } from "../core/change.ts";
-import type { Forge } from "../core/forge.ts";
+import type { Forge } from "../ports/forge.ts";
 import { shortHash } from "../core/text.ts";
 import type { Subject } from "./job.ts";
 import { narrowFile } from "./narrow.ts";

@@ -1,6 +1,6 @@
-import type { PullRequest } from "../core/forge.ts";
+import type { PullRequest } from "../ports/forge.ts";
 import picomatch from "picomatch";
-import type { Settings } from "../core/settings.ts";
+import type { Settings } from "../settings/settings.ts";
 
 /** Which of the `skip` rules a pull request matches, as a sentence. */
 export function matchSkipRule(pullRequest: PullRequest, { skip }: Settings): string | undefined {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { CATEGORIES, SEVERITIES, type Finding } from "../core/finding.ts";
 import type { Unread } from "../core/report.ts";
-import { PROVIDERS } from "../core/settings.ts";
+import { PROVIDERS } from "../settings/settings.ts";
 
 // What we store on a pull request. A later release may add fields; any other change needs a new STATE_VERSION.
 export const STATE_VERSION = 1;

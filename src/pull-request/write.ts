@@ -1,5 +1,5 @@
 import { ReticleError } from "../core/error.ts";
-import type { CommitStatus, Forge, Write } from "../core/forge.ts";
+import type { CommitStatus, Forge, Write } from "../ports/forge.ts";
 
 export const MAX_ATTEMPTS = 3;
 

@@ -1,5 +1,5 @@
 import type { PassSummary, PlannedFile, ReviewedFile, Unread } from "../core/report.ts";
-import type { Strategy } from "../core/settings.ts";
+import type { Strategy } from "../settings/settings.ts";
 import { plural } from "../core/text.ts";
 import { formatRange } from "./wording.ts";
 

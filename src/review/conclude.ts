@@ -1,17 +1,17 @@
 import { isOverCap, type Dropped } from "../core/finding.ts";
-import { judgeGate } from "../core/gate.ts";
+import { judgeGate } from "../findings/gate.ts";
 import type { Review, ReviewedFile, ReviewStatus } from "../core/report.ts";
-import type { Settings, Strategy } from "../core/settings.ts";
+import type { Settings, Strategy } from "../settings/settings.ts";
 import { clip } from "../core/text.ts";
 import { NO_USAGE } from "../core/usage.ts";
 import type { Warning } from "../core/warning.ts";
-import type { Filtered } from "../filter/filter.ts";
-import type { Harvest } from "../find/harvest.ts";
-import { summarisePass, type Pass } from "../pack/pass.ts";
-import type { Checked } from "./checks.ts";
+import type { Filtered } from "../findings/filter.ts";
+import type { Harvest } from "./find/result.ts";
+import { summarisePass, type Pass } from "./plan/pass.ts";
+import type { Checked } from "./checks/check-change.ts";
 import type { ReviewJob } from "./job.ts";
 import { describeFiles } from "./outcomes.ts";
-import { modelsUsed, summariseChange } from "./plan.ts";
+import { modelsUsed, summariseChange } from "./plan/describe.ts";
 import { binarySourceWarnings, faultWarnings, modelWarnings, noModelWarning, skippedWarnings } from "./warnings.ts";
 
 const MAX_SUMMARY_LENGTH = 1500;

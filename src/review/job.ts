@@ -1,9 +1,9 @@
 import type { Change, FileDiff } from "../core/change.ts";
 import type { EarlierFinding } from "../core/finding.ts";
-import type { Lineup, Models } from "../core/model.ts";
+import type { Lineup, Models } from "../ports/model.ts";
 import type { OnProgress } from "../core/report.ts";
-import type { Learning, Settings } from "../core/settings.ts";
-import type { Source } from "../core/source.ts";
+import type { Learning, Settings } from "../settings/settings.ts";
+import type { Source } from "../ports/source.ts";
 
 interface Job {
   change: Change;

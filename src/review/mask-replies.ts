@@ -1,5 +1,5 @@
-import type { Model, Models } from "../core/model.ts";
-import { redactText } from "../secrets/redact.ts";
+import type { Model, Models } from "../ports/model.ts";
+import { redactText } from "../code/secrets/redact.ts";
 
 /** A model can piece together a secret that masking missed in its input, and what it writes gets published. */
 export function maskingReplies(models: Models): Models {

@@ -1,9 +1,9 @@
 import pMap from "p-map";
 import { byImportance, overlaps, type Dropped, type Finding } from "../core/finding.ts";
-import { byConfidence, dropAsRepeat, mayBeSameBug } from "../filter/duplicates.ts";
-import { applyGatesEarly } from "../filter/gates.ts";
-import type { Claim } from "../find/locate.ts";
-import { verifyClaim, type Upheld } from "../verify/verify.ts";
+import { byConfidence, dropAsRepeat, mayBeSameBug } from "../findings/duplicates.ts";
+import { applyGatesEarly } from "../findings/gates.ts";
+import type { Claim } from "./find/locate.ts";
+import { verifyClaim, type Upheld } from "./verify/verify.ts";
 import { concurrencyOf, type Run } from "./run.ts";
 
 /** Lines drift between pushes, so an earlier finding counts as near within this many. */

@@ -1,12 +1,12 @@
-import { fitOutput } from "../core/room.ts";
-import { find } from "../find/find.ts";
-import { harvestOf, mergeHarvests, type Harvest } from "../find/harvest.ts";
-import { SUMMARY_OUTPUT } from "../find/room.ts";
-import { summarise } from "../find/summarise.ts";
-import { keepFirst } from "../pack/fill.ts";
-import type { Pass, Piece } from "../pack/pass.ts";
-import { batch } from "../pack/split.ts";
-import type { Blueprint } from "./blueprint.ts";
+import { fitOutput } from "./prompt/token-limits.ts";
+import { find } from "./find/find.ts";
+import { harvestOf, mergeHarvests, type Harvest } from "./find/result.ts";
+import { SUMMARY_OUTPUT } from "./find/limits.ts";
+import { summarise } from "./find/summarise.ts";
+import { keepFirst } from "./plan/fill.ts";
+import type { Pass, Piece } from "./plan/pass.ts";
+import { batch } from "./plan/split.ts";
+import type { Blueprint } from "./plan/review-plan.ts";
 import { concurrencyOf, type Run } from "./run.ts";
 
 /** Has the finder read the blueprint's passes, or the summaries that take their place. */

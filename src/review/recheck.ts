@@ -1,16 +1,16 @@
 import pMap from "p-map";
-import { createCodebase } from "../context/codebase.ts";
+import { createCodebase } from "../code/context/codebase.ts";
 import type { FileDiff } from "../core/change.ts";
 import type { Finding } from "../core/finding.ts";
-import type { Models } from "../core/model.ts";
-import type { Settings } from "../core/settings.ts";
-import type { Source } from "../core/source.ts";
-import { redactDiffs, redactingSource } from "../secrets/redact.ts";
-import { claimSection, openDossier } from "../verify/dossier.ts";
-import { inquire } from "../verify/inquire.ts";
-import { RECHECK_SYSTEM } from "../verify/prompt.ts";
-import { recheckFormat } from "../verify/reply.ts";
-import { verifierRoom } from "../verify/room.ts";
+import type { Models } from "../ports/model.ts";
+import type { Settings } from "../settings/settings.ts";
+import type { Source } from "../ports/source.ts";
+import { redactDiffs, redactingSource } from "../code/secrets/redact.ts";
+import { claimSection, openDossier } from "./verify/context.ts";
+import { inquire } from "./verify/ask-with-lookups.ts";
+import { RECHECK_SYSTEM } from "./verify/prompt.ts";
+import { recheckFormat } from "./verify/reply.ts";
+import { verifierRoom } from "./verify/limits.ts";
 import { withoutSecretFiles } from "./redact.ts";
 import { concurrencyOf } from "./run.ts";
 

@@ -1,7 +1,7 @@
 import type { FileDiff } from "../core/change.ts";
-import { redactDiffs, redactingSource, redactText } from "../secrets/redact.ts";
-import { isSecretFile } from "../secrets/secret-files.ts";
-import type { Triaged } from "./blueprint.ts";
+import { redactDiffs, redactingSource, redactText } from "../code/secrets/redact.ts";
+import { isSecretFile } from "../code/secrets/secret-files.ts";
+import type { Triaged } from "./plan/review-plan.ts";
 import type { ReviewJob } from "./job.ts";
 
 /** A job with its secrets masked. No stage that talks to a model is given any other. */

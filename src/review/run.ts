@@ -1,7 +1,7 @@
-import type { Codebase } from "../context/codebase.ts";
-import type { Models } from "../core/model.ts";
+import type { Codebase } from "../code/context/codebase.ts";
+import type { Models } from "../ports/model.ts";
 import type { OnProgress } from "../core/report.ts";
-import type { Settings } from "../core/settings.ts";
+import type { Settings } from "../settings/settings.ts";
 import type { Deadline } from "./deadline.ts";
 import type { SafeJob } from "./redact.ts";
 

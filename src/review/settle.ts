@@ -1,8 +1,8 @@
 import type { Warning } from "../core/warning.ts";
-import { retrievalQuery, scoreByEmbeddings, scoreByKeywords } from "../pack/relevance.ts";
-import { drawBlueprint, type Blueprint, type Scorer } from "./blueprint.ts";
-import { refusalUnderCap } from "./cost-cap.ts";
-import { describePlan } from "./plan.ts";
+import { retrievalQuery, scoreByEmbeddings, scoreByKeywords } from "./plan/relevance.ts";
+import { drawBlueprint, type Blueprint, type Scorer } from "./plan/review-plan.ts";
+import { refusalUnderCap } from "./plan/cost-cap.ts";
+import { describePlan } from "./plan/describe.ts";
 import type { Run } from "./run.ts";
 
 /** The blueprint that will be carried out, or a refusal before any call. */

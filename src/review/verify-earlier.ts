@@ -1,8 +1,8 @@
 import pMap from "p-map";
-import { createCodebase } from "../context/codebase.ts";
+import { createCodebase } from "../code/context/codebase.ts";
 import type { Dropped, Finding } from "../core/finding.ts";
-import type { Models } from "../core/model.ts";
-import { verifyClaim, type Upheld } from "../verify/verify.ts";
+import type { Models } from "../ports/model.ts";
+import { verifyClaim, type Upheld } from "./verify/verify.ts";
 import type { ReviewJob } from "./job.ts";
 import { maskingReplies } from "./mask-replies.ts";
 import { redactJob } from "./redact.ts";

@@ -1,10 +1,10 @@
 import type { Dropped } from "../core/finding.ts";
-import type { Lineup } from "../core/model.ts";
+import type { Lineup } from "../ports/model.ts";
 import type { PlannedFile, ReviewedFile, SkippedReason } from "../core/report.ts";
-import type { Settings } from "../core/settings.ts";
+import type { Settings } from "../settings/settings.ts";
 import { plural } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
-import { languageOf } from "../syntax/languages.ts";
+import { languageOf } from "../code/syntax/languages.ts";
 
 const HOW_TO_GET_A_MODEL =
   "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or use --provider embedded to download a local model.";

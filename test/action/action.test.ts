@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { bundle } from "../../scripts/bundle.mjs";
-import { SETTING_INPUTS } from "../../src/action/inputs.ts";
-import { runAction } from "../../src/action/run.ts";
-import { writeJobSummary } from "../../src/action/step.ts";
-import { WORKFLOW_TEXT } from "../../src/action/workflow.ts";
+import { SETTING_INPUTS } from "../../src/entry/action/inputs.ts";
+import { runAction } from "../../src/entry/action/run.ts";
+import { writeJobSummary } from "../../src/entry/action/step.ts";
+import { WORKFLOW_TEXT } from "../../src/entry/action/workflow.ts";
 import { bugFinder, buggy } from "../support/bug-finder.ts";
 import { hideDefaultBranch } from "../support/github/unnamed-default.ts";
 import { Raw } from "../support/model-server.ts";
@@ -64,7 +64,7 @@ describe("the bundle", () => {
   const outdir = mkdtempSync(join(tmpdir(), "reticle-action-"));
   let sources: string[];
   beforeAll(async () => {
-    sources = Object.keys((await bundle({ entryPoints: { main: "src/action/main.ts" }, outdir })).inputs);
+    sources = Object.keys((await bundle({ entryPoints: { main: "src/entry/action/main.ts" }, outdir })).inputs);
   });
   afterAll(() => rmSync(outdir, { recursive: true, force: true }));
 

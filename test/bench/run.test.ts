@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { renderBenchPage } from "../../src/bench/report/page.ts";
-import { renderBenchTerminal } from "../../src/bench/report/terminal.ts";
-import { openOutput } from "../../src/cli/output-stream.ts";
-import { parseCommandLine } from "../../src/cli/program.ts";
+import { renderBenchPage } from "../../src/entry/bench/report/page.ts";
+import { renderBenchTerminal } from "../../src/entry/bench/report/terminal.ts";
+import { openOutput } from "../../src/entry/cli/output-stream.ts";
+import { parseCommandLine } from "../../src/entry/cli/program.ts";
 import { NO_FINDINGS, Raw } from "../support/model-server.ts";
 import { nameIn, REVIEWERS, setUpBench, strictJudge } from "./support.ts";
 

@@ -2,13 +2,13 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { runBench } from "../../src/bench/bench.ts";
-import { withSource } from "../../src/bench/case.ts";
-import { plantIn } from "../../src/bench/plant/plant.ts";
-import { checkManifest } from "../../src/bench/sources/manifest-format.ts";
-import shipped from "../../src/bench/sources/regressions.json" with { type: "json" };
-import { openSeeded } from "../../src/bench/sources/seeded.ts";
-import { diffCommits, openCommits } from "../../src/git/commits.ts";
+import { runBench } from "../../src/entry/bench/bench.ts";
+import { withSource } from "../../src/entry/bench/case.ts";
+import { plantIn } from "../../src/entry/bench/plant/plant.ts";
+import { checkManifest } from "../../src/entry/bench/sources/manifest-format.ts";
+import shipped from "../../src/entry/bench/sources/regressions.json" with { type: "json" };
+import { openSeeded } from "../../src/entry/bench/sources/seeded.ts";
+import { diffCommits, openCommits } from "../../src/adapters/git/commits.ts";
 import { createRepository, scratchFolder } from "../support/repository.ts";
 import { setUpBench } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { runBench } from "../../src/bench/bench.ts";
+import { runBench } from "../../src/entry/bench/bench.ts";
 import { CONFIRMED, found, NO_FINDINGS, startModelServer } from "../support/model-server.ts";
 import { createRepository, scratchFolder } from "../support/repository.ts";
 import { linesOfCode } from "../support/review.ts";

@@ -6,8 +6,8 @@ import { format, resolveConfig } from "prettier";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { referenceFiles } from "../../scripts/settings-reference-text.ts";
-import { parseCommandLine } from "../../src/cli/program.ts";
-import { resolveSettings } from "../../src/config/resolve.ts";
+import { parseCommandLine } from "../../src/entry/cli/program.ts";
+import { resolveSettings } from "../../src/settings/resolve.ts";
 
 const fileAt = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const read = (path) => readFileSync(fileAt(path), "utf8");

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { openForge } from "../../src/forge/open.ts";
+import { openForge } from "../../src/adapters/forge/open.ts";
 import { startGitHub } from "../support/github/server.ts";
 import { cleanEnvironment } from "../support/repository.ts";
 import { numbered } from "./driver.ts";

@@ -2,7 +2,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { createAppAuth } from "@octokit/auth-app";
 import { Octokit } from "@octokit/core";
 import { describe, expect, test } from "vitest";
-import { openForge } from "../../src/forge/open.ts";
+import { openForge } from "../../src/adapters/forge/open.ts";
 import { startGitHub } from "../support/github/server.ts";
 import { numbered } from "./driver.ts";
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openForge } from "../../src/forge/open.ts";
+import { openForge } from "../../src/adapters/forge/open.ts";
 import { startGitHub } from "../support/github/server.ts";
 import { cleanEnvironment, scratchFolder } from "../support/repository.ts";
 import { numbered } from "./driver.ts";

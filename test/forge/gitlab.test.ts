@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { openForge } from "../../src/forge/open.ts";
+import { openForge } from "../../src/adapters/forge/open.ts";
 import { startGitLab } from "../support/gitlab/server.ts";
 import { numbered } from "./driver.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { runPullRequest } from "../../src/run/pull-request.ts";
+import { runPullRequest } from "../../src/entry/run/pull-request.ts";
 import { CONFIRMED, found, REFUTED, startModelServer } from "../support/model-server.ts";
 import { cleanEnvironment, scratchFolder } from "../support/repository.ts";
 import { numbered, type StartProject } from "./driver.ts";

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { openForge } from "../../src/forge/open.ts";
+import { openForge } from "../../src/adapters/forge/open.ts";
 import { cleanEnvironment } from "../support/repository.ts";
 import { numbered, type StartProject } from "./driver.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { openForge } from "../../src/forge/open.ts";
+import { openForge } from "../../src/adapters/forge/open.ts";
 import { startGitHub } from "../support/github/server.ts";
 import { startGitLab } from "../support/gitlab/server.ts";
 import { numbered } from "./driver.ts";

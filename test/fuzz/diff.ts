@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import type { FileDiff } from "../../src/core/change.ts";
 import { ReticleError } from "../../src/core/error.ts";
-import { linesOf } from "../../src/core/hunk.ts";
-import { parseDiff } from "../../src/diff/parse.ts";
+import { linesOf } from "../../src/code/diff/hunk.ts";
+import { parseDiff } from "../../src/code/diff/parse.ts";
 import { mutateBytes } from "./mutate.ts";
 import type { Target } from "./target.ts";
 

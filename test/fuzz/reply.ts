@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { CATEGORIES, SEVERITIES } from "../../src/core/finding.ts";
-import { finderFormat } from "../../src/find/reply.ts";
-import { readReply } from "../../src/model/read-reply.ts";
-import { verdictFormat } from "../../src/verify/reply.ts";
+import { finderFormat } from "../../src/review/find/reply.ts";
+import { readReply } from "../../src/adapters/model/read-reply.ts";
+import { verdictFormat } from "../../src/review/verify/reply.ts";
 import { mutateBytes, mutateValue, pick } from "./mutate.ts";
 import type { Target } from "./target.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { readForgeLearnings } from "../../src/run/forge-learnings.ts";
+import { readForgeLearnings } from "../../src/entry/run/forge-learnings.ts";
 import { bugFinder, buggy } from "../support/bug-finder.ts";
 import { CONFIRMED, NO_FINDINGS, Raw, REFUTED } from "../support/model-server.ts";
 import { code, setUpPullRequest } from "../support/pull-request.ts";

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
-import { runPullRequest } from "../../src/run/pull-request.ts";
+import { runPullRequest } from "../../src/entry/run/pull-request.ts";
 import { bugFinder, buggy } from "../support/bug-finder.ts";
 import { code, setUpPullRequest } from "../support/pull-request.ts";
 import { scratchFolder } from "../support/repository.ts";

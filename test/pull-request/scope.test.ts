@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { planPullRequest } from "../../src/run/pull-request.ts";
+import { planPullRequest } from "../../src/entry/run/pull-request.ts";
 import { bugFinder, buggy } from "../support/bug-finder.ts";
 import { Raw } from "../support/model-server.ts";
 import { changedLinesIn, code, setUpPullRequest } from "../support/pull-request.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { runPlan, runReview } from "../../src/run/local.ts";
+import { runPlan, runReview } from "../../src/entry/run/local.ts";
 import { CONFIRMED, found, Raw, REFUTED, startModelServer } from "../support/model-server.ts";
 import { cleanEnvironment, scratchFolder } from "../support/repository.ts";
 

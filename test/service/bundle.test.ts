@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
-import { parseCommandLine } from "../../src/cli/program.ts";
+import { parseCommandLine } from "../../src/entry/cli/program.ts";
 
 const SERVICE = /^(src\/service\/|(bullmq|ioredis|hono|pino|prom-client|@octokit\/auth-app)$)/;
 
@@ -21,7 +21,7 @@ test("only the command holds the service, and it loads none of it to start", asy
   const everyImport = ["import-statement", "dynamic-import"];
   expect(await reached("src/cli/process.ts", everyImport)).toContain("bullmq");
   expect(await reached("src/cli/process.ts", ["import-statement"])).toEqual([]);
-  expect(await reached("src/action/main.ts", everyImport)).toEqual([]);
+  expect(await reached("src/entry/action/main.ts", everyImport)).toEqual([]);
   expect(await reached("src/index.ts", everyImport)).toEqual([]);
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { createPolicy } from "../../src/service/worker/policy.ts";
-import { createReviewer } from "../../src/service/worker/reviewer.ts";
+import { createPolicy } from "../../src/entry/service/worker/policy.ts";
+import { createReviewer } from "../../src/entry/service/worker/reviewer.ts";
 import { buggy } from "../support/bug-finder.ts";
 import { Raw } from "../support/model-server.ts";
 import { setUpPullRequest } from "../support/pull-request.ts";

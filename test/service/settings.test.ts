@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { ReticleError } from "../../src/core/error.ts";
-import { loadPullRequestSettings } from "../../src/run/pull-request-settings.ts";
-import { parseConfig } from "../../src/service/config.ts";
-import { createLog, describeError } from "../../src/service/log.ts";
-import { TIMING } from "../../src/service/timing.ts";
-import { startServer } from "../../src/service/webhook/start.ts";
-import { createPolicy } from "../../src/service/worker/policy.ts";
-import { startWorker } from "../../src/service/worker/start.ts";
+import { loadPullRequestSettings } from "../../src/entry/run/pull-request-settings.ts";
+import { parseConfig } from "../../src/entry/service/config.ts";
+import { createLog, describeError } from "../../src/entry/service/log.ts";
+import { TIMING } from "../../src/entry/service/timing.ts";
+import { startServer } from "../../src/entry/service/webhook/start.ts";
+import { createPolicy } from "../../src/entry/service/worker/policy.ts";
+import { startWorker } from "../../src/entry/service/worker/start.ts";
 import { cleanEnvironment } from "../support/repository.ts";
 
 describe("the operator's file", () => {

@@ -4,7 +4,7 @@ import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
 
 function runWatched(frozenMs, work) {
-  const resolveDir = fileURLToPath(new URL("../../src/service/worker", import.meta.url));
+  const resolveDir = fileURLToPath(new URL("../../src/entry/service/worker", import.meta.url));
   const contents = `import { startWatchdog } from "./watchdog.ts"; const stop = startWatchdog(${frozenMs}); ${work}`;
   const { outputFiles } = buildSync({ stdin: { contents, resolveDir }, bundle: true, platform: "node", write: false });
   return spawnSync(process.execPath, [], { input: outputFiles[0].text, encoding: "utf8", env: {}, timeout: 60_000 });

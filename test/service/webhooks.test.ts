@@ -1,9 +1,9 @@
 import { createHmac } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { parseConfig } from "../../src/service/config.ts";
-import { FORGE_KINDS } from "../../src/service/job.ts";
-import { createLog } from "../../src/service/log.ts";
-import { createWebhookRoutes } from "../../src/service/webhook/receive.ts";
+import { parseConfig } from "../../src/entry/service/config.ts";
+import { FORGE_KINDS } from "../../src/entry/service/job.ts";
+import { createLog } from "../../src/entry/service/log.ts";
+import { createWebhookRoutes } from "../../src/entry/service/webhook/receive.ts";
 import { commented, delivery, hexSignature, pushed, SECRET } from "../support/service/deliveries.ts";
 
 const at = (forge, repository = "acme/widgets", number: unknown = 7) => ({ forge, repository, number });

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { ROOT } from "../../scripts/bundle.mjs";
-import { WORKFLOW_TEXT } from "../../src/action/workflow.ts";
+import { WORKFLOW_TEXT } from "../../src/entry/action/workflow.ts";
 import { buggy } from "../support/bug-finder.ts";
 import { code, setUpPullRequest } from "../support/pull-request.ts";
 import { cleanEnvironment, createRepository, scratchFolder } from "../support/repository.ts";

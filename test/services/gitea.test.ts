@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { openForge } from "../../src/forge/open.ts";
+import { openForge } from "../../src/adapters/forge/open.ts";
 import { numbered } from "../forge/driver.ts";
 import { testPullRequestLife } from "../forge/life-contract.ts";
 import { testForgePort } from "../forge/port-contract.ts";

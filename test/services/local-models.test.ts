@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { DEFAULT_SETTINGS } from "../../src/core/settings.ts";
-import { openLocalChange } from "../../src/git/local-change.ts";
-import { connectEmbedded } from "../../src/model/embedded/connect.ts";
-import { openModels } from "../../src/model/open.ts";
+import { DEFAULT_SETTINGS } from "../../src/settings/settings.ts";
+import { openLocalChange } from "../../src/adapters/git/local-change.ts";
+import { connectEmbedded } from "../../src/adapters/model/embedded/connect.ts";
+import { openModels } from "../../src/adapters/model/open.ts";
 import { renderMarkdown } from "../../src/report/markdown.ts";
 import { reviewChange } from "../../src/review/review.ts";
 import { runCommand } from "../support/command.ts";

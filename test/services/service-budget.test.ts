@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createDailyBudget, readCommittedUsd } from "../../src/service/daily-budget.ts";
+import { createDailyBudget, readCommittedUsd } from "../../src/entry/service/daily-budget.ts";
 import { startValkey } from "../support/service/valkey.ts";
 
 const NOON = new Date("2030-01-01T12:00:00Z");

@@ -1,5 +1,5 @@
 import { structuredPatch } from "diff";
-import { createCodebase } from "../../src/context/codebase.ts";
+import { createCodebase } from "../../src/code/context/codebase.ts";
 
 type Files = Record<string, string>;
 

@@ -1,6 +1,6 @@
 import { decodeSummary } from "../../src/pull-request/marker.ts";
 import { allFindings } from "../../src/report/wording.ts";
-import { reportFailure, reviewTarget } from "../../src/run/review-target.ts";
+import { reportFailure, reviewTarget } from "../../src/entry/run/review-target.ts";
 import { bugFinder, bugNamedIn } from "./bug-finder.ts";
 import { startGitHub } from "./github/server.ts";
 import { startModelServer } from "./model-server.ts";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
-import { parseDiff } from "../../src/diff/parse.ts";
+import { parseDiff } from "../../src/code/diff/parse.ts";
 import { createRepository } from "./repository.ts";
 
 const FILES_PER_RUN = 150;

@@ -1,4 +1,4 @@
-import { runPlan, runReview } from "../../src/run/local.ts";
+import { runPlan, runReview } from "../../src/entry/run/local.ts";
 import { startModelServer } from "./model-server.ts";
 import { createRepository } from "./repository.ts";
 

@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
-import { DEFAULT_SETTINGS } from "../../../src/core/settings.ts";
-import { openModels } from "../../../src/model/open.ts";
+import { DEFAULT_SETTINGS } from "../../../src/settings/settings.ts";
+import { openModels } from "../../../src/adapters/model/open.ts";
 
 export const FORMAT = {
   name: "find",

@@ -1,9 +1,9 @@
 import { onTestFinished } from "vitest";
-import { parseConfig } from "../../../src/service/config.ts";
-import { createLog } from "../../../src/service/log.ts";
-import { TIMING } from "../../../src/service/timing.ts";
-import { startServer } from "../../../src/service/webhook/start.ts";
-import { startWorker } from "../../../src/service/worker/start.ts";
+import { parseConfig } from "../../../src/entry/service/config.ts";
+import { createLog } from "../../../src/entry/service/log.ts";
+import { TIMING } from "../../../src/entry/service/timing.ts";
+import { startServer } from "../../../src/entry/service/webhook/start.ts";
+import { startWorker } from "../../../src/entry/service/worker/start.ts";
 import { bugFinder } from "../bug-finder.ts";
 import { until } from "../gitea/process.ts";
 import { startModelServer } from "../model-server.ts";

@@ -1,0 +1,47 @@
+import { readFile } from "node:fs/promises";
+import { z } from "zod";
+import { messageOf, ReticleError } from "../../core/error.ts";
+import type { PullRequestTarget } from "../../ports/forge.ts";
+import type { Environment } from "../../settings/settings.ts";
+import { ciHost, runsInGiteaActions, type Host } from "./hosts.ts";
+
+const Event = z.object({
+  pull_request: z.object({ number: z.number() }).nullish(),
+  issue: z.object({ number: z.number(), pull_request: z.unknown().optional() }).nullish(),
+});
+
+/** The repository that CI names. In a fork's GitLab pipeline that is the one to be merged into. */
+export function ciRepository(env: Environment): { host: Host; repository: string } | undefined {
+  const project = env.CI_MERGE_REQUEST_PROJECT_PATH || env.CI_PROJECT_PATH || env.CI_MERGE_REQUEST_PROJECT_ID;
+  const repository = project || env.GITHUB_REPOSITORY;
+  if (!repository) return undefined;
+  const host = ciHost(env, project ? "gitlab" : runsInGiteaActions(env) ? "gitea" : "github");
+  return host && { host, repository };
+}
+
+export async function ciPullRequestNumber(env: Environment): Promise<number | undefined> {
+  if (env.CI_MERGE_REQUEST_IID) return Number(env.CI_MERGE_REQUEST_IID);
+  const event = env.GITHUB_EVENT_PATH ? await readEvent(env.GITHUB_EVENT_PATH) : undefined;
+  if (event?.pull_request) return event.pull_request.number;
+  if (event?.issue?.pull_request) return event.issue.number;
+  const inRef = /^refs\/pull\/(\d+)\//.exec(env.GITHUB_REF ?? "")?.[1];
+  return inRef === undefined ? undefined : Number(inRef);
+}
+
+export function isCiOf(target: Omit<PullRequestTarget, "number">, env: Environment): boolean {
+  const ci = ciRepository(env);
+  if (ci?.host.apiUrl !== target.apiUrl) return false;
+  const [announced, own] =
+    target.forge === "gitlab" ? [env.GITLAB_CI, env.CI_PROJECT_PATH] : [env.GITHUB_ACTIONS, env.GITHUB_REPOSITORY];
+  return announced === "true" && own?.toLowerCase() === target.repository.toLowerCase();
+}
+
+async function readEvent(path: string): Promise<z.infer<typeof Event> | undefined> {
+  try {
+    return Event.safeParse(JSON.parse(await readFile(path, "utf8"))).data;
+  } catch (cause) {
+    const problem = cause instanceof SyntaxError ? "it is not JSON" : messageOf(cause);
+    const message = `Cannot read the event in GITHUB_EVENT_PATH: ${problem}. Name the pull request with --pr.`;
+    throw new ReticleError("usage", message, { cause });
+  }
+}

@@ -1,0 +1,114 @@
+import pMap from "p-map";
+import { z } from "zod";
+import type { Comment, Forge, History, Thread } from "../../../ports/forge.ts";
+import type { Api } from "../api.ts";
+import { Account, CommentReply, PullReply, ReactionReply } from "../github/replies.ts";
+import { CONCURRENT_READS, recentOwnThreads, withThumbsDown } from "../recent.ts";
+
+const MAX_RECENT_REVIEWS = 10;
+
+const ReviewReply = z.object({
+  id: z.number(),
+  state: z.string(),
+  user: Account,
+  comments_count: z.number().nullish(),
+});
+const CodeComment = CommentReply.extend({
+  path: z.string(),
+  position: z.number().nullish(),
+  original_position: z.number().nullish(),
+  pull_request_review_id: z.number().nullish(),
+  resolver: Account,
+});
+const ClosedPull = PullReply.pick({ html_url: true, merged: true }).extend({ number: z.number() });
+type CodeComment = z.infer<typeof CodeComment>;
+
+export interface HistorySource {
+  api: Api;
+  number: number;
+  /** Undefined without a token. */
+  ownLogin: () => Promise<string | undefined>;
+}
+
+export async function readHistory({ api, number, ownLogin }: HistorySource): Promise<History> {
+  const own = await ownLogin();
+  const comments = await api.list(`/issues/${number}/comments`, CommentReply);
+  const threads = await readThreads(api, number, own, Infinity);
+  return {
+    comments: comments.map((comment) => toComment(comment, own)),
+    threads: await withThumbsDown(threads, (thread) => readThumbsDown(api, thread)),
+  };
+}
+
+export async function readMergedThreads({
+  api,
+  number,
+  ownLogin,
+}: HistorySource): ReturnType<Forge["readMergedThreads"]> {
+  const own = await ownLogin();
+  if (own === undefined) return [];
+  const closed = await api.get("/pulls?state=closed&sort=recentupdate&page=1&limit=20", z.array(ClosedPull.nullable()));
+  const merged = closed.flatMap((pull) =>
+    pull?.merged && pull.number !== number ? [{ number: pull.number, url: pull.html_url ?? "" }] : [],
+  );
+  const threads = await recentOwnThreads(merged, (other) => readThreads(api, other, own, MAX_RECENT_REVIEWS));
+  return withThumbsDown(threads, (thread) => readThumbsDown(api, thread));
+}
+
+export function listReviews(api: Api, number: number): Promise<z.infer<typeof ReviewReply>[]> {
+  return api.list(`/pulls/${number}/reviews`, ReviewReply);
+}
+
+export async function listReviewComments(api: Api, number: number, reviewId: number): Promise<CodeComment[]> {
+  return (await api.find(`/pulls/${number}/reviews/${reviewId}/comments`, z.array(CodeComment).nullable())) ?? [];
+}
+
+async function readThreads(api: Api, number: number, own: string | undefined, maxReviews: number): Promise<Thread[]> {
+  const reviews = (await listReviews(api, number))
+    .filter((review) => review.state !== "PENDING" && review.comments_count !== 0)
+    .slice(-maxReviews);
+  const lists = await pMap(reviews, ({ id }) => listReviewComments(api, number, id), { concurrency: CONCURRENT_READS });
+  return groupThreads(lists.flat(), own);
+}
+
+/** Gitea has no replies as such: it shows the comments on one line together. Each of ours is a thread of its own. */
+function groupThreads(comments: CodeComment[], own: string | undefined): Thread[] {
+  const opened: { first: CodeComment; thread: Thread }[] = [];
+  for (const reply of comments.toSorted((a, b) => a.id - b.id)) {
+    const comment = toComment(reply, own);
+    const onLine = opened.filter(({ first }) => placeOf(first) === placeOf(reply));
+    const inReview = onLine.findLast(({ first }) => first.pull_request_review_id === reply.pull_request_review_id);
+    const parent = comment.ours && isOurWriting(comment.body) ? undefined : (inReview ?? onLine.at(-1));
+    if (parent) {
+      parent.thread.replies.push(comment);
+      continue;
+    }
+    const resolvedBy = reply.resolver ? { login: reply.resolver.login, ours: reply.resolver.login === own } : undefined;
+    const outcome = { thumbsDown: [], resolved: resolvedBy !== undefined, resolvedBy };
+    opened.push({
+      first: reply,
+      thread: { id: comment.id, path: reply.path, opening: comment, replies: [], ...outcome },
+    });
+  }
+  return opened.map(({ thread }) => thread);
+}
+
+/** A person may lend us their token and still write comments of their own. Ours open with a hidden marker. */
+export function isOurWriting(body: string): boolean {
+  return body.startsWith("<!-- reticle:");
+}
+
+function placeOf({ path, position, original_position }: CodeComment): string {
+  return position ? `${path}:${position}` : `${path}:-${original_position}`;
+}
+
+async function readThumbsDown(api: Api, thread: Thread): Promise<string[]> {
+  const reactions = await api.find(`/issues/comments/${thread.id}/reactions`, z.array(ReactionReply).nullable());
+  return reactions?.flatMap(({ content, user }) => (content === "-1" && user ? [user.login] : [])) ?? [];
+}
+
+function toComment({ id, html_url, user, body }: CommentReply, own: string | undefined): Comment {
+  const ours = own !== undefined && user?.login === own;
+  // The API does not say who edited a comment.
+  return { id: String(id), url: html_url ?? "", author: user?.login ?? "", body: body ?? "", ours, tampered: false };
+}

@@ -1,0 +1,155 @@
+import pMap from "p-map";
+import { z } from "zod";
+import { ReticleError } from "../../../core/error.ts";
+import type { Comment, Forge, History, Thread } from "../../../ports/forge.ts";
+import type { Api } from "../api.ts";
+import { CONCURRENT_READS, MAX_RECENT_PULLS } from "../recent.ts";
+import { hasUnknownEditor, nodeFor, threadFor, type DetailsReader } from "./details.ts";
+import { nodesOf, type CommentNode } from "./graphql.ts";
+import { isSameAccount, type Identity } from "./identity.ts";
+import { mayBeDisliked, ReactionCounts, type Reacted } from "./reactions.ts";
+import { CommentReply, PullReply } from "./replies.ts";
+
+/** The bounds of a look back over the whole repository. */
+const RECENT_COMMENT_PAGES = 2;
+const MAX_RECENT_REACTED = 20;
+
+const IssueComment = CommentReply.extend({
+  node_id: z.string().nullish(),
+  created_at: z.string().nullish(),
+  updated_at: z.string().nullish(),
+});
+const ReviewComment = IssueComment.extend({
+  path: z.string(),
+  in_reply_to_id: z.number().nullish(),
+  pull_request_url: z.string().nullish(),
+  reactions: ReactionCounts,
+});
+const ClosedPull = z
+  .object({ number: z.number() })
+  .and(PullReply.pick({ html_url: true, merged: true, merged_at: true }));
+type IssueComment = z.infer<typeof IssueComment>;
+type ReviewComment = z.infer<typeof ReviewComment>;
+
+interface RestThread {
+  opening: ReviewComment;
+  replies: ReviewComment[];
+}
+
+export interface HistorySource {
+  api: Api;
+  /** Undefined without a token. */
+  details: DetailsReader | undefined;
+  number: number;
+  identity: Identity;
+  readThumbsDown: (comment: Reacted) => Promise<string[]>;
+}
+
+export async function readHistory(source: HistorySource): Promise<History> {
+  const { api, number } = source;
+  const [comments, reviewComments] = await Promise.all([
+    api.list(`/issues/${number}/comments`, IssueComment),
+    api.list(`/pulls/${number}/comments`, ReviewComment),
+  ]);
+  const restThreads = groupThreads(reviewComments);
+  const openings = restThreads.map(({ opening }) => opening);
+  const { details, hadOutage } = (await source.details?.read(comments, openings)) ?? {};
+  const own = comments.length + openings.length > 0 ? await source.identity.readLogin() : undefined;
+  // To call such a comment tampered with would throw away good state, and pay for a whole review.
+  if (hadOutage && [...comments, ...openings].some((each) => isBy(own, each) && hasUnknownEditor(each, details))) {
+    const cause = "GitHub's GraphQL API failed to tell who edited our comments, so their state cannot be believed.";
+    throw new ReticleError("forge", `${cause} Try again later.`);
+  }
+
+  const readThread = async (rest: RestThread): Promise<Thread> => {
+    const node = threadFor(rest.opening, details);
+    const thread = await toThread(source, rest, own);
+    if (!node) return thread;
+    const login = node.isResolved ? node.resolvedBy?.login : undefined;
+    return {
+      ...thread,
+      opening: toComment(rest.opening, own, nodesOf(node.comments)),
+      resolved: node.isResolved,
+      resolvedBy: login === undefined ? undefined : { login, ours: isSameAccount(login, own) },
+    };
+  };
+  return {
+    comments: comments.map((comment) => toComment(comment, own, details?.comments)),
+    threads: await pMap(restThreads, readThread, { concurrency: CONCURRENT_READS }),
+  };
+}
+
+export async function readMergedThreads(source: HistorySource): ReturnType<Forge["readMergedThreads"]> {
+  const { api } = source;
+  const recent = await api.list("/pulls/comments?sort=created&direction=desc", ReviewComment, RECENT_COMMENT_PAGES);
+  const own = recent.length > 0 ? await source.identity.readLogin() : undefined;
+  const numberOf = ({ opening }: RestThread): number => Number(opening.pull_request_url?.split("/").at(-1));
+  const threads = groupThreads(recent)
+    .filter((thread) => isBy(own, thread.opening) && numberOf(thread) > 0 && numberOf(thread) !== source.number)
+    .reverse();
+
+  const urls = await readMergedUrls(api, [...new Set(threads.map(numberOf))]);
+  const merged = threads.filter((thread) => urls.has(numberOf(thread)));
+  const beyondBound = new Set(merged.filter(({ opening }) => mayBeDisliked(opening)).slice(MAX_RECENT_REACTED));
+  return pMap(
+    merged.filter((thread) => !beyondBound.has(thread)),
+    async (thread) => ({ ...(await toThread(source, thread, own)), pullRequestUrl: urls.get(numberOf(thread)) ?? "" }),
+    { concurrency: CONCURRENT_READS },
+  );
+}
+
+async function readMergedUrls(api: Api, numbers: number[]): Promise<Map<number, string>> {
+  if (numbers.length === 0) return new Map();
+  const closed = "/pulls?state=closed&sort=updated&direction=desc&per_page=100";
+  const listed = numbers.length > 1 ? await api.find(closed, z.array(ClosedPull)) : undefined;
+  const readOne = (number: number): Promise<z.infer<typeof ClosedPull> | undefined> =>
+    api.find(`/pulls/${number}`, ClosedPull);
+  const pulls = listed ?? (await pMap(numbers.slice(0, MAX_RECENT_PULLS), readOne, { concurrency: CONCURRENT_READS }));
+  return new Map(
+    pulls.flatMap((pull) => (pull?.merged || pull?.merged_at ? [[pull.number, pull.html_url ?? ""]] : [])),
+  );
+}
+
+/** Oldest first. A reply whose opening comment is gone, or too old to be listed, is left out. */
+function groupThreads(comments: ReviewComment[]): RestThread[] {
+  const threadOf = new Map<number, RestThread>();
+  for (const comment of comments.toSorted((a, b) => a.id - b.id)) {
+    const thread = comment.in_reply_to_id ? threadOf.get(comment.in_reply_to_id) : { opening: comment, replies: [] };
+    if (!thread || threadOf.has(comment.id)) continue;
+    if (comment.in_reply_to_id) thread.replies.push(comment);
+    threadOf.set(comment.id, thread);
+  }
+  return [...new Set(threadOf.values())];
+}
+
+async function toThread(
+  source: HistorySource,
+  { opening, replies }: RestThread,
+  own: string | undefined,
+): Promise<Thread> {
+  return {
+    id: String(opening.id),
+    path: opening.path,
+    opening: toComment(opening, own),
+    replies: replies.map((reply) => toComment(reply, own)),
+    thumbsDown: isBy(own, opening) ? await source.readThumbsDown(opening) : [],
+    resolved: false,
+    resolvedBy: undefined,
+  };
+}
+
+function toComment(reply: IssueComment, own: string | undefined, nodes: CommentNode[] = []): Comment {
+  const editor = nodeFor(reply, nodes)?.editor?.login;
+  return {
+    id: String(reply.id),
+    url: reply.html_url ?? "",
+    author: reply.user?.login ?? "",
+    body: reply.body ?? "",
+    ours: isBy(own, reply),
+    tampered: editor !== undefined && !isSameAccount(editor, reply.user?.login),
+  };
+}
+
+function isBy(login: string | undefined, comment: IssueComment): boolean {
+  return login !== undefined && comment.user?.login === login;
+}

@@ -1,0 +1,69 @@
+import type { FileDiff } from "../../core/change.ts";
+import type { Source } from "../../ports/source.ts";
+import { matchesNewSide, revert, shownText } from "../../code/diff/revert.ts";
+import type { Snapshot } from "./snapshots.ts";
+
+/** The repository around a diff from elsewhere. Of the files that the diff names, only those that match it are read. */
+export async function openDiffSource(
+  files: FileDiff[],
+  tree: Snapshot,
+): Promise<{ source: Omit<Source, "close">; mismatched: string[] }> {
+  const mismatched = await findMismatches(files, tree);
+  const after = new Map(files.filter(({ status }) => status !== "deleted").map((file) => [file.path, file]));
+  const before = new Map(
+    files
+      .filter(({ status }) => status !== "added" && status !== "copied")
+      .map((file) => [file.oldPath ?? file.path, file]),
+  );
+  const isUntouched = (path: string): boolean => !after.has(path) && !before.has(path);
+
+  const readHead = async (path: string): Promise<string | undefined> => {
+    const file = after.get(path);
+    if (!file) return isUntouched(path) ? tree.read(path) : undefined;
+    if (!isText(file)) return undefined;
+    if (!mismatched.has(path)) return tree.read(path);
+    return file.status === "added" ? shownText(file, "RIGHT") : undefined;
+  };
+  const readBase = async (path: string): Promise<string | undefined> => {
+    const file = before.get(path);
+    if (!file) return isUntouched(path) ? tree.read(path) : undefined;
+    if (file.status === "deleted") return isText(file) ? shownText(file, "LEFT") : undefined;
+    const text = await readHead(file.path);
+    return text === undefined ? undefined : revert(file, text);
+  };
+
+  const source: Omit<Source, "close"> = {
+    async read(path, revision) {
+      // The old text of a file that the diff touches is only the diff's word.
+      if (revision === "trusted" && !isUntouched(path)) return undefined;
+      return revision === "head" ? readHead(path) : readBase(path);
+    },
+    list: async (revision) => [
+      ...(await tree.list()).filter(isUntouched),
+      ...(revision === "head" ? after : before).keys(),
+    ],
+    async search(query) {
+      const { matches, complete } = await tree.search(query);
+      return {
+        matches: matches.filter(({ path }) => isUntouched(path) || (after.has(path) && !mismatched.has(path))),
+        complete: complete && mismatched.size === 0,
+      };
+    },
+  };
+  return { source, mismatched: [...mismatched] };
+}
+
+async function findMismatches(files: FileDiff[], tree: Snapshot): Promise<Set<string>> {
+  const mismatched = new Set<string>();
+  for (const file of files) {
+    if (file.status === "deleted" || !isText(file)) continue;
+    const text = await tree.read(file.path);
+    if (text === undefined || !matchesNewSide(file, text)) mismatched.add(file.path);
+  }
+  return mismatched;
+}
+
+/** A regular file whose changes the diff shows. */
+function isText({ binary, unavailable, oldMode, newMode }: FileDiff): boolean {
+  return !binary && !unavailable && (newMode ?? oldMode ?? "100644").startsWith("100");
+}

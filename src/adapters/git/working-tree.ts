@@ -1,0 +1,69 @@
+import type { SearchQuery, SearchResult } from "../../ports/source.ts";
+import type { BlobReader } from "./blobs.ts";
+import { grep } from "./grep.ts";
+import { inBatches, type Repository, runGit } from "./run.ts";
+import { regularFiles, type Snapshot } from "./snapshots.ts";
+import { hasRealFolders, readFromDisk, textOf } from "./source-text.ts";
+
+/** What is in the working tree, leaving aside ignored files. */
+export interface Inventory {
+  onDisk: Set<string>;
+  untracked: string[];
+  /** Untracked folders that are repositories of their own, which git does not look into. */
+  nestedRepositories: string[];
+  /** Blob ids of the tracked files that a sparse checkout leaves off the disk. */
+  sparse: Map<string, string>;
+}
+
+export async function takeInventory(repository: Repository): Promise<Inventory> {
+  const args = ["ls-files", "-z", "-t", "--stage", "--cached", "--deleted", "--others", "--exclude-standard"];
+  const entries = (await runGit(repository, args)).split("\0");
+  const tagged = (tags: string): string[] =>
+    entries.filter((entry) => entry !== "" && tags.includes(entry.charAt(0))).map((entry) => entry.slice("H ".length));
+
+  const others = tagged("?");
+  const untracked = others.filter((path) => !path.endsWith("/"));
+  const onDisk = new Set([...regularFiles(tagged("HM")).keys(), ...untracked]);
+  for (const path of regularFiles(tagged("R")).keys()) onDisk.delete(path);
+  return {
+    onDisk,
+    untracked,
+    nestedRepositories: others.filter((path) => path.endsWith("/")),
+    sparse: regularFiles(tagged("S")),
+  };
+}
+
+/** `repository.cwd` is the root. */
+export function workingTreeSnapshot(repository: Repository, blobs: BlobReader, inventory: Inventory): Snapshot {
+  const { onDisk, sparse } = inventory;
+  const read: Snapshot["read"] = async (path) => {
+    const id = sparse.get(path);
+    if (id) return textOf(await blobs.read(id));
+    return onDisk.has(path) ? readFromDisk(repository.cwd, path) : undefined;
+  };
+  return {
+    read,
+    list: () => Promise.resolve([...onDisk, ...sparse.keys()]),
+    search: (query) => searchWorkingTree(repository, inventory, query, read),
+  };
+}
+
+async function searchWorkingTree(
+  repository: Repository,
+  inventory: Inventory,
+  query: SearchQuery,
+  read: Snapshot["read"],
+): Promise<SearchResult> {
+  // `--untracked` alone would pass over tracked files that an ignore rule matches.
+  const batches = inBatches(inventory.untracked);
+  const untrackedScopes = (batches.length > 1 ? [[]] : batches).map((paths) => ({ where: ["--untracked"], paths }));
+  const results = await Promise.all(
+    [{ where: [] }, ...untrackedScopes].map((scope) => grep(repository, query, { ...scope, read })),
+  );
+  const distinct = new Map(
+    results.flatMap(({ matches }) => matches).map((match) => [`${match.line}:${match.path}`, match]),
+  );
+  const matches = [...distinct.values()].filter(({ path }) => hasRealFolders(repository.cwd, path));
+  const searchedAll = results.every(({ complete }) => complete) && inventory.sparse.size === 0;
+  return { matches: matches.slice(0, query.maxMatches), complete: searchedAll && matches.length <= query.maxMatches };
+}

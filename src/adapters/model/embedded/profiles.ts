@@ -1,0 +1,40 @@
+import { existsSync } from "node:fs";
+import type { Lineup, ModelProfile } from "../../../ports/model.ts";
+import type { Environment, Settings } from "../../../settings/settings.ts";
+import { FREE, localProfile } from "../local/profile.ts";
+import { DEFAULT_MODELS } from "./defaults.ts";
+import { parseModelName } from "./reference.ts";
+import { isRuntimeInstalled } from "./runtime-folder.ts";
+
+/** Each token of the window costs memory whether it is used or not, and a CPU takes minutes to read this many. */
+const DEFAULT_WINDOW = 8192;
+
+/** `onDisk`: a review could start now, with no download. */
+export function embeddedLineup(settings: Settings, env: Environment): Promise<{ lineup: Lineup; onDisk: boolean }> {
+  const isOnDisk = (id: string): boolean => {
+    const file = parseModelName(id, env);
+    return file !== undefined && existsSync(file.path);
+  };
+  const review = settings.models.review ?? (DEFAULT_MODELS.find(({ id }) => isOnDisk(id)) ?? DEFAULT_MODELS[0]).id;
+  const lineup = lineupAround(review, settings);
+  return Promise.resolve({ lineup, onDisk: isRuntimeInstalled(env) && modelIds(lineup).every(isOnDisk) });
+}
+
+/** Roles that the settings leave open fall back to `review`. */
+export function lineupAround(review: string, { models, contextWindow, thorough }: Settings): Lineup {
+  const profile = (id = review): ModelProfile => localProfile(id, contextWindow ?? DEFAULT_WINDOW);
+  return {
+    provider: "embedded",
+    review: profile(),
+    verify: profile(models.verify),
+    triage: profile(models.triage),
+    // Nobody should download a model that this run will not use.
+    deep: profile(thorough ? models.deep : undefined),
+    embed: models.embed === undefined ? undefined : { id: models.embed, price: FREE },
+  };
+}
+
+/** Each model once, the reviewer first. */
+export function modelIds({ review, verify, triage, deep, embed }: Lineup): string[] {
+  return [...new Set([review, verify, triage, deep, ...(embed ? [embed] : [])].map(({ id }) => id))];
+}

@@ -1,0 +1,81 @@
+import type { FileDiff, Side } from "../../core/change.ts";
+import { unlessForgeFails } from "../../core/error.ts";
+import type { SearchQuery, SearchResult, Source } from "../../ports/source.ts";
+import { splitLines } from "../../core/text.ts";
+import type { Outline } from "../syntax/declaration.ts";
+import { outlineOf } from "../syntax/outline.ts";
+import { refusalOf } from "./paths.ts";
+
+export interface CodeFile {
+  /** On the `LEFT` side of a renamed file, its old path. */
+  path: string;
+  side: Side;
+  text: string;
+  lines: string[];
+  /** Parses on first use. */
+  outline(): Promise<Outline>;
+}
+
+/** The repository as a model may see it: no secret file, nothing outside it, each file read and parsed once. */
+export interface Codebase {
+  /** The whole diff. */
+  files: FileDiff[];
+  /** `LEFT` follows a rename: both of a file's paths give its old text. */
+  open(path: string, side: Side): Promise<CodeFile | undefined>;
+  read(path: string, side: Side): Promise<string | undefined>;
+  list(side: Side): Promise<string[]>;
+  /** The text of a match is not redacted. It serves to rank; what is shown comes from `open`. */
+  search(query: SearchQuery): Promise<SearchResult>;
+  /** Forgets what was read. The source stays open. */
+  close(): void;
+}
+
+const REVISIONS = { LEFT: "base", RIGHT: "head" } as const;
+
+export function createCodebase(source: Source, files: FileDiff[]): Codebase {
+  const oldPaths = new Map(files.map((file) => [file.path, file.oldPath]));
+  const opened = new Map<string, Promise<CodeFile | undefined>>();
+  const listed = new Map<string, Promise<string[]>>();
+  const searched = new Map<string, Promise<SearchResult>>();
+
+  const open = (requested: string, side: Side): Promise<CodeFile | undefined> => {
+    const path = side === "LEFT" ? (oldPaths.get(requested) ?? requested) : requested;
+    return remember(opened, `${side}:${path}`, () => openFile(source, path, side));
+  };
+
+  return {
+    files,
+    open,
+    read: async (path, side) => (await open(path, side))?.text,
+    list: (side) => remember(listed, side, async () => (await source.list(REVISIONS[side])).filter(isAllowed)),
+    search: (query) =>
+      remember(searched, JSON.stringify(query), async () => {
+        const { matches, complete } = await source.search(query);
+        const allowed = new Set([...new Set(matches.map(({ path }) => path))].filter(isAllowed));
+        return { matches: matches.filter(({ path }) => allowed.has(path)), complete };
+      }),
+    close: () => [opened, listed, searched].forEach((cache) => cache.clear()),
+  };
+}
+
+/** For code that only adds to a diff. Where absence means something, use `open`, which rejects if the read fails. */
+export function openIfReadable(codebase: Codebase, path: string, side: Side): Promise<CodeFile | undefined> {
+  return codebase.open(path, side).catch(unlessForgeFails);
+}
+
+async function openFile(source: Source, path: string, side: Side): Promise<CodeFile | undefined> {
+  const text = isAllowed(path) ? await source.read(path, REVISIONS[side]) : undefined;
+  if (text === undefined) return undefined;
+  let outline: Promise<Outline> | undefined;
+  return { path, side, text, lines: splitLines(text), outline: () => (outline ??= outlineOf(path, text)) };
+}
+
+function isAllowed(path: string): boolean {
+  return refusalOf(path) === undefined;
+}
+
+function remember<T>(cache: Map<string, T>, key: string, compute: () => T): T {
+  const value = cache.get(key) ?? compute();
+  cache.set(key, value);
+  return value;
+}

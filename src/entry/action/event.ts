@@ -1,0 +1,61 @@
+import { readFile } from "node:fs/promises";
+import * as z from "zod";
+import { ReticleError } from "../../core/error.ts";
+import type { Environment } from "../../settings/settings.ts";
+import { triggerOfComment, type Trigger } from "../../pull-request/trigger.ts";
+
+// Only which pull request, and why: the rest is asked of the forge, since a rerun's payload is out of date.
+const PAYLOAD = z.object({
+  action: z.string().optional(),
+  pull_request: z.object({ number: z.number(), merged: z.boolean().nullish() }).nullish(),
+  issue: z.object({ number: z.number(), pull_request: z.unknown().optional() }).nullish(),
+  comment: z.object({ body: z.string().nullish(), user: z.object({ login: z.string() }).nullish() }).nullish(),
+  repository: z.object({ default_branch: z.string().nullish() }).nullish(),
+  merge_group: z.object({ head_sha: z.string().optional() }).nullish(),
+});
+type Payload = z.infer<typeof PAYLOAD>;
+
+export type Occasion =
+  | { kind: "pull-request"; number: number; trigger: Trigger }
+  | { kind: "merge-queue"; head: string | undefined }
+  | { kind: "nothing"; reason: string };
+
+export async function readOccasion(env: Environment): Promise<Occasion> {
+  const name = env.GITHUB_EVENT_NAME;
+  const payload = await readPayload(env.GITHUB_EVENT_PATH);
+  if (name === "merge_group") return { kind: "merge-queue", head: payload.merge_group?.head_sha };
+  if (name === "issue_comment" || name === "pull_request_review_comment") return occasionOfComment(payload);
+
+  const { action, pull_request: pullRequest } = payload;
+  if (!pullRequest) {
+    const cure = "Run reticle on pull_request, as the workflow from `reticle init` does.";
+    throw new ReticleError("usage", `The ${name} event names no pull request. ${cure}`);
+  }
+  if (action === "closed" && !pullRequest.merged) return { kind: "nothing", reason: "The pull request was closed." };
+  const kind = action === "closed" ? "merged" : action === "ready_for_review" ? "ready" : "push";
+  return { kind: "pull-request", number: pullRequest.number, trigger: { kind } };
+}
+
+function occasionOfComment({ action = "created", pull_request: pullRequest, issue, comment }: Payload): Occasion {
+  const number = pullRequest?.number ?? (issue?.pull_request ? issue.number : undefined);
+  if (number === undefined) return { kind: "nothing", reason: "The comment is not on a pull request." };
+  // An edit may be someone else's, while the comment keeps its author's name.
+  if (action !== "created") return { kind: "nothing", reason: "Only a new comment can give a command." };
+  const trigger = triggerOfComment({ body: comment?.body ?? "", author: comment?.user?.login ?? "" });
+  if (trigger) return { kind: "pull-request", number, trigger };
+  return { kind: "nothing", reason: "No line of the comment starts with /reticle review or /reticle dismiss." };
+}
+
+/** For a forge that does not name it. */
+export async function readDefaultBranch(env: Environment): Promise<string | undefined> {
+  return (await readPayload(env.GITHUB_EVENT_PATH)).repository?.default_branch || undefined;
+}
+
+async function readPayload(path: string | undefined): Promise<Payload> {
+  try {
+    return PAYLOAD.parse(JSON.parse(await readFile(path ?? "", "utf8")));
+  } catch (cause) {
+    const message = "GITHUB_EVENT_PATH holds no event that can be read. Outside a workflow, use `reticle review --pr`.";
+    throw new ReticleError("usage", message, { cause });
+  }
+}

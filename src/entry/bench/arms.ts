@@ -1,0 +1,41 @@
+import type { Lineup } from "../../ports/model.ts";
+import { defaultMaxChunks, finderRole, type Settings } from "../../settings/settings.ts";
+import type { Warning } from "../../core/warning.ts";
+import { chooseLineup } from "../../adapters/model/profiles.ts";
+import type { LocalSettings } from "../run/settings.ts";
+import type { Approach, BenchOptions } from "./options.ts";
+
+/** One way to review: an approach with a model. */
+export interface Arm {
+  name: string;
+  approach: Approach;
+  /** The finder. Null in a dry run without one. */
+  model: string | null;
+  settings: Settings;
+  lineup: Lineup | undefined;
+}
+
+export async function chooseArms(
+  { approaches, models, env }: BenchOptions,
+  { settings: own, origins, untrustedPrices }: LocalSettings,
+): Promise<{ arms: Arm[]; warnings: Warning[] }> {
+  const arms: Arm[] = [];
+  const warnings: Warning[] = [];
+  for (const id of models ?? [undefined]) {
+    const settings = id === undefined ? own : { ...own, models: { ...own.models, review: id, deep: id } };
+    const { lineup, warnings: more } = await chooseLineup({ settings, env, untrustedPrices });
+    warnings.push(...more);
+    for (const approach of approaches) {
+      const packing = approach === "baseline" ? "single-shot" : approach;
+      const maxChunks = origins.maxChunks === "default" ? defaultMaxChunks(packing) : settings.maxChunks;
+      arms.push({
+        name: models && models.length > 1 ? `${approach} · ${id}` : approach,
+        approach,
+        model: lineup?.[finderRole(settings)].id ?? id ?? null,
+        settings: { ...settings, packing, maxChunks },
+        lineup,
+      });
+    }
+  }
+  return { arms, warnings };
+}

@@ -1,0 +1,31 @@
+import { Command } from "commander";
+import type { Environment } from "../../settings/settings.ts";
+import type { Output } from "./output-stream.ts";
+
+/** All that a command may know of its process. */
+export interface Context {
+  /** With `-C` applied. Files named by flags are relative to it. */
+  cwd: string;
+  env: Environment;
+  /** A function, because merely touching the real standard input has a cost. */
+  stdin(): NodeJS.ReadStream;
+  stdout: Output;
+  stderr: Output;
+  /** Fires on the first Ctrl-C or SIGTERM. */
+  signal: AbortSignal;
+}
+
+/** One file in `commands/`, listed in `program.ts`. It loads its engine inside `run`, so that the others start fast. */
+export interface Subcommand<Flags> {
+  declare(): Command;
+  /** Resolves to the exit code. To refuse, it throws a `ReticleError`. */
+  run(flags: Flags, operands: string[], context: Context): Promise<number>;
+}
+
+export type Example = [commandLine: string, meaning: string];
+
+/** A command whose help opens with examples. */
+export function declareCommand(name: string, summary: string, examples: Example[]): Command {
+  const lines = examples.flatMap(([commandLine, meaning]) => [`  # ${meaning}`, `  ${commandLine}`]);
+  return new Command(name).summary(summary).addHelpText("before", `${summary}.\n\nExamples:\n${lines.join("\n")}\n`);
+}

@@ -1,0 +1,42 @@
+import { Option } from "commander";
+import { ReticleError } from "../../../core/error.ts";
+import { inertJson } from "../../../report/json.ts";
+import { declareCommand, type Subcommand } from "../command.ts";
+import type { DownloadFlags } from "../consent.ts";
+import { EXIT_INCOMPLETE } from "../failure.ts";
+import { addSettingFlags, settingsFromFlags, type SettingFlags } from "../setting-flags.ts";
+
+interface CheckFlags extends SettingFlags, DownloadFlags {
+  live?: true;
+  format?: "pretty" | "md" | "json";
+}
+
+export const check: Subcommand<CheckFlags> = {
+  declare() {
+    const command = declareCommand("check", "Show the settings, where each came from, and whether a key is set", [
+      ["reticle check", "Read the settings; calls nothing"],
+      ["reticle check --live", "Also try the key and the model, with one tiny call"],
+    ])
+      .option("--live", "make one tiny call to the model")
+      .option("--download", "with --live: allow the download of the embedded model")
+      .addOption(new Option("--format <name>", "text unless json").choices(["pretty", "md", "json"]));
+    return addSettingFlags(command);
+  },
+
+  async run(flags, _operands, context) {
+    const { cwd, env, signal, stdout } = context;
+    const { loadLocalSettings } = await import("../../run/settings.ts");
+    const { describeSetup } = await import("../setup.ts");
+    const { renderSetup } = await import("../setup-text.ts");
+
+    const settings = await settingsFromFlags(flags);
+    const local = await loadLocalSettings({ cwd, env, signal, config: flags.config, settings });
+    const setup = await describeSetup(local, env);
+    const unpriced = setup.warnings.find(({ code }) => code === "price-unknown");
+    if (flags.live && unpriced) throw new ReticleError("price-unknown", unpriced.message);
+    if (flags.live) setup.live = await (await import("../live-call.ts")).tryModel(local, flags, context);
+
+    stdout.write(flags.format === "json" ? inertJson(setup) : renderSetup(setup, stdout.colors));
+    return setup.live?.ok === false ? EXIT_INCOMPLETE : 0;
+  },
+};

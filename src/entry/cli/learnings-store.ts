@@ -1,0 +1,83 @@
+import { open, rename, rm, type FileHandle } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { editLearnings, parseLearnings } from "../../settings/learnings-file.ts";
+import { LEARNINGS_PATHS, loadLearnings } from "../../settings/learnings.ts";
+import { ReticleError } from "../../core/error.ts";
+import type { Learning } from "../../settings/settings.ts";
+import { resolveInside, workingTreeReader } from "../run/settings.ts";
+import { codeOf, fileProblem } from "./file-problem.ts";
+import { makeFolderInside } from "./repository-folder.ts";
+
+const LOCK_ATTEMPTS = 40;
+const LOCK_WAIT_MS = 50;
+
+export function listLearnings(root: string): Promise<Learning[]> {
+  return loadLearnings(workingTreeReader(root));
+}
+
+/** Resolves to those that were new. They go to our own file; lupe's is only ever read, or forgotten from. */
+export async function addLearnings(root: string, learnings: Learning[]): Promise<Learning[]> {
+  const known = await listLearnings(root);
+  const add = learnings.filter(
+    (learning, index) => ![...known, ...learnings.slice(0, index)].some((other) => isSame(learning, other)),
+  );
+  const [path] = LEARNINGS_PATHS;
+  if (add.length > 0) await rewrite(root, path, (text) => editLearnings(path, text, { add }));
+  return add;
+}
+
+/** Removes the phrase from both files: the entry with this `path` if one is given, else all. Resolves to what went. */
+export async function forgetLearnings(root: string, { phrase, path: glob }: Learning): Promise<Learning[]> {
+  const matches = (learning: Learning): boolean =>
+    samePhrase(learning.phrase, phrase) && (glob === undefined || learning.path === glob);
+  const forgotten = (await listLearnings(root)).filter(matches);
+  for (const path of LEARNINGS_PATHS) {
+    if (!parseLearnings(path, (await workingTreeReader(root)(path)) ?? "").some(matches)) continue;
+    await rewrite(root, path, (text) => editLearnings(path, text, { keep: (learning) => !matches(learning) }));
+  }
+  return forgotten;
+}
+
+function isSame(a: Learning, b: Learning): boolean {
+  return samePhrase(a.phrase, b.phrase) && a.path === b.path && a.rule === b.rule;
+}
+
+function samePhrase(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}
+
+/** As git does it: the new text is written to a lock file, which then takes the old file's place in one step. */
+async function rewrite(root: string, path: string, edit: (text: string) => string): Promise<void> {
+  await makeFolderInside(root, dirname(path));
+  const file = (await resolveInside(root, path)) ?? join(root, path);
+  const lockFile = `${file}.lock`;
+  const lock = await takeLock(lockFile, path);
+  try {
+    try {
+      await lock.writeFile(edit((await workingTreeReader(root)(path)) ?? ""));
+    } finally {
+      await lock.close();
+    }
+    await rename(lockFile, file);
+  } catch (cause) {
+    await rm(lockFile, { force: true });
+    throw cause instanceof ReticleError ? cause : cannotWrite(path, fileProblem(cause));
+  }
+}
+
+async function takeLock(lockFile: string, path: string): Promise<FileHandle> {
+  for (let attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+    try {
+      return await open(lockFile, "wx");
+    } catch (error) {
+      if (codeOf(error) !== "EEXIST") throw cannotWrite(path, fileProblem(error));
+      await sleep(LOCK_WAIT_MS);
+    }
+  }
+  throw cannotWrite(path, `another reticle is editing it. If none is running, delete ${path}.lock`);
+}
+
+function cannotWrite(path: string, problem: string): ReticleError {
+  return new ReticleError("usage", `Cannot write ${path}: ${problem}.`);
+}

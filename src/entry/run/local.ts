@@ -1,0 +1,68 @@
+import type { Change } from "../../core/change.ts";
+import type { Plan, Review } from "../../core/report.ts";
+import type { Source } from "../../ports/source.ts";
+import type { Warning } from "../../core/warning.ts";
+import { openLocalChange } from "../../adapters/git/local-change.ts";
+import type { InProcess, PlanOptions, ReviewOptions } from "./options.ts";
+import { loadLocalSettings } from "./settings.ts";
+
+// Each function loads only its own half of the engine: a plan should not wait for parsers and model clients.
+
+export function runPlan(options: InProcess<PlanOptions>): Promise<Plan> {
+  const { env, verify = true } = options;
+  const loading = Promise.all([
+    loadLocalSettings(options),
+    import("../../adapters/model/profiles.ts"),
+    import("../../review/plan/describe.ts"),
+  ]);
+
+  return withChange(options, loading, async (opened, [loaded, { chooseLineup }, { planChange }]) => {
+    const { lineup, warnings } = await chooseLineup({ ...loaded, env });
+    const plan = await planChange({ ...opened, settings: loaded.settings, verify, lineup });
+    return warned(plan, [...loaded.warnings, ...warnings]);
+  });
+}
+
+export function runReview(options: InProcess<ReviewOptions>): Promise<Review> {
+  const { env, verify = true, cache = true, download, signal, onProgress } = options;
+  const loading = Promise.all([
+    loadLocalSettings(options),
+    import("../../adapters/model/open.ts"),
+    import("../../review/review.ts"),
+  ]);
+
+  return withChange(options, loading, async (opened, [loaded, { openModels }, { reviewChange }]) => {
+    const { settings, learnings, warnings } = loaded;
+    // An empty change is no reason to ask for a key or to download a model.
+    const isEmpty = opened.change.files.length === 0;
+    const models = isEmpty ? undefined : await openModels({ ...loaded, env, cache, download, signal, onProgress });
+    try {
+      return warned(
+        await reviewChange({ ...opened, settings, learnings, models, verify, signal, onProgress }),
+        warnings,
+      );
+    } finally {
+      await models?.close();
+    }
+  });
+}
+
+/** Git reads the change while the rest loads. If both fail, the same failure is reported every time. */
+async function withChange<Loaded, Result>(
+  options: InProcess<PlanOptions>,
+  loading: Promise<Loaded>,
+  use: (opened: { change: Change; source: Source }, loaded: Loaded) => Promise<Result>,
+): Promise<Result> {
+  const opening = openLocalChange(options);
+  const [opened] = await Promise.allSettled([opening, loading]);
+  try {
+    const loaded = await loading;
+    return await use(await opening, loaded);
+  } finally {
+    if (opened.status === "fulfilled") await opened.value.source.close();
+  }
+}
+
+function warned<Report extends { warnings: Warning[] }>(report: Report, warnings: Warning[]): Report {
+  return { ...report, warnings: [...report.warnings, ...warnings] };
+}

@@ -1,0 +1,75 @@
+import { ReticleError } from "../../core/error.ts";
+import type { PullRequestTarget } from "../../ports/forge.ts";
+import type { PullRequestResult } from "../../core/pull-request-result.ts";
+import type { Plan } from "../../core/report.ts";
+import { openForge } from "../../adapters/forge/open.ts";
+import { resolveTarget, runsInOwnCi } from "../../adapters/forge/target.ts";
+import { findRoot } from "../../adapters/git/repository.ts";
+import { chooseLineup } from "../../adapters/model/profiles.ts";
+import { rememberPermissions } from "../../pull-request/dismissals.ts";
+import type { Subject } from "../../pull-request/job.ts";
+import { look } from "../../pull-request/look.ts";
+import { changeOf, decideScope } from "../../pull-request/scope.ts";
+import { planChange } from "../../review/plan/describe.ts";
+import type { InProcess, PullRequestOptions } from "./options.ts";
+import { loadPullRequestSettings, type SettingsLayers } from "./pull-request-settings.ts";
+import { reportFailure, reviewTarget } from "./review-target.ts";
+import { OPTIONS_ORIGIN, readConfigFile } from "./settings.ts";
+
+/** `reticle review --pr` and the library's `reviewPullRequest`. */
+export async function runPullRequest(options: InProcess<PullRequestOptions>): Promise<PullRequestResult> {
+  const { env, post = false, verify, cache, download, signal, onProgress } = options;
+  const { target, layers, checkout } = await locate(options);
+  if (post && target.token === undefined) {
+    throw new ReticleError("credentials", `Posting needs a token. Set ${target.forge.toUpperCase()}_TOKEN.`);
+  }
+  try {
+    const run = { target, layers, checkout, env, post, verify, cache, download, signal, onProgress };
+    return await reviewTarget({ ...run, trigger: { kind: "push" } });
+  } catch (error) {
+    if (post) await reportFailure(target, error, { env });
+    throw error;
+  }
+}
+
+/** What `runPullRequest` would read next. Rechecks of earlier findings are not in the estimate. */
+export async function planPullRequest(options: InProcess<PullRequestOptions>): Promise<Plan> {
+  const { env, signal, verify = true } = options;
+  const { target, layers, checkout } = await locate(options);
+  const forge = await openForge(target, { env, checkout, signal });
+  const pullRequest = await forge.readPullRequest();
+  const contents = await forge.readContents(pullRequest);
+  try {
+    const loaded = await loadPullRequestSettings(contents, layers, env);
+    if (loaded === "repair") {
+      throw new ReticleError(
+        "settings",
+        "The default branch's settings are broken. Name a working file with --config.",
+      );
+    }
+    const { settings, untrustedPrices } = loaded;
+    const canWrite = rememberPermissions(forge);
+    const subject: Subject = { ...loaded, forge, canWrite, trigger: { kind: "push" }, pullRequest, contents, verify };
+    const { checkpoint } = await look(subject);
+    const { lineup, warnings } = await chooseLineup({ settings, env, untrustedPrices });
+    const change = changeOf(subject, await decideScope(subject, checkpoint));
+    change.warnings.push(...loaded.warnings, ...(forge.warnings?.() ?? []), ...warnings);
+    return await planChange({ change, source: contents.source, settings, verify, lineup });
+  } finally {
+    await contents.source.close();
+  }
+}
+
+async function locate(
+  options: InProcess<PullRequestOptions>,
+): Promise<{ target: PullRequestTarget; layers: SettingsLayers; checkout: string | undefined }> {
+  const { cwd, env, config, settings: values, signal } = options;
+  const target = await resolveTarget(options);
+  const layers: SettingsLayers = {
+    trustRepositoryFile: runsInOwnCi(target, env),
+    file: config === undefined ? undefined : await readConfigFile(cwd, config),
+    overrides: { origin: OPTIONS_ORIGIN, values },
+  };
+  // A checkout only spares requests, so a machine without git can do without one.
+  return { target, layers, checkout: await findRoot({ cwd, env, signal }).catch(() => undefined) };
+}

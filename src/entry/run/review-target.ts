@@ -1,0 +1,124 @@
+import type { DownloadConsent } from "../../core/download.ts";
+import { messageOf, ReticleError } from "../../core/error.ts";
+import type { Contents, Forge, PullRequest, PullRequestTarget } from "../../ports/forge.ts";
+import type { Budget, Models } from "../../ports/model.ts";
+import type { NotReviewed, PullRequestResult } from "../../core/pull-request-result.ts";
+import type { OnProgress } from "../../core/report.ts";
+import type { Settings } from "../../settings/settings.ts";
+import { openForge } from "../../adapters/forge/open.ts";
+import type { ForgeOptions } from "../../adapters/forge/options.ts";
+import { openModels } from "../../adapters/model/open.ts";
+import { rememberPermissions } from "../../pull-request/dismissals.ts";
+import { showFailure } from "../../pull-request/failure.ts";
+import type { PullRequestJob, Subject } from "../../pull-request/job.ts";
+import { reviewPullRequest } from "../../pull-request/review.ts";
+import { matchSkipRule } from "../../pull-request/skip.ts";
+import { asksForReview, type Trigger } from "../../pull-request/trigger.ts";
+import { setStatus } from "../../pull-request/write.ts";
+import { redactText } from "../../code/secrets/redact.ts";
+import { loadPullRequestSettings, type PullRequestSettings, type SettingsLayers } from "./pull-request-settings.ts";
+
+export interface TargetOptions extends ForgeOptions {
+  target: PullRequestTarget;
+  trigger: Trigger;
+  layers: SettingsLayers;
+  /** False writes nothing. */
+  post: boolean;
+  /** Applies besides `maxCostUsd`, which is known only once the repository's settings are read. */
+  budgetFor?: (settings: Settings) => Budget | undefined;
+  verify?: boolean;
+  cache?: boolean;
+  download?: DownloadConsent;
+  onProgress?: OnProgress;
+  /** Sees what is about to be reviewed, and may pass it over, or refuse by throwing. */
+  screen?: (subject: Pick<Subject, "pullRequest" | "settings">) => NotReviewed | undefined;
+  screenReview?: PullRequestJob["screenReview"];
+}
+
+/**
+ * One run on a pull request, for every entry point. A rejection leaves no trace on the pull request, since the caller
+ * may want to try again; when it gives up, it calls `reportFailure`.
+ */
+export async function reviewTarget(options: TargetOptions): Promise<PullRequestResult> {
+  const { target, trigger, post, env, signal, onProgress, screenReview } = options;
+  const forge = await openForge(target, options);
+  const canWrite = rememberPermissions(forge);
+  if ("by" in trigger && !(await canWrite(trigger.by))) {
+    return notReviewed(`${trigger.by} has no write permission, so the command was ignored.`);
+  }
+
+  const pullRequest = await forge.readPullRequest();
+  const contents = await forge.readContents(pullRequest);
+  let models: Promise<Models | undefined> | undefined;
+  try {
+    const loaded = await loadPullRequestSettings(contents, options.layers, env);
+    if (loaded === "repair") return await passOver(forge, pullRequest, REPAIR, post);
+    const { settings, learnings, warnings, untrustedPrices } = loaded;
+    const passed = await screen(forge, pullRequest, loaded, options);
+    if (passed) return passed;
+
+    const { verify = true, cache = true, download } = options;
+    const budget = options.budgetFor?.(settings);
+    const modelOptions = { settings, untrustedPrices, env, cache, budget, download, signal, onProgress };
+    const subject: Subject = { forge, canWrite, trigger, pullRequest, contents, settings, learnings, warnings, verify };
+    const open = (): Promise<Models | undefined> => (models ??= openModels(modelOptions));
+    return await reviewPullRequest({ ...subject, openModels: open, screenReview, post, signal, onProgress });
+  } finally {
+    await close(contents, models);
+  }
+}
+
+/** Shows on the pull request that its review failed, and keeps its state. Resolves to whether it could; never rejects. */
+export async function reportFailure(
+  target: PullRequestTarget,
+  error: unknown,
+  options: ForgeOptions,
+): Promise<boolean> {
+  try {
+    const forge = await openForge(target, options);
+    const message = error instanceof ReticleError ? error.message : `An unexpected error: ${messageOf(error)}`;
+    return await showFailure(forge, await forge.readPullRequest(), await redactText(message));
+  } catch {
+    return false;
+  }
+}
+
+const REPAIR = "The default branch's settings are broken, and this pull request only repairs them.";
+
+async function screen(
+  forge: Forge,
+  pullRequest: PullRequest,
+  { settings }: PullRequestSettings,
+  options: TargetOptions,
+): Promise<NotReviewed | undefined> {
+  const { trigger, post } = options;
+  if (!asksForReview(trigger)) return undefined;
+  if (trigger.kind !== "request") {
+    if (pullRequest.draft && settings.skipDraft) return notReviewed("It is a draft, and skipDraft is on.");
+    const reason = matchSkipRule(pullRequest, settings);
+    const hasGate = settings.failOnSeverity !== "none" || settings.failOnSkipped;
+    if (reason !== undefined) return passOver(forge, pullRequest, reason, post && hasGate);
+  }
+  return options.screen?.({ pullRequest, settings });
+}
+
+/** Where our status is required, a pull request without one could never be merged. */
+async function passOver(
+  forge: Forge,
+  { head, url }: PullRequest,
+  reason: string,
+  withStatus: boolean,
+): Promise<NotReviewed> {
+  if (withStatus) await setStatus(forge, head, { state: "success", description: `Not reviewed. ${reason}`, url });
+  return notReviewed(reason);
+}
+
+function notReviewed(reason: string): NotReviewed {
+  return { status: "not-reviewed", reason, exitCode: 0 };
+}
+
+async function close({ source }: Contents, models: Promise<Models | undefined> | undefined): Promise<void> {
+  // A failure to open them has already reached the caller.
+  await (await models?.catch(() => undefined))?.close();
+  await source.close();
+}

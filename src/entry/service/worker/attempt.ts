@@ -1,0 +1,61 @@
+import { ReticleError, type ErrorCode } from "../../../core/error.ts";
+import type { NotReviewed, ReviewedPullRequest } from "../../../core/pull-request-result.ts";
+import type { Review, ReviewStatus } from "../../../core/report.ts";
+import { wasAnswered } from "../../../adapters/forge/failure.ts";
+import { UNPUBLISHED } from "../../../pull-request/publish.ts";
+import { reviewTarget, type TargetOptions } from "../../run/review-target.ts";
+import type { QueuedTrigger } from "../job.ts";
+
+/** A run for any of these also does the work of those after it. */
+const BY_REACH: QueuedTrigger["kind"][] = ["request", "push", "dismissal", "merged"];
+
+const PASSING_FAULTS = new Set<ErrorCode>(["forge", "git", "model-unavailable"]);
+const FINAL_STATUSES = [400, 401, 403, 404, 410, 422];
+
+/** What came of one try. */
+export interface Attempt {
+  outcome: ReviewStatus | "not-reviewed" | "superseded" | "failed";
+  /** Whether another try may do better. */
+  worthRetrying: boolean;
+  review?: Review;
+  /** What it took from the review's cap, if there is one. */
+  costUsd?: number;
+  /** To be shown on the pull request, unless there is another try. */
+  error?: unknown;
+}
+
+/** Answers all the waiting triggers with one review: that of the widest one that is not passed over. */
+export async function attemptReview(
+  triggers: QueuedTrigger[],
+  options: Omit<TargetOptions, "trigger" | "post" | "screen">,
+): Promise<Attempt> {
+  for (const trigger of triggers.toSorted((a, b) => BY_REACH.indexOf(a.kind) - BY_REACH.indexOf(b.kind))) {
+    const result = await reviewTarget({ ...options, trigger, post: true, screen: passOverClosed });
+    if (result.status !== "not-reviewed") return judge(result);
+  }
+  return { outcome: "not-reviewed", worthRetrying: false };
+}
+
+export function failedAttempt(error: unknown): Attempt {
+  const isFinal =
+    error instanceof ReticleError && (!PASSING_FAULTS.has(error.code) || wasAnswered(error, FINAL_STATUSES));
+  return { outcome: "failed", worthRetrying: !isFinal, error };
+}
+
+/** It may have been closed while it waited. */
+function passOverClosed({ pullRequest }: { pullRequest: { state: string } }): NotReviewed | undefined {
+  return pullRequest.state === "open" ? undefined : { status: "not-reviewed", reason: "It is closed.", exitCode: 0 };
+}
+
+function judge({ review, published }: ReviewedPullRequest): Attempt {
+  if (published) {
+    const modelFailed =
+      review.files.some(({ reason }) => reason === "model-error") ||
+      review.dropped.some(({ reason }) => reason === "unverified");
+    return { outcome: review.status, worthRetrying: modelFailed, review };
+  }
+  const why = review.warnings.find(({ code }) => Object.values<string>(UNPUBLISHED).includes(code));
+  if (why?.code === UNPUBLISHED.superseded) return { outcome: "superseded", worthRetrying: false, review };
+  const error = new ReticleError("forge", why?.message ?? "The review could not be posted.");
+  return { outcome: "failed", worthRetrying: why?.code !== UNPUBLISHED.readOnly, review, error };
+}

@@ -1,0 +1,139 @@
+import type { FileDiff, Side } from "../core/change.ts";
+import type { Source } from "./source.ts";
+import type { Warning } from "../core/warning.ts";
+
+export type ForgeKind = "github" | "gitea" | "gitlab";
+
+/** Which pull request, on a forge whose address and token came from the environment or the operator. */
+export interface PullRequestTarget {
+  forge: ForgeKind;
+  /** The REST root, such as `https://api.github.com` or `https://git.example.com/api/v1`. */
+  apiUrl: string;
+  token: string | undefined;
+  /** `owner/name`; on GitLab the project's whole path. */
+  repository: string;
+  number: number;
+}
+
+export interface PullRequest {
+  number: number;
+  url: string;
+  title: string;
+  description: string;
+  author: string;
+  labels: string[];
+  state: "open" | "closed" | "merged";
+  draft: boolean;
+  fromFork: boolean;
+  defaultBranch: string;
+  baseBranch: string;
+  headBranch: string;
+  head: string;
+}
+
+/** The pull request's own changes, from its merge base to one head. */
+export interface Contents {
+  mergeBase: string;
+  files: FileDiff[];
+  /** Changed files that the forge would not even name. */
+  unlistedFiles: number;
+  commitMessages: string[];
+  /** Its `trusted` revision is the tip of the default branch. */
+  source: Source;
+}
+
+/** `unusable`: rebased, force-pushed, the old commit gone, or more files than the forge lists. */
+export type Comparison = { kind: "ahead"; files: FileDiff[] } | { kind: "unusable" };
+
+export interface Comment {
+  id: string;
+  url: string;
+  author: string;
+  body: string;
+  /** Written by the account that the token belongs to. */
+  ours: boolean;
+  /** Edited by another account, as far as the forge tells. */
+  tampered: boolean;
+}
+
+export interface Thread {
+  id: string;
+  path: string;
+  /** The comment that opened it. */
+  opening: Comment;
+  replies: Comment[];
+  /** Logins of those who gave the opening comment a thumbs-down. */
+  thumbsDown: string[];
+  resolved: boolean;
+  /** Undefined too when the forge resolved it by itself. */
+  resolvedBy: { login: string; ours: boolean } | undefined;
+}
+
+/** Oldest first, all pages. */
+export interface History {
+  comments: Comment[];
+  threads: Thread[];
+}
+
+export interface InlineComment {
+  path: string;
+  /** The path before a rename; else the same. */
+  oldPath: string;
+  side: Side;
+  startLine: number;
+  endLine: number;
+  /** The old number of `endLine` when it is an unchanged line: GitLab wants both. */
+  unchangedOldLine: number | undefined;
+  body: string;
+}
+
+/** `unknown`: the write may have happened, so read back before repeating it. */
+export type Write =
+  | { outcome: "done" }
+  | { outcome: "rejected"; reason: "forbidden" | "rate-limited" | "invalid" | "gone"; message: string }
+  | { outcome: "unknown"; message: string };
+
+export interface CommitStatus {
+  state: "success" | "failure" | "error";
+  description: string;
+  url: string;
+}
+
+/** How this forge wants things written. */
+export interface Dialect {
+  maxBodyLength: number;
+  /** The info string of a fence that offers a one-click change of this many lines; undefined without that feature. */
+  suggestionTag(lineCount: number): string | undefined;
+  linkTo(place: { commit: string; path: string; startLine: number; endLine: number }): string;
+}
+
+/**
+ * One pull request on one forge. Reads retry, then reject with a `forge` error. Writes are tried once and never
+ * reject: recovery is the reconciler's job, so that it is written once for all forges.
+ */
+export interface Forge {
+  readonly dialect: Dialect;
+
+  readPullRequest(): Promise<PullRequest>;
+  /** Exactly at `pullRequest.head`, or a rejection. The caller closes the source. */
+  readContents(pullRequest: PullRequest): Promise<Contents>;
+  /** What changed from one commit to a later one. */
+  compare(from: string, to: string): Promise<Comparison>;
+  /** A thread that someone resolves after the first read may show as resolved only to a later run. */
+  readHistory(): Promise<History>;
+  /** Our own threads on the repository's merged pull requests, newest first, in a bounded number of requests. */
+  readMergedThreads(): Promise<(Thread & { pullRequestUrl: string })[]>;
+  canWrite(login: string): Promise<boolean>;
+  /** What had to be guessed so far, where a report should say so. */
+  warnings?(): Warning[];
+
+  /** One batch where the forge has them. After any outcome but `done`, some of the comments may exist. */
+  createReview(review: { head: string; body: string; comments: InlineComment[] }): Promise<Write>;
+  createComment(body: string): Promise<Write>;
+  editComment(id: string, body: string): Promise<Write>;
+  deleteComment(id: string): Promise<Write>;
+  editThread(thread: Thread, body: string): Promise<Write>;
+  deleteThread(thread: Thread): Promise<Write>;
+  resolveThread(thread: Thread): Promise<Write>;
+  setStatus(head: string, status: CommitStatus): Promise<Write>;
+}

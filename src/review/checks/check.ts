@@ -1,0 +1,50 @@
+import type { FileDiff } from "../../core/change.ts";
+import type { Finding } from "../../core/finding.ts";
+import { linesOf, type DiffLine } from "../../code/diff/hunk.ts";
+import type { Source } from "../../ports/source.ts";
+
+export interface CheckJob {
+  /** The files to check, not redacted. Secret files are among them. */
+  files: FileDiff[];
+  /** Findings are anchored on this. It holds more than `files` when only the newest commits are reviewed. */
+  wholeDiff: FileDiff[];
+  source: Source;
+}
+
+/** Always on the new file. Its texts may still hold secrets: they are masked in one place, for all checks. */
+export type Flaw = Pick<Finding, "path" | "startLine" | "endLine" | "snippet" | "title" | "message" | "severity"> &
+  Partial<Pick<Finding, "evidence">>;
+
+/** A check must be nearly always right, since no model verifies it: when unsure, it says nothing. */
+export interface Check {
+  category: Finding["category"];
+  rule: string;
+  run(job: CheckJob): Promise<Flaw[]> | Flaw[];
+}
+
+const FIXTURE =
+  /(?:^|[/_.-])(?:fixtures?|test-?data|test_data|snapshots?|corpus|baselines|specs\/.*|cases\/.*)(?:$|[/_.-])|\.(?:snap|patch|diff|golden|out)$/i;
+const TEST =
+  /(?:^|[/_.-])(?:tests?|testing|specs?|e2e|mocks?|examples?|samples?|playground|demos?|bench(?:es|marks?)?)(?:$|[/_.-])/i;
+const PROSE = /\.(?:md|mdx|markdown|rst|adoc|txt)$/i;
+
+/** Data for tests, which is often broken on purpose. */
+export function isFixture(path: string): boolean {
+  return FIXTURE.test(path);
+}
+
+export function isTestOrExample(path: string): boolean {
+  return isFixture(path) || TEST.test(path);
+}
+
+export function isProse(path: string): boolean {
+  return PROSE.test(path);
+}
+
+export function changedLines(file: FileDiff, marker: "+" | "-"): DiffLine[] {
+  return file.hunks.flatMap((hunk) => [...linesOf(hunk)].filter((line) => line.marker === marker));
+}
+
+export function atLine(path: string, line: DiffLine): Pick<Flaw, "path" | "startLine" | "endLine" | "snippet"> {
+  return { path, startLine: line.newLine, endLine: line.newLine, snippet: line.text };
+}

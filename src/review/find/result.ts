@@ -1,0 +1,42 @@
+import type { FileDiff } from "../../core/change.ts";
+import type { Dropped } from "../../core/finding.ts";
+import type { Failure } from "../../ports/model.ts";
+import type { FailedReason } from "../../core/report.ts";
+import { leaveOut, type LeftOut, type Piece } from "../plan/pass.ts";
+import type { Candidate } from "./reply.ts";
+
+/** What reading some pieces came to. Each of their diffs is in `read` or in `leftOut`. */
+export interface Harvest {
+  summary: string;
+  candidates: Candidate[];
+  malformed: Dropped[];
+  read: FileDiff[];
+  leftOut: LeftOut[];
+  /** What went wrong and was not made good, a line each. */
+  faults: string[];
+}
+
+export function harvestOf(fields: Partial<Harvest>): Harvest {
+  return { summary: "", candidates: [], malformed: [], read: [], leftOut: [], faults: [], ...fields };
+}
+
+export function lose(pieces: Piece[], { cause, message }: Pick<Failure, "cause" | "message">): Harvest {
+  const reason: FailedReason = cause === "cost-cap" || cause === "interrupted" ? cause : "model-error";
+  // The pipeline says once why it was interrupted.
+  return harvestOf({
+    leftOut: leaveOut(pieces, { outcome: "failed", reason }),
+    faults: reason === "interrupted" ? [] : [message],
+  });
+}
+
+/** The first pass holds what matters most and knows the outline of the rest, so its summary stands for all. */
+export function mergeHarvests(harvests: Harvest[]): Harvest {
+  return {
+    summary: harvests.find((harvest) => harvest.summary !== "")?.summary ?? "",
+    candidates: harvests.flatMap((harvest) => harvest.candidates),
+    malformed: harvests.flatMap((harvest) => harvest.malformed),
+    read: harvests.flatMap((harvest) => harvest.read),
+    leftOut: harvests.flatMap((harvest) => harvest.leftOut),
+    faults: harvests.flatMap((harvest) => harvest.faults),
+  };
+}

@@ -1,0 +1,124 @@
+import type { FileDiff } from "../../core/change.ts";
+import { ReticleError } from "../../core/error.ts";
+import type { Lineup, ModelProfile } from "../../ports/model.ts";
+import type { Estimate, Unread } from "../../core/report.ts";
+import { fitOutput, promptRoomBytes } from "../prompt/token-limits.ts";
+import { finderRole, type Settings } from "../../settings/settings.ts";
+import { plural } from "../../core/text.ts";
+import { byteLength, BYTES_PER_PACKED_TOKEN } from "../../core/tokens.ts";
+import type { Warning } from "../../core/warning.ts";
+import { prepareBriefing, type Briefing } from "../find/finder-prompt.ts";
+import { diffRoomBytes, SUMMARY_OUTPUT } from "../find/limits.ts";
+import { SUMMARY_SYSTEM } from "../find/summary-prompt.ts";
+import { createForecast, type Forecast } from "./estimate.ts";
+import type { PassLimits } from "./fill.ts";
+import { pack, type Packing } from "./pack.ts";
+import { leaveOut, pieceOf, type LeftOut } from "./pass.ts";
+import { rankFiles } from "./rank.ts";
+import { retrievalQuery, scoreByKeywords } from "./relevance.ts";
+import type { PlanJob } from "../job.ts";
+
+const DEFAULT_WINDOW_TOKENS = 128_000;
+const MIN_DIFF_BYTES = 500;
+
+export interface Triaged {
+  kept: FileDiff[];
+  unread: Map<string, Unread>;
+}
+
+export type Scorer = (query: string, files: FileDiff[]) => Promise<number[]>;
+
+/** Everything that is decided before a model is called. `plan` shows it and `review` carries it out. */
+export interface Blueprint {
+  packing: Packing;
+  /** Every file, or part of one, that is in no pass. */
+  leftOut: LeftOut[];
+  briefing: Briefing;
+  limits: PassLimits;
+  summaryInputBytes: number;
+  forecast: Forecast;
+  estimate: Estimate;
+  warnings: Warning[];
+}
+
+export async function drawBlueprint(
+  job: PlanJob,
+  triaged: Triaged,
+  score: Scorer = scoreByKeywords,
+): Promise<Blueprint> {
+  const { change, source, settings, verify } = job;
+  const lineup = job.lineup ?? unknownLineup(settings);
+  const finder = lineup[finderRole(settings)];
+
+  const ranked = rankFiles(triaged.kept);
+  const files = ranked.slice(0, settings.maxFiles);
+  const briefing = await prepareBriefing({ change, files, unread: triaged.unread, source, settings, model: finder });
+  const limits = limitsFor(briefing, finder, settings);
+  const summaryRoomBytes = promptRoomBytes(lineup.triage, fitOutput(lineup.triage, SUMMARY_OUTPUT));
+  const summaryInputBytes = Math.min(
+    settings.maxChunkTokens * BYTES_PER_PACKED_TOKEN,
+    summaryRoomBytes - byteLength(SUMMARY_SYSTEM),
+  );
+  const forecast = createForecast({ lineup, finder, briefing, thorough: settings.thorough, verify });
+
+  const query = retrievalQuery(change);
+  let scores: Promise<number[]> | undefined;
+  const packing = await pack({
+    ranked: files.map(pieceOf),
+    limits,
+    summaryInputBytes,
+    settings,
+    scoreRelevance: async () => (query === "" ? undefined : (scores ??= score(query, files))),
+    estimate: (packed) => forecast.estimate(packed),
+    listRepository: () => source.list("head"),
+  });
+
+  const leftOut = [
+    ...leftOutByTriage(change.files, triaged),
+    ...leaveOut(ranked.slice(files.length).map(pieceOf), { outcome: "skipped", reason: "max-files" }),
+    ...packing.leftOut,
+  ];
+  const warnings = [...change.warnings, ...briefing.warnings];
+  return {
+    packing,
+    leftOut,
+    briefing,
+    limits,
+    summaryInputBytes,
+    forecast,
+    estimate: forecast.estimate(packing),
+    warnings,
+  };
+}
+
+export function leftOutByTriage(files: FileDiff[], { unread }: Triaged): LeftOut[] {
+  return files.flatMap((diff) => {
+    const why = unread.get(diff.path);
+    return why ? [{ diff, why }] : [];
+  });
+}
+
+function limitsFor(briefing: Briefing, finder: ModelProfile, settings: Settings): PassLimits {
+  const windowBytes = diffRoomBytes(briefing.roomBytes);
+  if (windowBytes < MIN_DIFF_BYTES) {
+    throw new ReticleError(
+      "settings",
+      `The window of ${finder.id} (${plural(finder.contextWindow, "token")}) leaves no room for code beside the ` +
+        "instructions. Raise contextWindow, or shorten codingStandards and pathInstructions.",
+    );
+  }
+  const passBytes = Math.min(windowBytes, settings.maxChunkTokens * BYTES_PER_PACKED_TOKEN);
+  return { passBytes, windowBytes, maxPasses: settings.maxChunks };
+}
+
+/** `plan` needs no key, so without a model it plans for an ordinary one of unknown price. */
+function unknownLineup({ contextWindow = DEFAULT_WINDOW_TOKENS }: Settings): Omit<Lineup, "provider" | "embed"> {
+  const model: ModelProfile = {
+    id: "the model",
+    contextWindow,
+    maxOutputTokens: Infinity,
+    price: undefined,
+    small: false,
+  };
+  return { review: model, verify: model, triage: model, deep: model };
+}

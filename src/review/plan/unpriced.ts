@@ -1,0 +1,29 @@
+import { ReticleError } from "../../core/error.ts";
+import type { Lineup } from "../../ports/model.ts";
+import { finderRole, type Settings } from "../../settings/settings.ts";
+
+/** The ids of the models that a review would call, and whose price is unknown. */
+export function unpricedIn(
+  lineup: Lineup,
+  { thorough, packing }: Pick<Settings, "thorough" | "packing">,
+  verify = true,
+): string[] {
+  const inUse = [
+    lineup[finderRole({ thorough })],
+    verify ? lineup.verify : undefined,
+    packing === "map-reduce" ? lineup.triage : undefined,
+    packing === "retrieval" ? lineup.embed : undefined,
+  ];
+  return [...new Set(inUse.flatMap((model) => (model && !model.price ? [model.id] : [])))];
+}
+
+/** A limit on money cannot be kept with a model of unknown price. */
+export function priceRefusal(limit: "maxCostUsd" | "A budget", unpriced: string[]): ReticleError | undefined {
+  if (unpriced.length === 0) return undefined;
+  const entries = unpriced.map((id) => `${JSON.stringify(id)}: { input: USD, output: USD }`).join(", ");
+  return new ReticleError(
+    "price-unknown",
+    `${limit} is set, but no price is known for ${unpriced.join(" and ")}. ` +
+      `Add to the settings, in USD per million tokens: modelPrices: { ${entries} }`,
+  );
+}
