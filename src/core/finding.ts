@@ -58,6 +58,13 @@ export interface Finding extends Place {
   proof: "confirmed" | "latent" | "unchecked";
 }
 
+/** A finding that passed, with the verifier's word on the findings near it. */
+export interface VerifiedFinding {
+  finding: Finding;
+  sameAs?: string | null;
+  differentFrom?: string[];
+}
+
 export type DropReason =
   | "malformed"
   | "unlocated"

@@ -7,7 +7,7 @@ import {
   type EarlierFinding,
   type Finding,
 } from "../core/finding.ts";
-import type { Upheld } from "../review/verify/verify.ts";
+import type { VerifiedFinding } from "../core/finding.ts";
 
 /** Two comments on one place that share this much of their vocabulary say the same thing. */
 const SAME_WORDING_SHARE = 0.6;
@@ -27,19 +27,20 @@ export function mayBeSameBug(a: Finding, b: Finding): boolean {
  * One that shows the harm of an earlier latent finding is kept as that finding: `standing`, and with its id.
  */
 export function removeDuplicates(
-  upheld: Upheld[],
+  upheld: VerifiedFinding[],
   earlier: EarlierFinding[],
   passesGates: (finding: Finding) => boolean,
 ): { kept: Finding[]; dropped: Dropped[] } {
-  const weakness = ({ finding }: Upheld): number => (passesGates(finding) ? Number(finding.proof === "latent") : 2);
-  const kept: Upheld[] = [];
-  const unproven = new Set<Upheld | EarlierFinding>(
+  const weakness = ({ finding }: VerifiedFinding): number =>
+    passesGates(finding) ? Number(finding.proof === "latent") : 2;
+  const kept: VerifiedFinding[] = [];
+  const unproven = new Set<VerifiedFinding | EarlierFinding>(
     earlier.filter(({ finding, dismissed }) => finding.proof === "latent" && !dismissed),
   );
   const proven: Finding[] = [];
   const dropped: Dropped[] = [];
   /** For each dropped id, the finding that stands for it, so that a copy of a copy is known too. */
-  const originals = new Map<string, Upheld | EarlierFinding>();
+  const originals = new Map<string, VerifiedFinding | EarlierFinding>();
 
   for (const entry of upheld.toSorted((a, b) => weakness(a) - weakness(b) || byConfidence(a.finding, b.finding))) {
     const original =
@@ -70,7 +71,7 @@ export function dropAsRepeat(finding: Finding, original: { finding: Finding; dis
 }
 
 /** Between pushes the model rewords freely, so without the verifier's word the lines and the category decide. */
-function repeatsEarlier(entry: Upheld, earlier: Finding): boolean {
+function repeatsEarlier(entry: VerifiedFinding, earlier: Finding): boolean {
   const { finding, differentFrom = [] } = entry;
   if (differentFrom.includes(earlier.id) || !overlaps(finding, earlier)) return false;
   if (finding.origin === "check" && earlier.origin === "check") return finding.ruleId === earlier.ruleId;
@@ -80,7 +81,7 @@ function repeatsEarlier(entry: Upheld, earlier: Finding): boolean {
   return finding.category === earlier.category && (finding.ruleId === earlier.ruleId || !isWorse);
 }
 
-function isSameBug(a: Upheld, b: Upheld): boolean {
+function isSameBug(a: VerifiedFinding, b: VerifiedFinding): boolean {
   if (a.sameAs === b.finding.id || b.sameAs === a.finding.id) return true;
   if (a.differentFrom?.includes(b.finding.id) || b.differentFrom?.includes(a.finding.id)) return false;
   if (!overlaps(a.finding, b.finding)) return false;

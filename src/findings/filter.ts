@@ -1,5 +1,5 @@
 import { byImportance, type Dropped, type EarlierFinding, type Finding } from "../core/finding.ts";
-import type { Upheld } from "../review/verify/verify.ts";
+import type { VerifiedFinding } from "../core/finding.ts";
 import { removeDuplicates } from "./duplicates.ts";
 import { applyGates, type Policy } from "./gates.ts";
 
@@ -9,7 +9,7 @@ export interface Filtered {
 }
 
 /** Duplicates, gates, then the cap. Each finding comes out once: kept, or dropped with its reason. */
-export function filter(upheld: Upheld[], earlier: EarlierFinding[], policy: Policy): Filtered {
+export function filter(upheld: VerifiedFinding[], earlier: EarlierFinding[], policy: Policy): Filtered {
   const { kept, dropped } = removeDuplicates(upheld, earlier, (finding) => !applyGates(finding, policy));
 
   const passing: Finding[] = [];

@@ -30,7 +30,7 @@ export interface ModelProfile {
 }
 
 /** The models that a run would use. */
-export interface Lineup extends Record<Role, ModelProfile> {
+export interface ModelProfiles extends Record<Role, ModelProfile> {
   provider: ModelsUsed["provider"];
   embed: Pick<ModelProfile, "id" | "price"> | undefined;
 }
@@ -96,7 +96,7 @@ export interface Embedder {
 
 /** The models of one run, behind its reply cache, retries and budget. */
 export interface Models extends Record<Role, Model> {
-  lineup: Lineup;
+  profiles: ModelProfiles;
   embedder: Embedder | undefined;
   /** Everything used so far. */
   usage(): Usage;

@@ -4,7 +4,7 @@ import { shortHash } from "../core/text.ts";
 import { oversizedPaths } from "../report/coverage.ts";
 import { describeWholeDiff, pendingAfter } from "./files.ts";
 import { asHidden } from "./hidden.ts";
-import type { Subject } from "./job.ts";
+import type { PullRequestContext } from "./job.ts";
 import type { Entry } from "./ledger.ts";
 import { hashFilters } from "./scope.ts";
 import type { Checkpoint, Reading } from "./state.ts";
@@ -28,7 +28,7 @@ export interface Observations {
   unread: Map<string, Unread>;
 }
 
-export function assess(subject: Subject, { before, entries, review, unread }: Observations): Assessment {
+export function assess(subject: PullRequestContext, { before, entries, review, unread }: Observations): Assessment {
   const { pullRequest, contents } = subject;
   const { head, baseBranch, draft } = pullRequest;
   const continued = review.change.since === null ? undefined : before;
@@ -67,7 +67,7 @@ export function assess(subject: Subject, { before, entries, review, unread }: Ob
 
 /** For a run that reads nothing: the last review's conclusions, with today's dismissals. */
 export function reassess(
-  subject: Subject,
+  subject: PullRequestContext,
   { before, entries, review, unread }: Observations & { before: Checkpoint },
 ): Assessment {
   const pending = before.pending.flatMap(({ path, unread: why }): [string, Unread][] => (why ? [[path, why]] : []));
@@ -88,7 +88,7 @@ function withProof(entry: Entry, findings: Finding[], head: string): Entry {
 }
 
 /** A hidden finding must not swallow a repeat that the settings would let through. */
-function withRating(entry: Entry, dropped: Dropped[], subject: Subject): Entry {
+function withRating(entry: Entry, dropped: Dropped[], subject: PullRequestContext): Entry {
   const { finding } = entry;
   if (!asHidden(finding, subject)) return entry;
   const rerated = dropped

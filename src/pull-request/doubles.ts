@@ -1,13 +1,13 @@
 import { overlaps, type Finding } from "../core/finding.ts";
 import type { ThreadState } from "./state.ts";
 
-export interface Sighting {
+export interface FindingAtCommit {
   finding: Finding;
   head: string;
 }
 
 /** Runs that overlap cannot show each other's findings to the verifier. For them, lines and category must do. */
-export function looksAlike(a: Sighting, b: Sighting): boolean {
+export function looksAlike(a: FindingAtCommit, b: FindingAtCommit): boolean {
   if (a.finding.path !== b.finding.path || a.finding.category !== b.finding.category) return false;
   return a.head === b.head ? overlaps(a.finding, b.finding) : a.finding.snippet === b.finding.snippet;
 }

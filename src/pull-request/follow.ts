@@ -22,35 +22,35 @@ export interface Followed {
   touched: boolean;
 }
 
-export interface Terrain {
+export interface FileReader {
   /** The pull request's whole diff. */
   files: FileDiff[];
   read(path: string, side: Side): Promise<string | undefined>;
 }
 
 /** Follows lines of the last head through what was pushed since. */
-export async function followThroughPush(spot: Spot, pushed: FileDiff[], terrain: Terrain): Promise<Followed> {
+export async function followThroughPush(spot: Spot, pushed: FileDiff[], reader: FileReader): Promise<Followed> {
   const file =
     pushed.find(({ status, oldPath }) => status === "renamed" && oldPath === spot.path) ??
     pushed.find(({ path }) => path === spot.path);
   if (!file) return { place: spot, touched: false };
-  if (file.status === "deleted" || file.unavailable) return followByText({ ...spot, path: file.path }, terrain);
+  if (file.status === "deleted" || file.unavailable) return followByText({ ...spot, path: file.path }, reader);
 
   const { range, touched } = mapRange(file, [spot.startLine, spot.endLine], "LEFT");
   const place: Place = { path: file.path, side: "RIGHT", startLine: range[0], endLine: range[1] };
-  if (touched) return { place: (await findMoved(spot, pushed, terrain)) ?? place, touched };
+  if (touched) return { place: (await findMoved(spot, pushed, reader)) ?? place, touched };
   const nearby: LineRange = [Math.max(1, spot.startLine - NEARBY_LINES), spot.endLine + NEARBY_LINES];
   return { place, touched: mapRange(file, nearby, "LEFT").touched };
 }
 
 /** For when no diff leads here from the old lines, as after a force-push. */
-export async function followByText(spot: Spot, terrain: Terrain): Promise<Followed> {
-  const renamed = terrain.files.find(({ status, oldPath }) => status === "renamed" && oldPath === spot.path);
+export async function followByText(spot: Spot, reader: FileReader): Promise<Followed> {
+  const renamed = reader.files.find(({ status, oldPath }) => status === "renamed" && oldPath === spot.path);
   const path = renamed?.path ?? spot.path;
-  const text = await terrain.read(path, spot.side);
+  const text = await reader.read(path, spot.side);
   if (text === undefined) {
-    const elsewhere = spot.side === "RIGHT" ? await findUnderNewName(spot, terrain) : undefined;
-    if (!elsewhere && spot.side === "RIGHT" && terrain.files.some(({ unavailable }) => unavailable === "unreadable")) {
+    const elsewhere = spot.side === "RIGHT" ? await findUnderNewName(spot, reader) : undefined;
+    if (!elsewhere && spot.side === "RIGHT" && reader.files.some(({ unavailable }) => unavailable === "unreadable")) {
       throw new ReticleError("forge", `The lines of ${path} may have moved to a file that cannot be read.`);
     }
     return { place: elsewhere ?? spot, touched: true };
@@ -60,14 +60,14 @@ export async function followByText(spot: Spot, terrain: Terrain): Promise<Follow
 }
 
 /** Code that was moved rather than changed, within its file or to another. */
-async function findMoved(spot: Spot, pushed: FileDiff[], terrain: Terrain): Promise<Place | undefined> {
+async function findMoved(spot: Spot, pushed: FileDiff[], reader: FileReader): Promise<Place | undefined> {
   const own = pushed.filter(({ path }) => path === spot.path);
-  return (await findAmongAdded(spot, [...new Set([...own, ...(isDistinctive(spot) ? pushed : [])])], terrain))[0];
+  return (await findAmongAdded(spot, [...new Set([...own, ...(isDistinctive(spot) ? pushed : [])])], reader))[0];
 }
 
 /** A file that the pull request itself added leaves no sign of a rename. Short code must then leave no doubt. */
-async function findUnderNewName(spot: Spot, terrain: Terrain): Promise<Place | undefined> {
-  const places = await findAmongAdded(spot, terrain.files, terrain);
+async function findUnderNewName(spot: Spot, reader: FileReader): Promise<Place | undefined> {
+  const places = await findAmongAdded(spot, reader.files, reader);
   const unmoved = places.filter(({ startLine }) => startLine === spot.startLine);
   const likeliest = unmoved.length > 0 ? unmoved : places;
   return likeliest.length === 1 || isDistinctive(spot) ? likeliest[0] : undefined;
@@ -78,7 +78,7 @@ function isDistinctive({ snippet }: Spot): boolean {
 }
 
 /** At most one place in each file. */
-async function findAmongAdded(spot: Spot, files: FileDiff[], terrain: Terrain): Promise<Place[]> {
+async function findAmongAdded(spot: Spot, files: FileDiff[], reader: FileReader): Promise<Place[]> {
   const firstLine = splitLines(spot.snippet)[0]?.trim();
   const places: Place[] = [];
   for (const file of files) {
@@ -88,7 +88,7 @@ async function findAmongAdded(spot: Spot, files: FileDiff[], terrain: Terrain): 
         if (marker === "+" && text.trim() === firstLine) starts.add(newLine);
       }
     }
-    const text = starts.size > 0 ? await terrain.read(file.path, "RIGHT") : undefined;
+    const text = starts.size > 0 ? await reader.read(file.path, "RIGHT") : undefined;
     const match = text && findLines(text, spot.snippet, spot.startLine, (line) => starts.has(line));
     if (match && match.similarity === 1) places.push(placeAt({ ...spot, path: file.path }, match.startLine, text));
   }

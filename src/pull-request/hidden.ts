@@ -2,9 +2,9 @@ import type { Dropped, Finding } from "../core/finding.ts";
 import { applyGates } from "../findings/gates.ts";
 import { isSecretFile } from "../code/secrets/secret-files.ts";
 import { applyFilters } from "../review/triage/path-filters.ts";
-import type { Subject } from "./job.ts";
+import type { PullRequestContext } from "./job.ts";
 
-export type Policy = Pick<Subject, "settings" | "learnings" | "contents">;
+export type Policy = Pick<PullRequestContext, "settings" | "learnings" | "contents">;
 
 /** The finding as dropped, if today's settings or learnings would not let it be made. It stays in the state. */
 export function asHidden(finding: Finding, policy: Policy): Dropped | undefined {

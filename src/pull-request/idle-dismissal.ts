@@ -1,11 +1,14 @@
 import type { Warning } from "../core/warning.ts";
 import { missedItsMark } from "./dismissals.ts";
-import type { Ledger } from "./ledger.ts";
+import type { PullRequestState } from "./ledger.ts";
 import type { Tracked } from "./state.ts";
 import type { Trigger } from "./trigger.ts";
 
 /** Tells someone whose `/reticle dismiss` had no effect why. */
-export function idleDismissalWarnings(trigger: Trigger, { checkpoint, entries, comments }: Ledger): Warning[] {
+export function idleDismissalWarnings(
+  trigger: Trigger,
+  { checkpoint, entries, comments }: PullRequestState,
+): Warning[] {
   const countDismissed = (all: Tracked[] = []): number => all.filter(({ status }) => status === "dismissed").length;
   if (trigger.kind !== "dismissal" || countDismissed(entries) > countDismissed(checkpoint?.findings)) return [];
   if (!missedItsMark(comments, trigger.by, new Set(entries.map(({ finding }) => finding.id)))) return [];

@@ -4,9 +4,9 @@ import { clip } from "../core/text.ts";
 import { anchorIn } from "../code/diff/anchor.ts";
 import { codeFence, inlineCode } from "../report/inert.ts";
 import { findingComment, folded, joinBlocks, placeLink, type LinkTo } from "../report/markdown-parts.ts";
-import { looksAlike, type Sighting } from "./doubles.ts";
-import type { Subject } from "./job.ts";
-import type { Entry, Ledger } from "./ledger.ts";
+import { looksAlike, type FindingAtCommit } from "./doubles.ts";
+import type { PullRequestContext } from "./job.ts";
+import type { Entry, PullRequestState } from "./ledger.ts";
 import { bounded, encodeThreadState } from "./marker.ts";
 import { isBetterProven } from "./proof.ts";
 import { byPath } from "./scope.ts";
@@ -21,7 +21,11 @@ export interface PlannedComment {
   comment: InlineComment;
 }
 
-export function planComments(subject: Subject, admitted: Entry[], ledger: Ledger): PlannedComment[] {
+export function planComments(
+  subject: PullRequestContext,
+  admitted: Entry[],
+  ledger: PullRequestState,
+): PlannedComment[] {
   const files = byPath(subject.contents.files);
   const known = [...ledger.threads.map(({ state }) => state), ...admitted.map(asStored)];
 
@@ -38,7 +42,11 @@ export function planComments(subject: Subject, admitted: Entry[], ledger: Ledger
 }
 
 /** A new text for a comment that shows less proof than its finding now has; else undefined. */
-export function provenComment(subject: Subject, entry: Entry, { threads }: Ledger): string | undefined {
+export function provenComment(
+  subject: PullRequestContext,
+  entry: Entry,
+  { threads }: PullRequestState,
+): string | undefined {
   const { finding, head } = entry;
   const known = threads.map(({ state }) => state);
   const posted = known.find((state) => state.finding.id === finding.id);
@@ -48,16 +56,16 @@ export function provenComment(subject: Subject, entry: Entry, { threads }: Ledge
   return bodyOf(subject, { finding: { ...finding, suggestion: null }, head }, distinctFrom);
 }
 
-function asStored({ finding, head }: Sighting): Sighting {
+function asStored({ finding, head }: FindingAtCommit): FindingAtCommit {
   return { finding: bounded(finding), head };
 }
 
-function lookalikesOf(sighting: Sighting, known: Sighting[]): string[] {
+function lookalikesOf(sighting: FindingAtCommit, known: FindingAtCommit[]): string[] {
   const others = known.filter(({ finding }) => finding.id !== sighting.finding.id);
   return others.filter((other) => looksAlike(asStored(sighting), other)).map(({ finding }) => finding.id);
 }
 
-function bodyOf(subject: Subject, { finding, head }: Sighting, distinctFrom: string[]): string {
+function bodyOf(subject: PullRequestContext, { finding, head }: FindingAtCommit, distinctFrom: string[]): string {
   const { dialect } = subject.forge;
   const marker = encodeThreadState({ finding, head, distinctFrom });
   const room = dialect.maxBodyLength - marker.length - MARK_ROOM;
@@ -65,7 +73,7 @@ function bodyOf(subject: Subject, { finding, head }: Sighting, distinctFrom: str
 }
 
 /** Links to lines of the pull request's head, or of its merge base for the left side. */
-export function linksOf({ forge, pullRequest, contents }: Subject, head = pullRequest.head): LinkTo {
+export function linksOf({ forge, pullRequest, contents }: PullRequestContext, head = pullRequest.head): LinkTo {
   return ({ path, side, startLine, endLine }) => {
     if (side === "RIGHT") return forge.dialect.linkTo({ commit: head, path, startLine, endLine });
     const oldPath = contents.files.find((file) => file.path === path)?.oldPath ?? path;

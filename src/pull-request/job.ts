@@ -8,7 +8,7 @@ import type { CanWrite } from "./dismissals.ts";
 import type { Trigger } from "./trigger.ts";
 
 /** A pull request at one head, and the rules under which it is read. */
-export interface Subject {
+export interface PullRequestContext {
   forge: Forge;
   canWrite: CanWrite;
   trigger: Trigger;
@@ -22,11 +22,11 @@ export interface Subject {
   verify: boolean;
 }
 
-export interface PullRequestJob extends Subject {
+export interface PullRequestJob extends PullRequestContext {
   /** Called only when a model is needed. Every call gives the same models, so that one cap covers the run. */
   openModels(): Promise<Models | undefined>;
   /** Sees what was read before anything is written, and may pass the pull request over after all. */
-  screenReview?: (review: Review, subject: Subject) => NotReviewed | undefined;
+  screenReview?: (review: Review, subject: PullRequestContext) => NotReviewed | undefined;
   /** False writes nothing. */
   post: boolean;
   signal?: AbortSignal;

@@ -12,7 +12,7 @@ const MAX_PERMISSION_CHECKS = 20;
 const LOOKS_LIKE_AN_ID = /^[0-9a-f]{12}$/;
 
 /** What writers rejected on merged pull requests. Resolving a thread teaches nothing: it may only mean "later". */
-export async function readLessons(forge: Pick<Forge, "readMergedThreads">, canWrite: CanWrite): Promise<Learning[]> {
+export async function readLearnings(forge: Pick<Forge, "readMergedThreads">, canWrite: CanWrite): Promise<Learning[]> {
   const asked = new Set<string>();
   const canWriteWithinBound: CanWrite = async (login) =>
     (asked.has(login) || asked.size < MAX_PERMISSION_CHECKS) && asked.add(login).has(login) && canWrite(login);

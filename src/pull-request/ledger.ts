@@ -19,7 +19,7 @@ interface OwnThread {
 }
 
 /** All that earlier runs and people have left on a pull request. */
-export interface Ledger extends SummaryState {
+export interface PullRequestState extends SummaryState {
   /** Oldest first; any after the first is a double. */
   summaries: Comment[];
   threads: OwnThread[];
@@ -29,7 +29,7 @@ export interface Ledger extends SummaryState {
   comments: Comment[];
 }
 
-export async function readLedger(history: History, canWrite: CanWrite): Promise<Ledger> {
+export async function readState(history: History, canWrite: CanWrite): Promise<PullRequestState> {
   const summaries = history.comments.filter(isSummary);
   const state = readSummaryState(summaries[0]);
   const { threads, doubles } = sortThreads(history.threads, state.checkpoint);
@@ -46,7 +46,7 @@ function readSummaryState(summary: Comment | undefined): SummaryState {
   return decodeSummary(summary && !summary.tampered ? summary.body : "");
 }
 
-function sortThreads(all: Thread[], checkpoint: Checkpoint | undefined): Pick<Ledger, "threads" | "doubles"> {
+function sortThreads(all: Thread[], checkpoint: Checkpoint | undefined): Pick<PullRequestState, "threads" | "doubles"> {
   const threads: OwnThread[] = [];
   const doubles: OwnThread[] = [];
   for (const thread of all) {

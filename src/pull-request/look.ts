@@ -1,12 +1,15 @@
-import type { Subject } from "./job.ts";
-import { readLedger, type Ledger } from "./ledger.ts";
+import type { PullRequestContext } from "./job.ts";
+import { readState, type PullRequestState } from "./ledger.ts";
 
-export async function look({ forge, canWrite }: Pick<Subject, "forge" | "canWrite">): Promise<Ledger> {
-  return readLedger(await forge.readHistory(), canWrite);
+export async function look({
+  forge,
+  canWrite,
+}: Pick<PullRequestContext, "forge" | "canWrite">): Promise<PullRequestState> {
+  return readState(await forge.readHistory(), canWrite);
 }
 
 /** Whether the pull request was pushed to or retargeted since this run began. */
-export async function hasMovedOn({ forge, pullRequest }: Subject): Promise<boolean> {
+export async function hasMovedOn({ forge, pullRequest }: PullRequestContext): Promise<boolean> {
   const { head, baseBranch } = await forge.readPullRequest();
   return head !== pullRequest.head || baseBranch !== pullRequest.baseBranch;
 }

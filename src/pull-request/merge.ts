@@ -1,9 +1,9 @@
 import { looksAlike } from "./doubles.ts";
-import type { Entry, Ledger } from "./ledger.ts";
+import type { Entry, PullRequestState } from "./ledger.ts";
 import { isBetterProven } from "./proof.ts";
 
 /** This run's findings, joined with what people and other runs did while it worked. */
-export function mergeEntries(ours: Entry[], ledger: Ledger): Entry[] {
+export function mergeEntries(ours: Entry[], ledger: PullRequestState): Entry[] {
   const theirs = new Map(ledger.entries.map((entry) => [entry.finding.id, entry]));
   const fixedIds = new Set(ledger.checkpoint?.fixed);
   const updated = ours.map((entry) => update(entry, theirs.get(entry.finding.id), fixedIds));

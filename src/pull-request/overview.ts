@@ -6,14 +6,14 @@ import type { Warning } from "../core/warning.ts";
 import { standingOf } from "./admit.ts";
 import type { Assessment } from "./assessment.ts";
 import { asHidden } from "./hidden.ts";
-import type { Subject } from "./job.ts";
+import type { PullRequestContext } from "./job.ts";
 import type { Entry } from "./ledger.ts";
 
 /** The code of the warning that the newest commit has not been reviewed. */
 export const BEHIND = "behind";
 
 /** The whole pull request as a `Review`: earlier findings beside the new ones, and the gate over them all. */
-export function overviewOf(subject: Subject, assessment: Assessment, entries: Entry[]): Review {
+export function overviewOf(subject: PullRequestContext, assessment: Assessment, entries: Entry[]): Review {
   const { position, work } = assessment;
   const { change, files, passes, packing, usage } = work;
   const standing = standingOf(entries, subject);
@@ -38,11 +38,11 @@ export function overviewOf(subject: Subject, assessment: Assessment, entries: En
 }
 
 /** Whether the last review was of something else than the pull request as it is now. */
-export function isBehind({ pullRequest }: Subject, { position }: Assessment): boolean {
+export function isBehind({ pullRequest }: PullRequestContext, { position }: Assessment): boolean {
   return position.head !== pullRequest.head || position.baseBranch !== pullRequest.baseBranch;
 }
 
-function asDropped(entry: Entry, subject: Subject): Dropped[] {
+function asDropped(entry: Entry, subject: PullRequestContext): Dropped[] {
   const { finding, status, comment } = entry;
   if (status !== "open") return [];
   const hidden = asHidden(finding, subject);
@@ -52,7 +52,7 @@ function asDropped(entry: Entry, subject: Subject): Dropped[] {
 }
 
 /** What keeps the pull request from being fully judged, besides what the pipeline reports. */
-function describeGaps(subject: Subject, assessment: Assessment, standing: Entry[]): Warning[] {
+function describeGaps(subject: PullRequestContext, assessment: Assessment, standing: Entry[]): Warning[] {
   const { head, overflow } = assessment.position;
   const { unlistedFiles } = subject.contents;
   const unsettled = standing.filter(({ doubtful }) => doubtful).length;

@@ -7,8 +7,8 @@ import { hashOfLearned, type Assessment } from "./assessment.ts";
 import { FAILURE_NOTICE_ROOM } from "./failure.ts";
 import { fitCheckpoint } from "./fit-checkpoint.ts";
 import { linksOf, provenComment } from "./inline-comment.ts";
-import type { Subject } from "./job.ts";
-import type { Entry, Ledger } from "./ledger.ts";
+import type { PullRequestContext } from "./job.ts";
+import type { Entry, PullRequestState } from "./ledger.ts";
 import { isBehind, overviewOf } from "./overview.ts";
 import type { Checkpoint, Tracked } from "./state.ts";
 import { renderSummary } from "./summary.ts";
@@ -29,10 +29,10 @@ export interface Publication {
 }
 
 export function planPublication(
-  subject: Subject,
+  subject: PullRequestContext,
   assessment: Assessment,
   entries: Entry[],
-  ledger: Ledger,
+  ledger: PullRequestState,
 ): Publication {
   const review = overviewOf(subject, assessment, entries);
   const checkpoint = nextCheckpoint(assessment, entries, ledger.checkpoint);
@@ -67,7 +67,12 @@ function nextCheckpoint({ position, work }: Assessment, entries: Entry[], latest
   };
 }
 
-function editOf(subject: Subject, entry: Entry, ledger: Ledger, head: string): Publication["edits"] {
+function editOf(
+  subject: PullRequestContext,
+  entry: Entry,
+  ledger: PullRequestState,
+  head: string,
+): Publication["edits"] {
   const { thread, status, dismissedElsewhere, refuted } = entry;
   // Our edit would make another's pass for our own words.
   if (!thread || thread.opening.tampered || readMark(thread.opening.body)) return [];
@@ -80,7 +85,7 @@ function editOf(subject: Subject, entry: Entry, ledger: Ledger, head: string): P
 }
 
 function summaryOf(
-  subject: Subject,
+  subject: PullRequestContext,
   parts: { review: Review; checkpoint: Checkpoint; entries: Entry[]; newerMarker: string | undefined },
 ): string {
   const { review, checkpoint, entries, newerMarker } = parts;

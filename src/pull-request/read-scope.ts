@@ -6,7 +6,7 @@ import type { Warning } from "../core/warning.ts";
 import { reviewChange } from "../review/review.ts";
 import type { PullRequestJob } from "./job.ts";
 import type { Entry } from "./ledger.ts";
-import { readLessons } from "./learnings.ts";
+import { readLearnings } from "./learnings.ts";
 import { changeOf, type Scope } from "./scope.ts";
 
 /** Runs the pipeline over the scope, with no cap: the pull request has its own rule. */
@@ -18,7 +18,7 @@ export async function readScope(
   const { contents, settings, verify, signal, onProgress } = job;
   const needsModel = scope.files.some(({ path }) => !known.unread.has(path));
   const models = needsModel ? await job.openModels() : undefined;
-  const { lessons, warnings } = models ? await tryLessons(job) : { lessons: [], warnings: [] };
+  const { lessons, warnings } = models ? await tryLearnings(job) : { lessons: [], warnings: [] };
   const earlier = known.entries
     .filter(({ status }) => status !== "fixed")
     .map(({ finding, status }): EarlierFinding => ({ finding, dismissed: status === "dismissed" }));
@@ -48,9 +48,12 @@ export function minutesLeft(deadlineMinutes: number | undefined, elapsedMs = 0):
 }
 
 /** A review is worth more than the few comments that lessons would spare. */
-async function tryLessons({ forge, canWrite }: PullRequestJob): Promise<{ lessons: Learning[]; warnings: Warning[] }> {
+async function tryLearnings({
+  forge,
+  canWrite,
+}: PullRequestJob): Promise<{ lessons: Learning[]; warnings: Warning[] }> {
   try {
-    return { lessons: await readLessons(forge, canWrite), warnings: [] };
+    return { lessons: await readLearnings(forge, canWrite), warnings: [] };
   } catch (error) {
     const message = `What was dismissed on merged pull requests could not be read: ${messageOf(error)}`;
     return { lessons: [], warnings: [{ code: "lessons-unread", message }] };

@@ -7,7 +7,7 @@ import { recheckFindings } from "../review/recheck.ts";
 import { isFilteredOut } from "./hidden.ts";
 import type { PullRequestJob } from "./job.ts";
 import type { Entry } from "./ledger.ts";
-import { terrainOf, withCurrentText } from "./relocate.ts";
+import { readerOf, withCurrentText } from "./relocate.ts";
 
 /** A finding that stands comes back as it is now. One without a verdict is absent. */
 type Verdicts = Map<string, Finding | "fixed">;
@@ -39,9 +39,9 @@ export async function recheck(job: PullRequestJob, entries: Entry[]): Promise<En
 
 /** Code that merely could not be read would look as if it were gone, and the finding with it. */
 async function isReadable(finding: Finding, contents: Contents): Promise<boolean> {
-  const terrain = terrainOf(contents);
+  const reader = readerOf(contents);
   const places = [{ ...finding, side: "RIGHT" as const }, finding, ...finding.evidence.map(placeOf)];
-  const texts = await Promise.all(places.map(({ path, side }) => terrain.read(path, side))).catch(unlessForgeFails);
+  const texts = await Promise.all(places.map(({ path, side }) => reader.read(path, side))).catch(unlessForgeFails);
   return texts !== undefined;
 }
 
@@ -74,11 +74,11 @@ async function askTheVerifier(findings: Finding[], job: PullRequestJob): Promise
     models,
     signal: deadline.finding,
   }).finally(() => deadline.clear());
-  const terrain = terrainOf(contents);
+  const reader = readerOf(contents);
   for (const finding of findings) {
     const answer = answers.get(finding.id);
     if (answer === "fixed") verdicts.set(finding.id, "fixed");
-    if (answer === "stands") verdicts.set(finding.id, await withCurrentText(finding, terrain));
+    if (answer === "stands") verdicts.set(finding.id, await withCurrentText(finding, reader));
   }
   return verdicts;
 }

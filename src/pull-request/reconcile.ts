@@ -2,7 +2,7 @@ import type { Review } from "../core/report.ts";
 import { admit } from "./admit.ts";
 import type { Assessment } from "./assessment.ts";
 import { planComments } from "./inline-comment.ts";
-import type { Subject } from "./job.ts";
+import type { PullRequestContext } from "./job.ts";
 import type { Entry } from "./ledger.ts";
 import { hasMovedOn, look } from "./look.ts";
 import { mergeEntries } from "./merge.ts";
@@ -16,7 +16,7 @@ import { setStatus } from "./write.ts";
  * Makes the forge show an assessment; "superseded" if the pull request has moved on. Forges have no compare-and-swap,
  * so each step starts from a fresh reading. Comments go first and state last: a run that dies is simply done again.
  */
-export async function reconcile(subject: Subject, assessment: Assessment): Promise<Review | "superseded"> {
+export async function reconcile(subject: PullRequestContext, assessment: Assessment): Promise<Review | "superseded"> {
   const { forge, pullRequest, trigger } = subject;
   const before = await look(subject);
   // A run that reads nothing would put its older checkpoint over that of a review which has ended since it began.

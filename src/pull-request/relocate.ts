@@ -4,13 +4,13 @@ import type { Contents } from "../ports/forge.ts";
 import { splitLines } from "../core/text.ts";
 import { anchorIn } from "../code/diff/anchor.ts";
 import { redactingSource } from "../code/secrets/redact.ts";
-import { followByText, followThroughPush, type Followed, type Spot, type Terrain } from "./follow.ts";
-import type { Subject } from "./job.ts";
-import type { Entry, Ledger } from "./ledger.ts";
+import { followByText, followThroughPush, type Followed, type Spot, type FileReader } from "./follow.ts";
+import type { PullRequestContext } from "./job.ts";
+import type { Entry, PullRequestState } from "./ledger.ts";
 import { byPath, type Scope } from "./scope.ts";
 
 /** Reads with secrets masked, as they are in snippets: what is read here may be stored on the pull request. */
-export function terrainOf({ files, source }: Contents): Terrain {
+export function readerOf({ files, source }: Contents): FileReader {
   const masked = redactingSource(source);
   const filesByPath = byPath(files);
   return {
@@ -21,19 +21,23 @@ export function terrainOf({ files, source }: Contents): Terrain {
 }
 
 /** Brings earlier findings to this head. Those whose lines or evidence may have changed come out `doubtful`. */
-export async function relocate(subject: Subject, { entries, checkpoint }: Ledger, scope: Scope): Promise<Entry[]> {
+export async function relocate(
+  subject: PullRequestContext,
+  { entries, checkpoint }: PullRequestState,
+  scope: Scope,
+): Promise<Entry[]> {
   const { pullRequest, contents, trigger } = subject;
   const { head } = pullRequest;
-  const terrain = terrainOf(contents);
+  const reader = readerOf(contents);
 
   const follow = async (spot: Spot, from: string): Promise<Followed> => {
     const pushed = from === checkpoint?.head ? scope.pushed : undefined;
     const baseMoved = from === checkpoint?.head && checkpoint.base !== contents.mergeBase;
     if (from === head && !(spot.side === "LEFT" && baseMoved)) return { place: spot, touched: false };
-    if (pushed && spot.side === "RIGHT") return followThroughPush(spot, pushed, terrain);
+    if (pushed && spot.side === "RIGHT") return followThroughPush(spot, pushed, reader);
     // Removed lines stay where they are until the base moves, but any push to their file may bring them back.
     const isStill = pushed && !baseMoved && !pushed.some(({ path, oldPath }) => [path, oldPath].includes(spot.path));
-    return isStill ? { place: spot, touched: false } : followByText(spot, terrain);
+    return isStill ? { place: spot, touched: false } : followByText(spot, reader);
   };
 
   const move = async (entry: Entry): Promise<Entry> => {
@@ -68,9 +72,9 @@ export async function relocate(subject: Subject, { entries, checkpoint }: Ledger
 }
 
 /** The finding with the text that its lines and evidence have now. */
-export async function withCurrentText(finding: Finding, terrain: Terrain): Promise<Finding> {
+export async function withCurrentText(finding: Finding, reader: FileReader): Promise<Finding> {
   const textAt = async (spot: Spot): Promise<string> => {
-    const lines = splitLines((await terrain.read(spot.path, spot.side)) ?? "");
+    const lines = splitLines((await reader.read(spot.path, spot.side)) ?? "");
     return lines.slice(spot.startLine - 1, spot.endLine).join("\n") || spot.snippet;
   };
   const snippet = await textAt(finding);

@@ -3,7 +3,7 @@ import { triage } from "../review/triage/triage.ts";
 import { assess, reassess } from "./assessment.ts";
 import { idleDismissalWarnings } from "./idle-dismissal.ts";
 import type { PullRequestJob } from "./job.ts";
-import type { Ledger } from "./ledger.ts";
+import type { PullRequestState } from "./ledger.ts";
 import { look } from "./look.ts";
 import { publish } from "./publish.ts";
 import { readScope } from "./read-scope.ts";
@@ -31,7 +31,7 @@ export async function reviewPullRequest(job: PullRequestJob): Promise<PullReques
 }
 
 /** Writes the summary and the status again from what is known, with no model. */
-async function applyDismissals(job: PullRequestJob, ledger: Ledger): Promise<PullRequestResult> {
+async function applyDismissals(job: PullRequestJob, ledger: PullRequestState): Promise<PullRequestResult> {
   const { checkpoint, entries } = ledger;
   if (!checkpoint) return { status: "not-reviewed", reason: "There is no review to update yet.", exitCode: 0 };
   const { unread } = await triage(job.contents.files, job.settings, job.contents.source);

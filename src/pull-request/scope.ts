@@ -1,7 +1,7 @@
 import type { Change, FileDiff } from "../core/change.ts";
 import type { Forge } from "../ports/forge.ts";
 import { shortHash } from "../core/text.ts";
-import type { Subject } from "./job.ts";
+import type { PullRequestContext } from "./job.ts";
 import { narrowFile } from "./narrow.ts";
 import type { Checkpoint } from "./state.ts";
 
@@ -14,7 +14,7 @@ export interface Scope {
   pushed: FileDiff[] | undefined;
 }
 
-export async function decideScope(subject: Subject, checkpoint: Checkpoint | undefined): Promise<Scope> {
+export async function decideScope(subject: PullRequestContext, checkpoint: Checkpoint | undefined): Promise<Scope> {
   const { forge, pullRequest, contents } = subject;
   const pushed = checkpoint && (await changesBetween(forge, checkpoint.head, pullRequest.head));
   const everything: Scope = { files: contents.files, since: null, pushed };
@@ -33,7 +33,10 @@ export async function decideScope(subject: Subject, checkpoint: Checkpoint | und
   return { files, since: checkpoint.head, pushed };
 }
 
-export function changeOf({ pullRequest, contents }: Subject, { files, since }: Omit<Scope, "pushed">): Change {
+export function changeOf(
+  { pullRequest, contents }: PullRequestContext,
+  { files, since }: Omit<Scope, "pushed">,
+): Change {
   const { number, head, title, description } = pullRequest;
   const { mergeBase: base, commitMessages } = contents;
   const label = `pull request ${number} at ${head.slice(0, 7)}`;
@@ -41,7 +44,7 @@ export function changeOf({ pullRequest, contents }: Subject, { files, since }: O
 }
 
 /** Under other values, a file or a candidate that was left out might not be. */
-export function hashFilters({ settings, verify }: Subject): string {
+export function hashFilters({ settings, verify }: PullRequestContext): string {
   const { pathFilters, profile, thorough, suppressAdvisory } = settings;
   const { confidenceThreshold, categoryThresholds, pathThresholds } = settings;
   const thresholds = [confidenceThreshold, categoryThresholds, pathThresholds];
@@ -52,7 +55,7 @@ export function byPath<File extends { path: string }>(files: File[]): Map<string
   return new Map(files.map((file) => [file.path, file]));
 }
 
-function mustStartOver(subject: Subject, checkpoint: Checkpoint): boolean {
+function mustStartOver(subject: PullRequestContext, checkpoint: Checkpoint): boolean {
   const { pullRequest, trigger } = subject;
   return (
     trigger.kind === "ready" ||

@@ -1,6 +1,6 @@
 import type { Assessment } from "./assessment.ts";
-import type { Subject } from "./job.ts";
-import type { Entry, Ledger } from "./ledger.ts";
+import type { PullRequestContext } from "./job.ts";
+import type { Entry, PullRequestState } from "./ledger.ts";
 import { hasMovedOn, look } from "./look.ts";
 import { mergeEntries } from "./merge.ts";
 import { planPublication, type Publication } from "./publication.ts";
@@ -14,10 +14,14 @@ export interface Draft {
 }
 
 /** Brings the threads up to date, writes the one summary, and removes what overlapping runs left twice. */
-export async function writeSummary(subject: Subject, draft: Draft, first: Ledger): Promise<Publication | "superseded"> {
+export async function writeSummary(
+  subject: PullRequestContext,
+  draft: Draft,
+  first: PullRequestState,
+): Promise<Publication | "superseded"> {
   const { forge, pullRequest } = subject;
   let ledger = first;
-  let sent: { publication: Publication; over: Ledger["checkpoint"] } | undefined;
+  let sent: { publication: Publication; over: PullRequestState["checkpoint"] } | undefined;
   const finish = async <Result>(result: Result): Promise<Result> => {
     await removeDoubles(subject, ledger);
     return result;
@@ -50,13 +54,13 @@ export async function writeSummary(subject: Subject, draft: Draft, first: Ledger
   }
 }
 
-function hasNews(ledger: Ledger, { entries }: Draft): boolean {
+function hasNews(ledger: PullRequestState, { entries }: Draft): boolean {
   const known = new Set(entries.map(({ finding }) => finding.id));
   return ledger.entries.some(({ finding }) => !known.has(finding.id));
 }
 
 /** Writing the summary may itself show that a guess was wrong. */
-function lacksWarning({ review }: Publication, { forge }: Subject): boolean {
+function lacksWarning({ review }: Publication, { forge }: PullRequestContext): boolean {
   return (forge.warnings?.() ?? []).some(({ code }) => !review.warnings.some((shown) => shown.code === code));
 }
 
@@ -68,7 +72,7 @@ function isSameText(a: string, b: string): boolean {
 
 // The writes below may fail: the checkpoint has the truth, and the next run tries again.
 
-async function updateThreads({ forge }: Subject, { edits, resolutions }: Publication): Promise<void> {
+async function updateThreads({ forge }: PullRequestContext, { edits, resolutions }: Publication): Promise<void> {
   for (const { thread, body } of edits) await insist(() => forge.editThread(thread, body));
   for (const thread of resolutions) {
     const write = await insist(() => forge.resolveThread(thread));
@@ -77,7 +81,7 @@ async function updateThreads({ forge }: Subject, { edits, resolutions }: Publica
 }
 
 /** Last, because a double is the only sign that a finding in some checkpoint repeats another. */
-async function removeDoubles({ forge }: Subject, { doubles, summaries }: Ledger): Promise<void> {
+async function removeDoubles({ forge }: PullRequestContext, { doubles, summaries }: PullRequestState): Promise<void> {
   for (const { thread } of doubles) if (thread.replies.length === 0) await insist(() => forge.deleteThread(thread));
   for (const { id } of summaries.slice(1)) await insist(() => forge.deleteComment(id));
 }

@@ -6,7 +6,7 @@ import { clip } from "../core/text.ts";
 import { NO_USAGE } from "../core/usage.ts";
 import type { Warning } from "../core/warning.ts";
 import type { Filtered } from "../findings/filter.ts";
-import type { Harvest } from "./find/result.ts";
+import type { FindResult } from "./find/result.ts";
 import { summarisePass, type Pass } from "./plan/pass.ts";
 import type { Checked } from "./checks/check-change.ts";
 import type { ReviewJob } from "./job.ts";
@@ -18,7 +18,7 @@ const MAX_SUMMARY_LENGTH = 1500;
 
 /** All that the steps of a review came to. */
 export interface Results extends Filtered {
-  reading: Harvest & { passes: Pass[] };
+  reading: FindResult & { passes: Pass[] };
   checked: Checked;
   packing: Strategy;
   warnings: Warning[];
@@ -44,7 +44,7 @@ export function conclude(results: Results, job: ReviewJob): Review {
     files,
     passes: reading.passes.map(summarisePass),
     packing,
-    models: modelRead ? modelsUsed(models.lineup, settings) : null,
+    models: modelRead ? modelsUsed(models.profiles, settings) : null,
     usage: models?.usage() ?? { ...NO_USAGE },
     gate: judgeGate({ status, standing: [...findings, ...dropped.filter(isOverCap)], files }, settings),
     warnings: [
@@ -53,7 +53,7 @@ export function conclude(results: Results, job: ReviewJob): Review {
       ...faultWarnings(faults, dropped),
       ...skippedWarnings(files, settings),
       ...binarySourceWarnings(files),
-      ...(modelRead ? [...modelWarnings(models.lineup, job.verify), ...models.warnings()] : []),
+      ...(modelRead ? [...modelWarnings(models.profiles, job.verify), ...models.warnings()] : []),
       ...results.warnings,
     ],
   };

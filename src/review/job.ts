@@ -1,6 +1,6 @@
 import type { Change, FileDiff } from "../core/change.ts";
 import type { EarlierFinding } from "../core/finding.ts";
-import type { Lineup, Models } from "../ports/model.ts";
+import type { ModelProfiles, Models } from "../ports/model.ts";
 import type { OnProgress } from "../core/report.ts";
 import type { Learning, Settings } from "../settings/settings.ts";
 import type { Source } from "../ports/source.ts";
@@ -15,7 +15,7 @@ interface Job {
 
 export interface PlanJob extends Job {
   /** Undefined when there is no model. */
-  lineup: Lineup | undefined;
+  profiles: ModelProfiles | undefined;
 }
 
 export interface ReviewJob extends Job {

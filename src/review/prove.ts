@@ -3,14 +3,15 @@ import { byImportance, overlaps, type Dropped, type Finding } from "../core/find
 import { byConfidence, dropAsRepeat, mayBeSameBug } from "../findings/duplicates.ts";
 import { applyGatesEarly } from "../findings/gates.ts";
 import type { Claim } from "./find/locate.ts";
-import { verifyClaim, type Upheld } from "./verify/verify.ts";
+import { verifyClaim } from "./verify/verify.ts";
+import type { VerifiedFinding } from "../core/finding.ts";
 import { concurrencyOf, type Run } from "./run.ts";
 
 /** Lines drift between pushes, so an earlier finding counts as near within this many. */
 const EARLIER_SLACK_LINES = 3;
 
 export interface Proven {
-  upheld: Upheld[];
+  upheld: VerifiedFinding[];
   dropped: Dropped[];
 }
 
@@ -25,7 +26,7 @@ export async function prove(claims: Claim[], fromChecks: Finding[], run: Run): P
   const byStrength = [...fromChecks, ...worthChecking.map(({ finding }) => finding)];
   let done = 0;
 
-  const check = async (claim: Claim): Promise<Upheld | Dropped> => {
+  const check = async (claim: Claim): Promise<VerifiedFinding | Dropped> => {
     const { finding } = claim;
     const neighbours = [
       ...earlier.filter((other) => overlaps(finding, other, EARLIER_SLACK_LINES) || mayBeSameBug(finding, other)),

@@ -1,45 +1,45 @@
 import { fitOutput } from "./prompt/token-limits.ts";
 import { find } from "./find/find.ts";
-import { harvestOf, mergeHarvests, type Harvest } from "./find/result.ts";
+import { findResult, mergeResults, type FindResult } from "./find/result.ts";
 import { SUMMARY_OUTPUT } from "./find/limits.ts";
 import { summarise } from "./find/summarise.ts";
 import { keepFirst } from "./plan/fill.ts";
 import type { Pass, Piece } from "./plan/pass.ts";
 import { batch } from "./plan/split.ts";
-import type { Blueprint } from "./plan/review-plan.ts";
+import type { ReviewPlan } from "./plan/review-plan.ts";
 import { concurrencyOf, type Run } from "./run.ts";
 
-/** Has the finder read the blueprint's passes, or the summaries that take their place. */
-export async function readChange(blueprint: Blueprint, run: Run): Promise<Harvest & { passes: Pass[] }> {
-  const { packing, briefing, forecast, leftOut } = blueprint;
+/** Has the finder read the plan's passes, or the summaries that take their place. */
+export async function readChange(plan: ReviewPlan, run: Run): Promise<FindResult & { passes: Pass[] }> {
+  const { packing, prompt, forecast, leftOut } = plan;
   const { passes, lost } = packing.toSummarise
-    ? await passesOfSummaries(packing.toSummarise, blueprint, run)
-    : { passes: packing.passes, lost: harvestOf({}) };
+    ? await passesOfSummaries(packing.toSummarise, plan, run)
+    : { passes: packing.passes, lost: findResult({}) };
 
-  const harvest = await find({
+  const result = await find({
     ...run,
     passes,
     partial: leftOut.some(({ why }) => why.outcome === "skipped"),
-    briefing,
+    prompt,
     forecast,
     concurrency: concurrencyOf(run.models, run.settings),
     signal: run.deadline.finding,
   });
-  return { ...mergeHarvests([harvestOf({ leftOut }), lost, harvest]), passes };
+  return { ...mergeResults([findResult({ leftOut }), lost, result]), passes };
 }
 
 async function passesOfSummaries(
   pieces: Piece[],
-  blueprint: Blueprint,
+  plan: ReviewPlan,
   run: Run,
-): Promise<{ passes: Pass[]; lost: Harvest }> {
-  const { limits, forecast, packing } = blueprint;
+): Promise<{ passes: Pass[]; lost: FindResult }> {
+  const { limits, forecast, packing } = plan;
   const { summaries, lost } = await summarise({
     pieces,
     model: run.models.triage,
-    output: fitOutput(run.models.lineup.triage, SUMMARY_OUTPUT),
+    output: fitOutput(run.models.profiles.triage, SUMMARY_OUTPUT),
     passBytes: limits.passBytes,
-    inputBytes: blueprint.summaryInputBytes,
+    inputBytes: plan.summaryInputBytes,
     // Summaries are worth nothing unless the finder can still be paid to read them.
     keepBackUsd: forecast.openingUsd(packing),
     concurrency: concurrencyOf(run.models, run.settings),
@@ -51,5 +51,5 @@ async function passesOfSummaries(
     oversized: false,
   }));
   const { passes, leftOut } = keepFirst(filled, limits.maxPasses);
-  return { passes, lost: mergeHarvests([lost, harvestOf({ leftOut })]) };
+  return { passes, lost: mergeResults([lost, findResult({ leftOut })]) };
 }

@@ -6,11 +6,11 @@ import type { Models } from "../ports/model.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Source } from "../ports/source.ts";
 import { redactDiffs, redactingSource } from "../code/secrets/redact.ts";
-import { claimSection, openDossier } from "./verify/context.ts";
-import { inquire } from "./verify/ask-with-lookups.ts";
+import { claimSection, openVerifierContext } from "./verify/context.ts";
+import { askWithLookups } from "./verify/ask-with-lookups.ts";
 import { RECHECK_SYSTEM } from "./verify/prompt.ts";
 import { recheckFormat } from "./verify/reply.ts";
-import { verifierRoom } from "./verify/limits.ts";
+import { verifierLimits } from "./verify/limits.ts";
 import { withoutSecretFiles } from "./redact.ts";
 import { concurrencyOf } from "./run.ts";
 
@@ -32,7 +32,7 @@ export async function recheckFindings(job: RecheckJob): Promise<Map<string, Stan
   const { findings, source, settings, models, signal } = job;
   const files = await redactDiffs(withoutSecretFiles(job.files), source);
   const codebase = createCodebase(redactingSource(source, job.files), files);
-  const { output, caseBytes } = verifierRoom(models.lineup.verify);
+  const { output, caseBytes } = verifierLimits(models.profiles.verify);
 
   const recheck = async (earlier: Finding): Promise<[string, Standing]> => {
     // Old evidence is a place to look, no longer a fact.
@@ -41,11 +41,11 @@ export async function recheckFindings(job: RecheckJob): Promise<Map<string, Stan
       suggestion: null,
       evidence: earlier.evidence.map((item) => ({ ...item, snippet: "(no longer there)" })),
     };
-    const outcome = await inquire({
+    const outcome = await askWithLookups({
       model: models.verify,
       request: { system: RECHECK_SYSTEM, format: recheckFormat(), outputTokens: output, signal },
       open: (maxBytes) =>
-        openDossier({ finding, files, codebase, maxBytes, preamble: claimSection(finding, maxBytes) }),
+        openVerifierContext({ finding, files, codebase, maxBytes, preamble: claimSection(finding, maxBytes) }),
       maxBytes: caseBytes,
       lookups: [],
     });

@@ -2,7 +2,7 @@ import { createCodebase } from "../code/context/codebase.ts";
 import type { Models } from "../ports/model.ts";
 import type { Review } from "../core/report.ts";
 import { filter } from "../findings/filter.ts";
-import { harvestOf } from "./find/result.ts";
+import { findResult } from "./find/result.ts";
 import { locate } from "./find/locate.ts";
 import type { LeftOut } from "./plan/pass.ts";
 import { triage } from "./triage/triage.ts";
@@ -16,7 +16,7 @@ import { prove } from "./prove.ts";
 import { readChange } from "./read.ts";
 import { redactJob } from "./redact.ts";
 import type { Run } from "./run.ts";
-import { settleBlueprint } from "./settle.ts";
+import { confirmPlan } from "./settle.ts";
 
 /** The pipeline: triage → pack → find → locate → verify → filter. Every entry point comes through here. */
 export async function reviewChange(job: ReviewJob): Promise<Review> {
@@ -37,8 +37,8 @@ async function withModels(job: ReviewJob, models: Models, triaged: Triaged): Pro
   };
   const isExcluded = (path: string): boolean => triaged.unread.get(path)?.outcome === "excluded";
   try {
-    const blueprint = await settleBlueprint(run);
-    const [reading, checked] = await Promise.all([readChange(blueprint, run), checkChange(job, triaged)]);
+    const plan = await confirmPlan(run);
+    const [reading, checked] = await Promise.all([readChange(plan, run), checkChange(job, triaged)]);
     const located = await locate(reading.candidates, { codebase, files: safe.wholeDiff, isExcluded });
     const proven = await prove(located.claims, checked.findings, run);
     const upheld = [...checked.findings.map((finding) => ({ finding })), ...proven.upheld];
@@ -48,8 +48,8 @@ async function withModels(job: ReviewJob, models: Models, triaged: Triaged): Pro
       dropped: [...dropped, ...proven.dropped, ...located.dropped, ...reading.malformed],
       reading,
       checked,
-      packing: blueprint.packing.strategy,
-      warnings: blueprint.warnings,
+      packing: plan.packing.strategy,
+      warnings: plan.warnings,
       stopped: deadline.explain(),
     };
   } finally {
@@ -65,7 +65,7 @@ async function withChecksAlone(job: ReviewJob, triaged: Triaged): Promise<Result
   const unread = triaged.kept.map((diff): LeftOut => ({ diff, why: { outcome: "skipped", reason: "no-model" } }));
   return {
     ...filter(upheld, job.earlier ?? [], job),
-    reading: { ...harvestOf({ leftOut: [...leftOutByTriage(change.files, triaged), ...unread] }), passes: [] },
+    reading: { ...findResult({ leftOut: [...leftOutByTriage(change.files, triaged), ...unread] }), passes: [] },
     checked,
     packing: settings.packing === "auto" ? "chunked" : settings.packing,
     warnings: change.warnings,

@@ -13,6 +13,6 @@ export interface Run extends SafeJob {
   onProgress: OnProgress;
 }
 
-export function concurrencyOf({ lineup }: Models, settings: Settings): number {
-  return lineup.review.small ? 1 : settings.reviewConcurrency;
+export function concurrencyOf({ profiles }: Models, settings: Settings): number {
+  return profiles.review.small ? 1 : settings.reviewConcurrency;
 }

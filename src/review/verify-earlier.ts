@@ -2,7 +2,8 @@ import pMap from "p-map";
 import { createCodebase } from "../code/context/codebase.ts";
 import type { Dropped, Finding } from "../core/finding.ts";
 import type { Models } from "../ports/model.ts";
-import { verifyClaim, type Upheld } from "./verify/verify.ts";
+import { verifyClaim } from "./verify/verify.ts";
+import type { VerifiedFinding } from "../core/finding.ts";
 import type { ReviewJob } from "./job.ts";
 import { maskingReplies } from "./mask-replies.ts";
 import { redactJob } from "./redact.ts";
@@ -12,7 +13,7 @@ import { concurrencyOf } from "./run.ts";
 export async function verifyEarlier(
   findings: Finding[],
   job: ReviewJob & { models: Models; signal: AbortSignal },
-): Promise<(Upheld | Dropped)[]> {
+): Promise<(VerifiedFinding | Dropped)[]> {
   const { models, settings, signal } = job;
   const { change, source, wholeDiff: files } = await redactJob(job, { kept: [], unread: new Map() });
   const codebase = createCodebase(source, files);

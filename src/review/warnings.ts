@@ -1,5 +1,5 @@
 import type { Dropped } from "../core/finding.ts";
-import type { Lineup } from "../ports/model.ts";
+import type { ModelProfiles } from "../ports/model.ts";
 import type { PlannedFile, ReviewedFile, SkippedReason } from "../core/report.ts";
 import type { Settings } from "../settings/settings.ts";
 import { plural } from "../core/text.ts";
@@ -25,18 +25,18 @@ export const NO_MODEL_TO_PLAN_FOR: Warning = {
   message: `No model is set up, so the cost is unknown and a review would run only the built-in checks. ${HOW_TO_GET_A_MODEL}`,
 };
 
-export function modelWarnings(lineup: Lineup, verify: boolean): Warning[] {
+export function modelWarnings(profiles: ModelProfiles, verify: boolean): Warning[] {
   const small = {
     code: "small-model",
     message:
-      `${lineup.review.id} is a small local model: it misses more bugs than a hosted one, and is wrong more often. ` +
+      `${profiles.review.id} is a small local model: it misses more bugs than a hosted one, and is wrong more often. ` +
       "For a stronger review, set a provider's key or name a larger model with --model.",
   };
   const unchecked = {
     code: "unchecked",
     message: "Verification was switched off: these findings are unchecked candidates, and some will be wrong.",
   };
-  return [...(lineup.review.small ? [small] : []), ...(verify ? [] : [unchecked])];
+  return [...(profiles.review.small ? [small] : []), ...(verify ? [] : [unchecked])];
 }
 
 export function skippedWarnings(files: (ReviewedFile | PlannedFile)[], settings: Settings): Warning[] {

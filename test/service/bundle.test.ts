@@ -19,8 +19,8 @@ async function reached(entry, kinds) {
 
 test("only the command holds the service, and it loads none of it to start", async () => {
   const everyImport = ["import-statement", "dynamic-import"];
-  expect(await reached("src/cli/process.ts", everyImport)).toContain("bullmq");
-  expect(await reached("src/cli/process.ts", ["import-statement"])).toEqual([]);
+  expect(await reached("src/entry/cli/process.ts", everyImport)).toContain("bullmq");
+  expect(await reached("src/entry/cli/process.ts", ["import-statement"])).toEqual([]);
   expect(await reached("src/entry/action/main.ts", everyImport)).toEqual([]);
   expect(await reached("src/index.ts", everyImport)).toEqual([]);
 });

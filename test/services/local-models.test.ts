@@ -79,10 +79,10 @@ async function review(name, repository, findings, overrides = {}) {
     fields.findings = findings(fields.findings);
   });
   const verifier = narrowed(models.verify, (fields) => (fields.reasoning = SHORT_TEXT));
-  const lineup = { ...models.lineup, review: { ...models.lineup.review, contextWindow: ASSUMED_WINDOW } };
+  const profiles = { ...models.profiles, review: { ...models.profiles.review, contextWindow: ASSUMED_WINDOW } };
   const job = { change, source, settings: options.settings, learnings: [], verify: true };
   return {
-    report: await reviewChange({ ...job, models: { ...models, lineup, review: finder, verify: verifier } }),
+    report: await reviewChange({ ...job, models: { ...models, profiles, review: finder, verify: verifier } }),
     replies,
   };
 }

@@ -74,7 +74,7 @@ const price = priceAt((inputTokens) => {
   return { input: tier, cacheRead: 0.1 * tier, cacheWrite: 1.25 * tier, output: 10 * tier };
 });
 const profile = { id: "model", contextWindow: 200_000, maxOutputTokens: 16_000, price, small: false };
-const lineup = {
+const profiles = {
   provider: "openai" as const,
   review: profile,
   verify: profile,
@@ -129,7 +129,7 @@ test("concurrent calls with random faults never pass either cap, and all end", a
       const endpoint = { identity: "test", complete };
       const budget = bothBudgets(createBudget(caps[0]), createBudget(caps[1]));
       const settings = { reviewConcurrency, timeoutSeconds: 600 };
-      const models = stackModels({ endpoint, lineup, warnings: [] }, { settings, cache: undefined, budget });
+      const models = stackModels({ endpoint, profiles, warnings: [] }, { settings, cache: undefined, budget });
 
       const asking = requests.map(({ bytes, keepBackUsd }) =>
         models.review.ask(question({ user: "x".repeat(bytes), keepBackUsd })),

@@ -1,5 +1,5 @@
 import type { DownloadConsent } from "../../core/download.ts";
-import type { Failure, Lineup, ReplyFormat, TokenCounts } from "../../ports/model.ts";
+import type { Failure, ModelProfiles, ReplyFormat, TokenCounts } from "../../ports/model.ts";
 import type { OnProgress } from "../../core/report.ts";
 import type { Environment, Settings } from "../../settings/settings.ts";
 import type { Warning } from "../../core/warning.ts";
@@ -54,6 +54,6 @@ export interface ConnectOptions {
 /** An endpoint that is ready, with the models that it will really use. */
 export interface Connection {
   endpoint: Endpoint;
-  lineup: Lineup;
+  profiles: ModelProfiles;
   warnings: Warning[];
 }

@@ -1,10 +1,10 @@
 import type { Budget, Models } from "../../ports/model.ts";
-import { priceRefusal, unpricedIn } from "../../review/plan/unpriced.ts";
+import { priceRefusal, unpricedIn } from "../../settings/unpriced.ts";
 import { bothBudgets, createBudget } from "./budget.ts";
 import { openReplyCache } from "./cache/replies.ts";
 import { describeCredentials } from "./credentials.ts";
 import type { Connection, ConnectOptions } from "./endpoint.ts";
-import { hostedLineup } from "./profiles.ts";
+import { hostedProfiles } from "./profiles.ts";
 import { isHosted } from "./providers.ts";
 import { stackModels, type CallEvent } from "./stack.ts";
 
@@ -22,7 +22,7 @@ export async function openModels(options: OpenOptions): Promise<Models | undefin
   const { settings, env, budget: shared, signal, onCall } = options;
   const connection = await connect(options);
   if (!connection) return undefined;
-  const refusal = shared && priceRefusal("A budget", unpricedIn(connection.lineup, settings));
+  const refusal = shared && priceRefusal("A budget", unpricedIn(connection.profiles, settings));
   if (refusal) throw refusal;
 
   const own = settings.maxCostUsd === undefined ? undefined : createBudget(settings.maxCostUsd);
@@ -39,10 +39,10 @@ async function connect(options: OpenOptions): Promise<Connection | undefined> {
   if (!isHosted(provider)) return (await import("./embedded/connect.ts")).connectEmbedded(options);
 
   const { connectHosted } = await import("./hosted/connect.ts");
-  const { lineup, warnings } = await hostedLineup(provider, options);
+  const { profiles, warnings } = await hostedProfiles(provider, options);
   const endpoint = await connectHosted(provider, options);
   if (settings.provider === "auto") {
     onProgress?.({ kind: "note", message: `Using ${provider}, because ${variable ?? "baseURL"} is set.` });
   }
-  return { endpoint, lineup, warnings };
+  return { endpoint, profiles, warnings };
 }

@@ -3,19 +3,19 @@ import { open } from "../../../test/support/providers/question.ts";
 import { cleanEnvironment } from "../../../test/support/repository.ts";
 import { DEFAULT_SETTINGS } from "../../settings/settings.ts";
 import { describeCredentials } from "./credentials.ts";
-import { chooseLineup } from "./profiles.ts";
+import { chooseModels } from "./profiles.ts";
 import { lookUp } from "./price/catalogue.ts";
 
 const choose = (settings, untrustedPrices: string[] = []) =>
-  chooseLineup({ settings: { ...DEFAULT_SETTINGS, ...settings }, env: cleanEnvironment(), untrustedPrices });
+  chooseModels({ settings: { ...DEFAULT_SETTINGS, ...settings }, env: cleanEnvironment(), untrustedPrices });
 const MILLION_IN = { inputTokens: 1_000_000, outputTokens: 0 };
 
 describe("models", () => {
   test.each(["anthropic", "openai", "google", "bedrock", "openrouter", "gateway"])(
     "every default of %s has a price and a window, and verifying is cheaper",
     async (provider) => {
-      const { lineup } = await choose({ provider });
-      const [review, verify, triage, deep] = ["review", "verify", "triage", "deep"].map((role) => lineup[role]);
+      const { profiles } = await choose({ provider });
+      const [review, verify, triage, deep] = ["review", "verify", "triage", "deep"].map((role) => profiles[role]);
       for (const model of [review, verify, triage, deep]) expect(model.contextWindow).toBeGreaterThan(128_000);
       const [reviewUsd, ...others] = [review, verify, triage, deep].map((model) => model.price.costUsd(MILLION_IN));
       expect(others.map((usd) => usd > 0 && Math.sign(usd - reviewUsd))).toEqual([-1, -1, 1]);
@@ -24,8 +24,8 @@ describe("models", () => {
 
   test("other roles take the provider's default, else the review model", async () => {
     const models = { review: "mine" };
-    expect((await choose({ provider: "openai", models })).lineup.verify.id).toBe("gpt-6-luna");
-    expect((await choose({ provider: "azure", models })).lineup.verify.id).toBe("mine");
+    expect((await choose({ provider: "openai", models })).profiles.verify.id).toBe("gpt-6-luna");
+    expect((await choose({ provider: "azure", models })).profiles.verify.id).toBe("mine");
   });
 
   test.each(["azure", "openai-compatible"])("%s needs a model named", async (provider) => {
@@ -36,13 +36,13 @@ describe("models", () => {
   });
 
   test.each(["auto", "none"])("%s without a key or a local model is no model", async (provider) => {
-    expect((await choose({ provider })).lineup).toBeUndefined();
+    expect((await choose({ provider })).profiles).toBeUndefined();
   });
 });
 
 describe("prices", () => {
   test("a whole call is billed at the tier that it reaches, and its worst case at the tier that its bytes reach", async () => {
-    const { price } = (await choose({ provider: "anthropic" })).lineup.verify;
+    const { price } = (await choose({ provider: "anthropic" })).profiles.verify;
     expect(price.costUsd({ inputTokens: 100_000, outputTokens: 1000 })).toBeCloseTo(0.0105, 9);
     expect(price.costUsd({ inputTokens: 200_000, outputTokens: 1000 })).toBeCloseTo(0.1025, 9);
     expect(price.worstCaseUsd(200_000, 1000)).toBeCloseTo(0.1275, 9);
@@ -63,15 +63,15 @@ describe("prices", () => {
     ["qwen3:8b", 128_000],
     ["constructor", 128_000],
   ])("on openai-compatible, %s has no price and a window of %d", async (review, contextWindow) => {
-    const { lineup } = await choose({ provider: "openai-compatible", models: { review } });
-    expect(lineup.review).toMatchObject({ price: undefined, contextWindow });
+    const { profiles } = await choose({ provider: "openai-compatible", models: { review } });
+    expect(profiles.review).toMatchObject({ price: undefined, contextWindow });
   });
 
   test("an untrusted price may raise a known one or state an unknown one, but not lower any", async () => {
     const inputUsd = async (review, input, trusted) => {
       const settings = { provider: "anthropic", models: { review }, modelPrices: { [review]: { input, output: 10 } } };
-      const { lineup, warnings } = await choose(settings, trusted ? [] : [review]);
-      return [lineup.review.price.costUsd(MILLION_IN), ...warnings.map(({ code }) => code)];
+      const { profiles, warnings } = await choose(settings, trusted ? [] : [review]);
+      return [profiles.review.price.costUsd(MILLION_IN), ...warnings.map(({ code }) => code)];
     };
     expect(await inputUsd("claude-sonnet-5-5", 0, true)).toEqual([0]);
     expect(await inputUsd("claude-sonnet-5-5", 0, false)).toEqual([2, "untrusted-price"]);

@@ -1,38 +1,38 @@
 import { ReticleError } from "../../core/error.ts";
-import type { Lineup, ModelProfile } from "../../ports/model.ts";
+import type { ModelProfiles, ModelProfile } from "../../ports/model.ts";
 import type { Environment, Settings } from "../../settings/settings.ts";
 import type { Warning } from "../../core/warning.ts";
 import { describeCredentials } from "./credentials.ts";
 import { profileOf } from "./price/profile.ts";
 import { HOSTED_PROVIDERS, isHosted, type HostedProvider } from "./providers.ts";
 
-interface LineupOptions {
+interface ProfileOptions {
   settings: Settings;
   env: Environment;
   untrustedPrices: string[];
 }
 
 /** The models that a review would use. It needs no network, and no key if the provider is named. */
-export async function chooseLineup(
-  options: LineupOptions,
-): Promise<{ lineup: Lineup | undefined; warnings: Warning[] }> {
+export async function chooseModels(
+  options: ProfileOptions,
+): Promise<{ profiles: ModelProfiles | undefined; warnings: Warning[] }> {
   const { settings, env } = options;
   const { provider } = describeCredentials(settings, env);
-  if (isHosted(provider)) return hostedLineup(provider, options);
-  if (provider === "none") return { lineup: undefined, warnings: [] };
+  if (isHosted(provider)) return hostedProfiles(provider, options);
+  if (provider === "none") return { profiles: undefined, warnings: [] };
   if (provider === "ollama") {
-    const { ollamaLineup } = await import("./ollama/profiles.ts");
-    return { lineup: ollamaLineup(settings), warnings: [] };
+    const { ollamaProfiles } = await import("./ollama/profiles.ts");
+    return { profiles: ollamaProfiles(settings), warnings: [] };
   }
-  const { embeddedLineup } = await import("./embedded/profiles.ts");
-  const { lineup, onDisk } = await embeddedLineup(settings, env);
-  return { lineup: onDisk || provider === "embedded" ? lineup : undefined, warnings: [] };
+  const { embeddedProfiles } = await import("./embedded/profiles.ts");
+  const { profiles, onDisk } = await embeddedProfiles(settings, env);
+  return { profiles: onDisk || provider === "embedded" ? profiles : undefined, warnings: [] };
 }
 
-export async function hostedLineup(
+export async function hostedProfiles(
   provider: HostedProvider,
-  options: LineupOptions,
-): Promise<{ lineup: Lineup; warnings: Warning[] }> {
+  options: ProfileOptions,
+): Promise<{ profiles: ModelProfiles; warnings: Warning[] }> {
   const { models } = options.settings;
   const { defaults } = HOSTED_PROVIDERS[provider];
   const review = models.review ?? defaults.review;
@@ -50,7 +50,7 @@ export async function hostedLineup(
     warnings.set(id, described.warnings);
     return described.profile;
   };
-  const lineup: Lineup = {
+  const profiles: ModelProfiles = {
     provider,
     review: await profile(review),
     verify: await profile(models.verify ?? defaults.verify ?? review),
@@ -58,5 +58,5 @@ export async function hostedLineup(
     deep: await profile(models.deep ?? defaults.deep ?? review),
     embed: models.embed === undefined ? undefined : await profile(models.embed),
   };
-  return { lineup, warnings: [...warnings.values()].flat() };
+  return { profiles, warnings: [...warnings.values()].flat() };
 }

@@ -30,13 +30,13 @@ export interface StackOptions {
 }
 
 /** Wraps an endpoint, from the outside in: reply cache, retries, budget. */
-export function stackModels({ endpoint, lineup, warnings }: Connection, options: StackOptions): Models {
+export function stackModels({ endpoint, profiles, warnings }: Connection, options: StackOptions): Models {
   const { settings, cache, budget, onCall } = options;
   const line: Line = {
     endpoint,
     meter: createMeter(budget, settings.timeoutSeconds),
     // A local model answers one call at a time, and the others' timeouts would run while they queue.
-    retrier: createRetrier(lineup.review.small ? 1 : settings.reviewConcurrency),
+    retrier: createRetrier(profiles.review.small ? 1 : settings.reviewConcurrency),
     windows: new Map(),
   };
   const orRunEnds = (signal: AbortSignal | undefined): AbortSignal =>
@@ -44,14 +44,14 @@ export function stackModels({ endpoint, lineup, warnings }: Connection, options:
 
   const modelFor = (role: Role): Model => ({
     ask: (request) =>
-      replayOrAsk(line, cache, lineup[role], { ...request, signal: orRunEnds(request.signal) }, (replayed, bill) =>
+      replayOrAsk(line, cache, profiles[role], { ...request, signal: orRunEnds(request.signal) }, (replayed, bill) =>
         onCall?.({ role, replayed, usage: bill.usage, elapsedMs: bill.elapsedMs }),
       ),
   });
-  const embedder = lineup.embed && createEmbedder(line, cache, lineup.embed);
+  const embedder = profiles.embed && createEmbedder(line, cache, profiles.embed);
 
   return {
-    lineup,
+    profiles,
     review: modelFor("review"),
     verify: modelFor("verify"),
     triage: modelFor("triage"),

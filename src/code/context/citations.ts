@@ -1,9 +1,16 @@
 import type { FileDiff, Side } from "../../core/change.ts";
 import type { Evidence } from "../../core/finding.ts";
-import type { Citation } from "../../review/prompt/reply-format.ts";
 import { clip } from "../../core/text.ts";
 import { locateEvidence } from "../diff/locate.ts";
 import type { Codebase } from "./codebase.ts";
+
+/** Lines as a model quotes them. A line number of 0 means that it gave none. */
+export interface Citation {
+  path: string;
+  startLine: number;
+  endLine: number;
+  quote: string;
+}
 
 export const MAX_EVIDENCE = 4;
 const MAX_SNIPPET_LINES = 20;

@@ -4,7 +4,7 @@ import type { NotReviewed } from "../../core/pull-request-result.ts";
 import type { Review } from "../../core/report.ts";
 import type { Environment, Settings } from "../../settings/settings.ts";
 import { describeCredentials } from "../../adapters/model/credentials.ts";
-import type { Subject } from "../../pull-request/job.ts";
+import type { PullRequestContext } from "../../pull-request/job.ts";
 import { isUnprivileged } from "../../pull-request/skip.ts";
 
 /** These run with the repository's secrets, whoever the pull request is from. */
@@ -28,7 +28,7 @@ export function screenKeyless(pullRequest: PullRequest, settings: Settings, env:
 /** Whether an endpoint of one's own needs a key shows only when it is called. */
 export function screenTurnedAway(
   { files, warnings }: Review,
-  { pullRequest, settings }: Subject,
+  { pullRequest, settings }: PullRequestContext,
   env: Environment,
 ): NotReviewed | undefined {
   if (!isUnprivileged(pullRequest) || getsSecrets(pullRequest, env)) return undefined;

@@ -1,7 +1,7 @@
-import type { Lineup } from "../../ports/model.ts";
+import type { ModelProfiles } from "../../ports/model.ts";
 import { defaultMaxChunks, finderRole, type Settings } from "../../settings/settings.ts";
 import type { Warning } from "../../core/warning.ts";
-import { chooseLineup } from "../../adapters/model/profiles.ts";
+import { chooseModels } from "../../adapters/model/profiles.ts";
 import type { LocalSettings } from "../run/settings.ts";
 import type { Approach, BenchOptions } from "./options.ts";
 
@@ -12,7 +12,7 @@ export interface Arm {
   /** The finder. Null in a dry run without one. */
   model: string | null;
   settings: Settings;
-  lineup: Lineup | undefined;
+  profiles: ModelProfiles | undefined;
 }
 
 export async function chooseArms(
@@ -23,7 +23,7 @@ export async function chooseArms(
   const warnings: Warning[] = [];
   for (const id of models ?? [undefined]) {
     const settings = id === undefined ? own : { ...own, models: { ...own.models, review: id, deep: id } };
-    const { lineup, warnings: more } = await chooseLineup({ settings, env, untrustedPrices });
+    const { profiles, warnings: more } = await chooseModels({ settings, env, untrustedPrices });
     warnings.push(...more);
     for (const approach of approaches) {
       const packing = approach === "baseline" ? "single-shot" : approach;
@@ -31,9 +31,9 @@ export async function chooseArms(
       arms.push({
         name: models && models.length > 1 ? `${approach} · ${id}` : approach,
         approach,
-        model: lineup?.[finderRole(settings)].id ?? id ?? null,
+        model: profiles?.[finderRole(settings)].id ?? id ?? null,
         settings: { ...settings, packing, maxChunks },
-        lineup,
+        profiles,
       });
     }
   }

@@ -20,8 +20,8 @@ export interface Outing {
 const REFUSALS: ErrorCode[] = ["too-large", "over-cap", "price-unknown", "settings"];
 
 /** What the arm would read and cost. Never rejects. */
-export async function planArm(arm: Arm, job: Omit<PlanJob, "settings" | "lineup">): Promise<Outing> {
-  const planJob = { ...job, settings: withSomeProvider(arm.settings), lineup: arm.lineup };
+export async function planArm(arm: Arm, job: Omit<PlanJob, "settings" | "profiles">): Promise<Outing> {
+  const planJob = { ...job, settings: withSomeProvider(arm.settings), profiles: arm.profiles };
   const planned: Attempt = { status: "planned", packing: null, findings: [], dropped: [], files: [], warnings: [] };
   try {
     if (arm.approach === "baseline") {

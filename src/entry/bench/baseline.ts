@@ -41,9 +41,9 @@ export async function reviewBaseline(job: ReviewJob & { models: Models }): Promi
 
   const reply = await models[role].ask({
     system: BASELINE_SYSTEM,
-    user: promptFor(safe, safe.triaged.kept, models.lineup[role]),
+    user: promptFor(safe, safe.triaged.kept, models.profiles[role]),
     format: finderFormat({ brief: false, mayLookUp: false }),
-    outputTokens: fitOutput(models.lineup[role], OUTPUT_TOKENS),
+    outputTokens: fitOutput(models.profiles[role], OUTPUT_TOKENS),
     signal,
   });
   const warnings = models.warnings();
@@ -59,7 +59,7 @@ export async function reviewBaseline(job: ReviewJob & { models: Models }): Promi
 export async function planBaseline(job: PlanJob): Promise<{ files: FileReading[]; usage: Usage }> {
   const { contextWindow = ORDINARY_WINDOW_TOKENS } = job.settings;
   const unknown = { id: "the model", contextWindow, maxOutputTokens: Infinity, price: undefined, small: false };
-  const model = job.lineup?.[finderRole(job.settings)] ?? unknown;
+  const model = job.profiles?.[finderRole(job.settings)] ?? unknown;
   const { files, kept } = await chooseFiles(job);
   if (kept.length === 0) return { files, usage: NO_USAGE };
 

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
 import pMap from "p-map";
-import type { Lineup } from "../../ports/model.ts";
+import type { ModelProfiles } from "../../ports/model.ts";
 import type { OnProgress } from "../../core/report.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { plural } from "../../core/text.ts";
@@ -25,7 +25,7 @@ const DEFAULT_COUNT = 20;
 interface Crew {
   purse: Purse;
   judge: Settings | undefined;
-  judgeLineup: Lineup | undefined;
+  judgeProfiles: ModelProfiles | undefined;
   isLocal: boolean;
 }
 
@@ -80,14 +80,14 @@ async function openSource(options: BenchOptions, root: string): Promise<CaseSour
 /** Opens each set of models once, so that a missing key or price refuses the run before anything is cloned or spent. */
 async function gatherCrew(arms: Arm[], local: LocalSettings, options: Options): Promise<Crew> {
   const purse = openPurse(options, local.untrustedPrices);
-  const open = async (settings: Settings, onProgress?: OnProgress): Promise<Lineup> =>
-    (await purse.pay(settings, ({ lineup }) => Promise.resolve(lineup), onProgress)).value;
+  const open = async (settings: Settings, onProgress?: OnProgress): Promise<ModelProfiles> =>
+    (await purse.pay(settings, ({ profiles }) => Promise.resolve(profiles), onProgress)).value;
 
-  const lineups: Lineup[] = [];
+  const profileSets: ModelProfiles[] = [];
   for (const { settings, approach } of arms) {
-    lineups.push(await open(settings, approach === arms[0]?.approach ? options.onProgress : undefined));
+    profileSets.push(await open(settings, approach === arms[0]?.approach ? options.onProgress : undefined));
   }
-  const id = options.judge ?? lineups[0]?.verify.id;
+  const id = options.judge ?? profileSets[0]?.verify.id;
   // A review's cap is not meant for the judge, and its finder is never called.
   const { maxCostUsd: _cap, ...uncapped } = local.settings;
   const judge = id
@@ -96,19 +96,19 @@ async function gatherCrew(arms: Arm[], local: LocalSettings, options: Options): 
   return {
     purse,
     judge,
-    judgeLineup: judge && (await open(judge)),
-    isLocal: lineups.some(({ review }) => review.small),
+    judgeProfiles: judge && (await open(judge)),
+    isLocal: profileSets.some(({ review }) => review.small),
   };
 }
 
 async function measure(
   { cases, plans, arms }: { cases: BenchCase[]; plans: CaseResult[]; arms: Arm[] },
-  { purse, judge, judgeLineup, isLocal }: Crew,
+  { purse, judge, judgeProfiles, isLocal }: Crew,
   { learnings }: LocalSettings,
   options: Options,
 ): Promise<Outcome> {
   const { verify, signal, onProgress } = options;
-  onProgress({ kind: "note", message: describeEstimate(plans, judgeLineup?.verify, options.budgetUsd) });
+  onProgress({ kind: "note", message: describeEstimate(plans, judgeProfiles?.verify, options.budgetUsd) });
 
   let done = 0;
   const onReviewed: Bench["onReviewed"] = ({ id }, { arm, attempt }) => {
@@ -125,7 +125,7 @@ async function measure(
   return {
     cases: results,
     spent: purse.spent(),
-    judge: judgeLineup?.verify.id ?? null,
+    judge: judgeProfiles?.verify.id ?? null,
     stopped: stopped ?? (purse.isEmpty() ? "cost-cap" : undefined),
   };
 }

@@ -55,7 +55,7 @@ export async function judgeBug(bug: Bug, remarks: Remark[], source: Source, mode
       section("The comments", "comments", texts.map((text, index) => `${index + 1}. ${text}`).join("\n")),
     ]),
     format: rulingFormat(texts.length),
-    outputTokens: fitOutput(models.lineup.verify, OUTPUT_TOKENS),
+    outputTokens: fitOutput(models.profiles.verify, OUTPUT_TOKENS),
   });
   if (!reply.ok) return { failure: reply.message };
 

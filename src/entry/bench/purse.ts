@@ -1,5 +1,5 @@
 import { ReticleError } from "../../core/error.ts";
-import type { Lineup, Models } from "../../ports/model.ts";
+import type { ModelProfiles, Models } from "../../ports/model.ts";
 import type { OnProgress, Usage } from "../../core/report.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { addUsage, NO_USAGE } from "../../core/usage.ts";
@@ -64,7 +64,7 @@ function expenseOf(calls: CallEvent[], models: Models, elapsedMs: number): Expen
   const requests: Expense["requests"] = {};
   for (const { role } of calls) requests[role] = (requests[role] ?? 0) + 1;
   return {
-    usage: replays.map((call) => withPrice(call, models.lineup)).reduce(addUsage, models.usage()),
+    usage: replays.map((call) => withPrice(call, models.profiles)).reduce(addUsage, models.usage()),
     requests,
     replayed: replays.length,
     // A review that was replayed in part was quicker than any real one, so none of its time counts.
@@ -73,7 +73,7 @@ function expenseOf(calls: CallEvent[], models: Models, elapsedMs: number): Expen
 }
 
 /** A reply may have been cached before its model's price was set. */
-function withPrice({ role, usage }: CallEvent, lineup: Lineup): Usage {
+function withPrice({ role, usage }: CallEvent, profiles: ModelProfiles): Usage {
   const tokens = { ...usage, cacheReadTokens: usage.cachedInputTokens };
-  return { ...usage, costUsd: usage.costUsd ?? lineup[role].price?.costUsd(tokens) ?? null };
+  return { ...usage, costUsd: usage.costUsd ?? profiles[role].price?.costUsd(tokens) ?? null };
 }

@@ -51,7 +51,11 @@ export async function tryModel(local: LocalSettings, flags: DownloadFlags, conte
     await models.close();
     const { usage } = reply;
     const cost = usage.costUsd === null ? "at an unknown price" : `for ${formatUsd(usage.costUsd)}`;
-    return { ok: reply.ok, message: reply.ok ? `${models.lineup[role].id} answered, ${cost}.` : reply.message, usage };
+    return {
+      ok: reply.ok,
+      message: reply.ok ? `${models.profiles[role].id} answered, ${cost}.` : reply.message,
+      usage,
+    };
   } finally {
     progress.hide();
   }

@@ -1,10 +1,10 @@
 import { ReticleError } from "../../core/error.ts";
 import type { Usage } from "../../core/report.ts";
 import type { Environment, Settings } from "../../settings/settings.ts";
-import { priceRefusal, unpricedIn } from "../../review/plan/unpriced.ts";
+import { priceRefusal, unpricedIn } from "../../settings/unpriced.ts";
 import type { Warning } from "../../core/warning.ts";
 import { describeCredentials, type Credentials } from "../../adapters/model/credentials.ts";
-import { chooseLineup } from "../../adapters/model/profiles.ts";
+import { chooseModels } from "../../adapters/model/profiles.ts";
 import { OPTIONS_ORIGIN, type LocalSettings } from "../run/settings.ts";
 import { flagFor } from "./setting-flags.ts";
 
@@ -30,13 +30,15 @@ export interface Setup {
 
 export async function describeSetup(local: LocalSettings, env: Environment): Promise<Setup> {
   const { settings, untrustedPrices, root } = local;
-  const { lineup, warnings } = await chooseLineup({ settings, env, untrustedPrices }).catch((error: unknown) => {
+  const { profiles, warnings } = await chooseModels({ settings, env, untrustedPrices }).catch((error: unknown) => {
     // Whoever has yet to name a model still wants to see the rest.
     if (!(error instanceof ReticleError)) throw error;
-    return { lineup: undefined, warnings: [{ code: error.code, message: error.message }] };
+    return { profiles: undefined, warnings: [{ code: error.code, message: error.message }] };
   });
   const refusal =
-    lineup && settings.maxCostUsd !== undefined ? priceRefusal("maxCostUsd", unpricedIn(lineup, settings)) : undefined;
+    profiles && settings.maxCostUsd !== undefined
+      ? priceRefusal("maxCostUsd", unpricedIn(profiles, settings))
+      : undefined;
   const origins = Object.entries(local.origins).map(([key, origin]): [string, string] => [
     key,
     origin === OPTIONS_ORIGIN ? `flag ${flagFor(key)}` : origin,
@@ -48,8 +50,8 @@ export async function describeSetup(local: LocalSettings, env: Environment): Pro
     settings: { ...settings, baseURL: settings.baseURL?.replace(/\?.*/s, "?…") },
     origins: Object.fromEntries(origins),
     credentials: describeCredentials(settings, env),
-    models: lineup
-      ? { review: lineup.review.id, verify: lineup.verify.id, triage: lineup.triage.id, deep: lineup.deep.id }
+    models: profiles
+      ? { review: profiles.review.id, verify: profiles.verify.id, triage: profiles.triage.id, deep: profiles.deep.id }
       : null,
     learnings: local.learnings.length,
     warnings: [...local.warnings, ...warnings, ...(refusal ? [{ code: refusal.code, message: refusal.message }] : [])],

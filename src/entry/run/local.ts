@@ -16,9 +16,9 @@ export function runPlan(options: InProcess<PlanOptions>): Promise<Plan> {
     import("../../review/plan/describe.ts"),
   ]);
 
-  return withChange(options, loading, async (opened, [loaded, { chooseLineup }, { planChange }]) => {
-    const { lineup, warnings } = await chooseLineup({ ...loaded, env });
-    const plan = await planChange({ ...opened, settings: loaded.settings, verify, lineup });
+  return withChange(options, loading, async (opened, [loaded, { chooseModels }, { planChange }]) => {
+    const { profiles, warnings } = await chooseModels({ ...loaded, env });
+    const plan = await planChange({ ...opened, settings: loaded.settings, verify, profiles });
     return warned(plan, [...loaded.warnings, ...warnings]);
   });
 }

@@ -5,9 +5,9 @@ import type { Plan } from "../../core/report.ts";
 import { openForge } from "../../adapters/forge/open.ts";
 import { resolveTarget, runsInOwnCi } from "../../adapters/forge/target.ts";
 import { findRoot } from "../../adapters/git/repository.ts";
-import { chooseLineup } from "../../adapters/model/profiles.ts";
+import { chooseModels } from "../../adapters/model/profiles.ts";
 import { rememberPermissions } from "../../pull-request/dismissals.ts";
-import type { Subject } from "../../pull-request/job.ts";
+import type { PullRequestContext } from "../../pull-request/job.ts";
 import { look } from "../../pull-request/look.ts";
 import { changeOf, decideScope } from "../../pull-request/scope.ts";
 import { planChange } from "../../review/plan/describe.ts";
@@ -49,12 +49,20 @@ export async function planPullRequest(options: InProcess<PullRequestOptions>): P
     }
     const { settings, untrustedPrices } = loaded;
     const canWrite = rememberPermissions(forge);
-    const subject: Subject = { ...loaded, forge, canWrite, trigger: { kind: "push" }, pullRequest, contents, verify };
+    const subject: PullRequestContext = {
+      ...loaded,
+      forge,
+      canWrite,
+      trigger: { kind: "push" },
+      pullRequest,
+      contents,
+      verify,
+    };
     const { checkpoint } = await look(subject);
-    const { lineup, warnings } = await chooseLineup({ settings, env, untrustedPrices });
+    const { profiles, warnings } = await chooseModels({ settings, env, untrustedPrices });
     const change = changeOf(subject, await decideScope(subject, checkpoint));
     change.warnings.push(...loaded.warnings, ...(forge.warnings?.() ?? []), ...warnings);
-    return await planChange({ change, source: contents.source, settings, verify, lineup });
+    return await planChange({ change, source: contents.source, settings, verify, profiles });
   } finally {
     await contents.source.close();
   }

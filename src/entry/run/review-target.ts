@@ -10,7 +10,7 @@ import type { ForgeOptions } from "../../adapters/forge/options.ts";
 import { openModels } from "../../adapters/model/open.ts";
 import { rememberPermissions } from "../../pull-request/dismissals.ts";
 import { showFailure } from "../../pull-request/failure.ts";
-import type { PullRequestJob, Subject } from "../../pull-request/job.ts";
+import type { PullRequestJob, PullRequestContext } from "../../pull-request/job.ts";
 import { reviewPullRequest } from "../../pull-request/review.ts";
 import { matchSkipRule } from "../../pull-request/skip.ts";
 import { asksForReview, type Trigger } from "../../pull-request/trigger.ts";
@@ -31,7 +31,7 @@ export interface TargetOptions extends ForgeOptions {
   download?: DownloadConsent;
   onProgress?: OnProgress;
   /** Sees what is about to be reviewed, and may pass it over, or refuse by throwing. */
-  screen?: (subject: Pick<Subject, "pullRequest" | "settings">) => NotReviewed | undefined;
+  screen?: (subject: Pick<PullRequestContext, "pullRequest" | "settings">) => NotReviewed | undefined;
   screenReview?: PullRequestJob["screenReview"];
 }
 
@@ -60,7 +60,17 @@ export async function reviewTarget(options: TargetOptions): Promise<PullRequestR
     const { verify = true, cache = true, download } = options;
     const budget = options.budgetFor?.(settings);
     const modelOptions = { settings, untrustedPrices, env, cache, budget, download, signal, onProgress };
-    const subject: Subject = { forge, canWrite, trigger, pullRequest, contents, settings, learnings, warnings, verify };
+    const subject: PullRequestContext = {
+      forge,
+      canWrite,
+      trigger,
+      pullRequest,
+      contents,
+      settings,
+      learnings,
+      warnings,
+      verify,
+    };
     const open = (): Promise<Models | undefined> => (models ??= openModels(modelOptions));
     return await reviewPullRequest({ ...subject, openModels: open, screenReview, post, signal, onProgress });
   } finally {

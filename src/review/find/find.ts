@@ -8,11 +8,11 @@ import { NO_USAGE } from "../../core/usage.ts";
 import type { Forecast } from "../plan/estimate.ts";
 import type { Pass } from "../plan/pass.ts";
 import { readOnce, type Finder } from "./finder.ts";
-import { lose, mergeHarvests, type Harvest } from "./result.ts";
+import { lose, mergeResults, type FindResult } from "./result.ts";
 import { readPass } from "./read-pass.ts";
 import { readThoroughly } from "./thorough.ts";
 
-export interface FindJob extends Pick<Finder, "briefing" | "codebase" | "signal"> {
+export interface FindJob extends Pick<Finder, "prompt" | "codebase" | "signal"> {
   passes: Pass[];
   /** Whether some of the change is in none of the passes. */
   partial: boolean;
@@ -24,10 +24,10 @@ export interface FindJob extends Pick<Finder, "briefing" | "codebase" | "signal"
 }
 
 /** Pass 1 runs alone: it warms the provider's prompt cache, and shows what a pass really costs. Then the rest fan out. */
-export async function find(job: FindJob): Promise<Harvest> {
+export async function find(job: FindJob): Promise<FindResult> {
   const { passes, models, forecast, settings, onProgress } = job;
   const [first, ...rest] = passes;
-  if (!first) return mergeHarvests([]);
+  if (!first) return mergeResults([]);
 
   let candidatesToVerify = 0;
   let done = 0;
@@ -37,13 +37,13 @@ export async function find(job: FindJob): Promise<Harvest> {
     oneOfMany: rest.length > 0 || job.partial,
     keepBackUsd: () => forecast.keepBackUsd(candidatesToVerify),
   };
-  const run = async (pass: Pass): Promise<Harvest & { usage: Usage }> => {
+  const run = async (pass: Pass): Promise<FindResult & { usage: Usage }> => {
     const expected = forecast.candidatesIn(pass);
     candidatesToVerify += expected;
-    const harvest = await readGuarded(pass, finder, settings.thorough);
-    candidatesToVerify += harvest.candidates.length - expected;
+    const result = await readGuarded(pass, finder, settings.thorough);
+    candidatesToVerify += result.candidates.length - expected;
     onProgress({ kind: "step", step: "find", done: ++done, total: passes.length });
-    return harvest;
+    return result;
   };
 
   onProgress({ kind: "step", step: "find", done, total: passes.length });
@@ -51,13 +51,17 @@ export async function find(job: FindJob): Promise<Harvest> {
   const overrun = projectOverrun(opening, first, rest, job);
   if (overrun !== undefined) {
     const unread = rest.flatMap((pass) => pass.pieces);
-    return mergeHarvests([opening, lose(unread, { cause: "cost-cap", message: overrun })]);
+    return mergeResults([opening, lose(unread, { cause: "cost-cap", message: overrun })]);
   }
-  return mergeHarvests([opening, ...(await pMap(rest, run, { concurrency: job.concurrency }))]);
+  return mergeResults([opening, ...(await pMap(rest, run, { concurrency: job.concurrency }))]);
 }
 
 /** One pass that fails, however it fails, loses only its own files. */
-async function readGuarded({ pieces }: Pass, finder: Finder, thorough: boolean): Promise<Harvest & { usage: Usage }> {
+async function readGuarded(
+  { pieces }: Pass,
+  finder: Finder,
+  thorough: boolean,
+): Promise<FindResult & { usage: Usage }> {
   try {
     finder.signal.throwIfAborted();
     return await readPass(pieces, finder, thorough ? readThoroughly : readOnce);
@@ -72,7 +76,7 @@ async function readGuarded({ pieces }: Pass, finder: Finder, thorough: boolean):
 
 /** Why the other passes must not start, if the first one's real cost says that they would pass the cap. */
 function projectOverrun(
-  opening: Harvest & { usage: Usage },
+  opening: FindResult & { usage: Usage },
   first: Pass,
   rest: Pass[],
   job: FindJob,

@@ -32,7 +32,7 @@ const BRIEF: typeof FULL = {
 };
 
 /** All that the finder is told besides the code, and the room that this leaves for the code. */
-export interface Briefing {
+export interface FinderPrompt {
   brief: boolean;
   system: string;
   output: OutputTokens;
@@ -46,7 +46,7 @@ export interface Briefing {
   warnings: Warning[];
 }
 
-interface BriefingInput {
+interface PromptInput {
   change: Change;
   /** The files to review, most relevant first. */
   files: FileDiff[];
@@ -56,14 +56,14 @@ interface BriefingInput {
   model: ModelProfile;
 }
 
-export async function prepareBriefing({
+export async function prepareFinderPrompt({
   change,
   files,
   unread,
   source,
   settings,
   model,
-}: BriefingInput): Promise<Briefing> {
+}: PromptInput): Promise<FinderPrompt> {
   const brief = needsBriefPrompts(model);
   const { system, output: idealOutput, intentBytes, guidelineBytes, overviewBytes } = brief ? BRIEF : FULL;
   const guidelines = await loadGuidelines(source, pathsOf(files), guidelineBytes);

@@ -1,14 +1,14 @@
 import type { Codebase } from "../../code/context/codebase.ts";
 import type { Model, ModelRequest, Reply } from "../../ports/model.ts";
 import type { Piece } from "../plan/pass.ts";
-import type { Briefing } from "./finder-prompt.ts";
+import type { FinderPrompt } from "./finder-prompt.ts";
 import { finderFormat, type FinderReply } from "./reply.ts";
 import { describePass } from "./request.ts";
 
 /** All that a reading of a pass needs. */
 export interface Finder {
   model: Model;
-  briefing: Briefing;
+  prompt: FinderPrompt;
   codebase: Codebase;
   /** Whether other passes hold other parts of the change. */
   oneOfMany: boolean;
@@ -25,13 +25,13 @@ export function askFinder(
   finder: Finder,
   { mayLookUp = false, ...request }: Pick<ModelRequest<unknown>, "user" | "maxCalls"> & { mayLookUp?: boolean },
 ): Promise<Reply<FinderReply>> {
-  const { model, briefing, signal } = finder;
+  const { model, prompt, signal } = finder;
   return model.ask({
     ...request,
-    system: briefing.system,
-    shared: briefing.shared({ overview: finder.oneOfMany }) || undefined,
-    format: finderFormat({ brief: briefing.brief, mayLookUp }),
-    outputTokens: briefing.output,
+    system: prompt.system,
+    shared: prompt.shared({ overview: finder.oneOfMany }) || undefined,
+    format: finderFormat({ brief: prompt.brief, mayLookUp }),
+    outputTokens: prompt.output,
     keepBackUsd: finder.keepBackUsd(),
     signal,
   });
@@ -39,4 +39,4 @@ export function askFinder(
 
 /** The ordinary reading: one call, and no exploring. */
 export const readOnce: Read = async (pieces, finder, maxCalls) =>
-  askFinder(finder, { user: await describePass(pieces, finder.briefing, finder.codebase), maxCalls });
+  askFinder(finder, { user: await describePass(pieces, finder.prompt, finder.codebase), maxCalls });

@@ -5,7 +5,7 @@ import { addUsage, NO_USAGE } from "../../core/usage.ts";
 import { diffsIn, totalBytes, type Piece } from "../plan/pass.ts";
 import { batch, splitPiece } from "../plan/split.ts";
 import type { Finder, Read } from "./finder.ts";
-import { harvestOf, lose, mergeHarvests, type Harvest } from "./result.ts";
+import { findResult, lose, mergeResults, type FindResult } from "./result.ts";
 
 /** A pass is given up after this many failed calls in a row, however it was cut between them. */
 const MAX_FAILED_CALLS = 3;
@@ -16,8 +16,8 @@ const MAX_PARTS = 64;
 const DIFF_SHARE_OF_WINDOW = 0.3;
 
 /** Reads one pass. When it proves too long for the model, or for its reply, it is cut smaller and read in parts. */
-export async function readPass(pieces: Piece[], finder: Finder, read: Read): Promise<Harvest & { usage: Usage }> {
-  const harvests: Harvest[] = [];
+export async function readPass(pieces: Piece[], finder: Finder, read: Read): Promise<FindResult & { usage: Usage }> {
+  const results: FindResult[] = [];
   let waiting = [pieces];
   let usage: Usage = NO_USAGE;
   let failedCalls = 0;
@@ -32,7 +32,7 @@ export async function readPass(pieces: Piece[], finder: Finder, read: Read): Pro
     usage = addUsage(usage, reading.usage);
     if (reading.ok) {
       const { summary, candidates, malformed } = reading.value;
-      harvests.push(harvestOf({ summary, candidates, malformed, read: diffsIn(part), faults: reading.faults ?? [] }));
+      results.push(findResult({ summary, candidates, malformed, read: diffsIn(part), faults: reading.faults ?? [] }));
       failedCalls = 0;
       continue;
     }
@@ -42,13 +42,13 @@ export async function readPass(pieces: Piece[], finder: Finder, read: Read): Pro
     if (smaller) {
       waiting = smaller;
     } else if (failedCalls < MAX_FAILED_CALLS) {
-      harvests.push(lose(part, reading));
+      results.push(lose(part, reading));
     } else {
-      harvests.push(lose([...part, ...waiting.flat()], reading));
+      results.push(lose([...part, ...waiting.flat()], reading));
       break;
     }
   }
-  return { ...mergeHarvests(harvests), usage };
+  return { ...mergeResults(results), usage };
 }
 
 /** The failed part and all that wait behind it, in smaller parts; undefined if that cannot help. */

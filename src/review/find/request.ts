@@ -3,25 +3,25 @@ import { describeSurroundings } from "../../code/context/surroundings.ts";
 import { joinSections, section } from "../../core/fence.ts";
 import { renderDiff } from "../../code/diff/render.ts";
 import { diffsIn, totalBytes, type Piece } from "../plan/pass.ts";
-import type { Briefing } from "./finder-prompt.ts";
+import type { FinderPrompt } from "./finder-prompt.ts";
 import { SUMMARIES_NOTICE } from "./prompt.ts";
 import { contextBytes } from "./limits.ts";
 
 /** The one-off part of a finder's request. */
-export async function describePass(pieces: Piece[], briefing: Briefing, codebase: Codebase): Promise<string> {
+export async function describePass(pieces: Piece[], prompt: FinderPrompt, codebase: Codebase): Promise<string> {
   const diffs = diffsIn(pieces);
   const summaries = pieces.flatMap((piece) => piece.summary ?? []);
   if (summaries.length > 0) {
     return joinSections([
-      briefing.forFiles(diffs),
+      prompt.forFiles(diffs),
       SUMMARIES_NOTICE,
       section("Summaries", "summaries", summaries.join("\n")),
     ]);
   }
 
-  const context = await describeSurroundings(codebase, diffs, contextBytes(briefing.roomBytes, totalBytes(pieces)));
+  const context = await describeSurroundings(codebase, diffs, contextBytes(prompt.roomBytes, totalBytes(pieces)));
   return joinSections([
-    briefing.forFiles(diffs),
+    prompt.forFiles(diffs),
     section("Context: unchanged code, not part of the change", "context", context),
     section("The change to review", "diff", diffs.map(renderDiff).join("\n")),
   ]);

@@ -6,7 +6,7 @@ import { leaveOut, type LeftOut, type Piece } from "../plan/pass.ts";
 import type { Candidate } from "./reply.ts";
 
 /** What reading some pieces came to. Each of their diffs is in `read` or in `leftOut`. */
-export interface Harvest {
+export interface FindResult {
   summary: string;
   candidates: Candidate[];
   malformed: Dropped[];
@@ -16,27 +16,27 @@ export interface Harvest {
   faults: string[];
 }
 
-export function harvestOf(fields: Partial<Harvest>): Harvest {
+export function findResult(fields: Partial<FindResult>): FindResult {
   return { summary: "", candidates: [], malformed: [], read: [], leftOut: [], faults: [], ...fields };
 }
 
-export function lose(pieces: Piece[], { cause, message }: Pick<Failure, "cause" | "message">): Harvest {
+export function lose(pieces: Piece[], { cause, message }: Pick<Failure, "cause" | "message">): FindResult {
   const reason: FailedReason = cause === "cost-cap" || cause === "interrupted" ? cause : "model-error";
   // The pipeline says once why it was interrupted.
-  return harvestOf({
+  return findResult({
     leftOut: leaveOut(pieces, { outcome: "failed", reason }),
     faults: reason === "interrupted" ? [] : [message],
   });
 }
 
 /** The first pass holds what matters most and knows the outline of the rest, so its summary stands for all. */
-export function mergeHarvests(harvests: Harvest[]): Harvest {
+export function mergeResults(results: FindResult[]): FindResult {
   return {
-    summary: harvests.find((harvest) => harvest.summary !== "")?.summary ?? "",
-    candidates: harvests.flatMap((harvest) => harvest.candidates),
-    malformed: harvests.flatMap((harvest) => harvest.malformed),
-    read: harvests.flatMap((harvest) => harvest.read),
-    leftOut: harvests.flatMap((harvest) => harvest.leftOut),
-    faults: harvests.flatMap((harvest) => harvest.faults),
+    summary: results.find((result) => result.summary !== "")?.summary ?? "",
+    candidates: results.flatMap((result) => result.candidates),
+    malformed: results.flatMap((result) => result.malformed),
+    read: results.flatMap((result) => result.read),
+    leftOut: results.flatMap((result) => result.leftOut),
+    faults: results.flatMap((result) => result.faults),
   };
 }

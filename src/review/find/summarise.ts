@@ -12,7 +12,7 @@ import { clip, plural } from "../../core/text.ts";
 import { byteLength } from "../../core/tokens.ts";
 import { diffsIn, totalBytes, type Piece } from "../plan/pass.ts";
 import { batch } from "../plan/split.ts";
-import { lose, mergeHarvests, type Harvest } from "./result.ts";
+import { lose, mergeResults, type FindResult } from "./result.ts";
 import { SUMMARY_SYSTEM } from "./summary-prompt.ts";
 
 const Notes = z.object({ summary: filledText, riskyLines: hints(z.object({ quote: filledText, why: z.string() })) });
@@ -41,7 +41,7 @@ export interface SummariseJob {
 
 interface Layer {
   summaries: Piece[];
-  lost: Harvest;
+  lost: FindResult;
 }
 
 /** Summarises each piece, then condenses neighbouring summaries, layer by layer, until they fit one pass. */
@@ -55,7 +55,7 @@ export async function summarise(job: SummariseJob): Promise<Layer> {
     if (groups.length === summaries.length) break;
     const next = await summariseLayer(groups, job);
     summaries = next.summaries;
-    lost = mergeHarvests([lost, next.lost]);
+    lost = mergeResults([lost, next.lost]);
   }
   return { summaries, lost };
 }
@@ -69,7 +69,7 @@ async function summariseLayer(groups: Piece[][], job: SummariseJob): Promise<Lay
   };
   let done = 0;
 
-  const summariseGroup = async (group: Piece[]): Promise<Piece | Harvest> => {
+  const summariseGroup = async (group: Piece[]): Promise<Piece | FindResult> => {
     const user = fence(
       "material",
       group.map((piece) => piece.summary ?? piece.diffs.map(renderDiff).join("\n")).join("\n"),
@@ -85,7 +85,7 @@ async function summariseLayer(groups: Piece[][], job: SummariseJob): Promise<Lay
   const results = await pMap(groups, summariseGroup, { concurrency: job.concurrency });
   return {
     summaries: results.filter((result) => "diffs" in result),
-    lost: mergeHarvests(results.filter((result) => "faults" in result)),
+    lost: mergeResults(results.filter((result) => "faults" in result)),
   };
 }
 

@@ -17,8 +17,8 @@ const MAX_ANSWER_BYTES = 5000;
 
 /** A reading in which the model may ask for code, then a second look for what the first missed. */
 export const readThoroughly: Read = async (pieces, finder, maxCalls) => {
-  const pass = await describePass(pieces, finder.briefing, finder.codebase);
-  const halfOfSpareBytes = spareBytes(finder.briefing.roomBytes, byteLength(pass)) / 2;
+  const pass = await describePass(pieces, finder.prompt, finder.codebase);
+  const halfOfSpareBytes = spareBytes(finder.prompt.roomBytes, byteLength(pass)) / 2;
   const fetched = createShownCode(Math.min(MAX_FINDER_LOOKUP_BYTES, halfOfSpareBytes));
   const withFetched = (...rest: string[]): string =>
     joinSections([pass, section("The code that you asked for", "code", fetched.text()), ...rest]);

@@ -1,21 +1,21 @@
 import { ReticleError } from "../../core/error.ts";
-import type { Lineup } from "../../ports/model.ts";
+import type { ModelProfiles } from "../../ports/model.ts";
 import { formatUsd } from "../../core/text.ts";
-import { priceRefusal, unpricedIn } from "./unpriced.ts";
-import type { Blueprint } from "./review-plan.ts";
+import { priceRefusal, unpricedIn } from "../../settings/unpriced.ts";
+import type { ReviewPlan } from "./review-plan.ts";
 import type { PlanJob } from "../job.ts";
 
 /** Why `maxCostUsd` forbids this review before any call, if it does. */
-export function refusalUnderCap(blueprint: Blueprint, job: PlanJob): ReticleError | undefined {
+export function refusalUnderCap(plan: ReviewPlan, job: PlanJob): ReticleError | undefined {
   const { maxCostUsd } = job.settings;
-  if (maxCostUsd === undefined || !job.lineup || blueprint.packing.passes.length === 0) return undefined;
+  if (maxCostUsd === undefined || !job.profiles || plan.packing.passes.length === 0) return undefined;
 
-  const unpriced = priceRefusal("maxCostUsd", unpricedModels(blueprint, job, job.lineup));
+  const unpriced = priceRefusal("maxCostUsd", unpricedModels(plan, job, job.profiles));
   if (unpriced) return unpriced;
 
-  const { costUsd, smallestCapUsd } = blueprint.estimate;
+  const { costUsd, smallestCapUsd } = plan.estimate;
   const overCap = (costUsd ?? 0) > maxCostUsd;
-  if (!overCap && blueprint.forecast.openingUsd(blueprint.packing) <= maxCostUsd) return undefined;
+  if (!overCap && plan.forecast.openingUsd(plan.packing) <= maxCostUsd) return undefined;
   const cause = overCap ? "over" : "but a call must first reserve its worst case, which is over";
   return new ReticleError(
     "over-cap",
@@ -24,8 +24,12 @@ export function refusalUnderCap(blueprint: Blueprint, job: PlanJob): ReticleErro
   );
 }
 
-export function unpricedModels({ packing }: Blueprint, { settings, verify }: PlanJob, lineup: Lineup): string[] {
-  return unpricedIn(lineup, { thorough: settings.thorough, packing: packing.strategy }, verify);
+export function unpricedModels(
+  { packing }: ReviewPlan,
+  { settings, verify }: PlanJob,
+  profiles: ModelProfiles,
+): string[] {
+  return unpricedIn(profiles, { thorough: settings.thorough, packing: packing.strategy }, verify);
 }
 
 /** To the digits that are shown, so that the figure works when it is typed back. */

@@ -1,11 +1,11 @@
 import type { Change } from "../../core/change.ts";
-import type { Lineup } from "../../ports/model.ts";
+import type { ModelProfiles } from "../../ports/model.ts";
 import type { ChangeSummary, ModelsUsed, Plan } from "../../core/report.ts";
 import type { Settings } from "../../settings/settings.ts";
 import type { Warning } from "../../core/warning.ts";
 import { diffsIn, leaveOut, summarisePass } from "./pass.ts";
 import { triage } from "../triage/triage.ts";
-import { drawBlueprint, type Blueprint } from "./review-plan.ts";
+import { makePlan, type ReviewPlan } from "./review-plan.ts";
 import { refusalUnderCap, roundUp, unpricedModels } from "./cost-cap.ts";
 import type { PlanJob } from "../job.ts";
 import { asPlanned, describeFiles } from "../outcomes.ts";
@@ -13,12 +13,12 @@ import { NO_MODEL_TO_PLAN_FOR, skippedWarnings } from "../warnings.ts";
 
 /** What a review would read, leave out and cost. It calls no model, parses no syntax and scans for no secrets. */
 export async function planChange(job: PlanJob): Promise<Plan> {
-  const blueprint = await drawBlueprint(job, await triage(job.change.files, job.settings, job.source));
-  return describePlan(job.settings.provider === "none" ? withNothingRead(blueprint) : blueprint, job);
+  const plan = await makePlan(job, await triage(job.change.files, job.settings, job.source));
+  return describePlan(job.settings.provider === "none" ? withNothingRead(plan) : plan, job);
 }
 
-export function describePlan(blueprint: Blueprint, job: PlanJob): Plan {
-  const { packing, leftOut, estimate } = blueprint;
+export function describePlan(plan: ReviewPlan, job: PlanJob): Plan {
+  const { packing, leftOut, estimate } = plan;
   const read = diffsIn(packing.passes.flatMap((pass) => pass.pieces));
   const viaSummary = packing.toSummarise !== undefined;
   const files = describeFiles(job.change.files, { read, leftOut, viaSummary }).map(asPlanned);
@@ -30,13 +30,13 @@ export function describePlan(blueprint: Blueprint, job: PlanJob): Plan {
     packing: packing.strategy,
     packingReason: packing.reason,
     blindSpot: packing.blindSpot,
-    models: job.lineup ? modelsUsed(job.lineup, job.settings) : null,
+    models: job.profiles ? modelsUsed(job.profiles, job.settings) : null,
     estimate: { ...estimate, smallestCapUsd: estimate.smallestCapUsd && roundUp(estimate.smallestCapUsd) },
     warnings: [
-      ...costWarnings(blueprint, job),
-      ...blueprint.warnings,
+      ...costWarnings(plan, job),
+      ...plan.warnings,
       ...skippedWarnings(files, job.settings),
-      ...retrievalWarnings(blueprint),
+      ...retrievalWarnings(plan),
     ],
   };
 }
@@ -45,29 +45,29 @@ export function summariseChange({ base, head, since, label }: Change): ChangeSum
   return { base, head, since, label };
 }
 
-export function modelsUsed({ provider, review, deep, verify }: Lineup, { thorough }: Settings): ModelsUsed {
+export function modelsUsed({ provider, review, deep, verify }: ModelProfiles, { thorough }: Settings): ModelsUsed {
   return { provider, review: (thorough ? deep : review).id, verify: verify.id };
 }
 
-function withNothingRead(blueprint: Blueprint): Blueprint {
-  const { packing, forecast } = blueprint;
+function withNothingRead(plan: ReviewPlan): ReviewPlan {
+  const { packing, forecast } = plan;
   const pieces = packing.passes.flatMap((pass) => pass.pieces);
   const nothing = { ...packing, passes: [], toSummarise: undefined };
-  const leftOut = [...leaveOut(pieces, { outcome: "skipped", reason: "no-model" }), ...blueprint.leftOut];
-  return { ...blueprint, packing: nothing, leftOut, estimate: forecast.estimate(nothing) };
+  const leftOut = [...leaveOut(pieces, { outcome: "skipped", reason: "no-model" }), ...plan.leftOut];
+  return { ...plan, packing: nothing, leftOut, estimate: forecast.estimate(nothing) };
 }
 
-function costWarnings(blueprint: Blueprint, job: PlanJob): Warning[] {
-  if (!job.lineup) return [NO_MODEL_TO_PLAN_FOR];
-  const refusal = refusalUnderCap(blueprint, job);
+function costWarnings(plan: ReviewPlan, job: PlanJob): Warning[] {
+  if (!job.profiles) return [NO_MODEL_TO_PLAN_FOR];
+  const refusal = refusalUnderCap(plan, job);
   if (refusal) return [{ code: refusal.code, message: refusal.message }];
-  const unpriced = unpricedModels(blueprint, job, job.lineup).join(" and ");
+  const unpriced = unpricedModels(plan, job, job.profiles).join(" and ");
   return unpriced === ""
     ? []
     : [{ code: "price-unknown", message: `No price is known for ${unpriced}; modelPrices can give one.` }];
 }
 
-function retrievalWarnings({ packing }: Blueprint): Warning[] {
+function retrievalWarnings({ packing }: ReviewPlan): Warning[] {
   if (packing.strategy !== "retrieval") return [];
   return [
     {

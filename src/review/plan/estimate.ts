@@ -1,12 +1,12 @@
-import type { Lineup, ModelProfile, TokenCounts } from "../../ports/model.ts";
+import type { ModelProfiles, ModelProfile, TokenCounts } from "../../ports/model.ts";
 import type { Estimate } from "../../core/report.ts";
 import { fitOutput, type OutputTokens } from "../prompt/token-limits.ts";
 import { byteLength, modelTokens } from "../../core/tokens.ts";
 import { addCost } from "../../core/usage.ts";
-import type { Briefing } from "../find/finder-prompt.ts";
+import type { FinderPrompt } from "../find/finder-prompt.ts";
 import { contextBytes, MAX_FINDER_LOOKUP_BYTES, SUMMARY_OUTPUT } from "../find/limits.ts";
 import { SUMMARY_SYSTEM } from "../find/summary-prompt.ts";
-import { verifierRoom } from "../verify/limits.ts";
+import { verifierLimits } from "../verify/limits.ts";
 import { totalBytes, type Pass, type Piece } from "./pass.ts";
 import type { Packed } from "./strategy.ts";
 
@@ -44,9 +44,9 @@ interface Calls {
 }
 
 export interface ForecastInput {
-  lineup: Pick<Lineup, "verify" | "triage">;
+  profiles: Pick<ModelProfiles, "verify" | "triage">;
   finder: ModelProfile;
-  briefing: Briefing;
+  prompt: FinderPrompt;
   thorough: boolean;
   verify: boolean;
 }
@@ -95,22 +95,22 @@ function candidatesIn(pass: Pass): number {
   return Math.sqrt(totalBytes(pass.pieces) / DIFF_BYTES_OF_FIRST_CANDIDATE);
 }
 
-function finding(pass: Pass, { finder, briefing, thorough }: ForecastInput): Calls {
+function finding(pass: Pass, { finder, prompt, thorough }: ForecastInput): Calls {
   const diffBytes = totalBytes(pass.pieces);
   const lookupBytes = thorough ? MAX_FINDER_LOOKUP_BYTES / 4 : 0;
   return {
     model: finder,
     count: thorough ? THOROUGH_CALLS_A_PASS : 1,
-    inputBytes: briefing.bytes + diffBytes + contextBytes(briefing.roomBytes, diffBytes) + lookupBytes,
+    inputBytes: prompt.bytes + diffBytes + contextBytes(prompt.roomBytes, diffBytes) + lookupBytes,
     outputTokens: FINDER_BASE_OUTPUT_TOKENS + candidatesIn(pass) * OUTPUT_TOKENS_A_CANDIDATE,
-    room: briefing.output,
+    room: prompt.output,
   };
 }
 
-function verifying(candidates: number, { lineup, verify }: ForecastInput): Calls {
-  const { system, output, caseBytes } = verifierRoom(lineup.verify);
+function verifying(candidates: number, { profiles, verify }: ForecastInput): Calls {
+  const { system, output, caseBytes } = verifierLimits(profiles.verify);
   return {
-    model: lineup.verify,
+    model: profiles.verify,
     count: verify ? candidates * VERIFIER_CALLS_A_CANDIDATE : 0,
     inputBytes: byteLength(system) + Math.min(caseBytes, VERIFIER_CASE_BYTES),
     outputTokens: VERIFIER_OUTPUT_TOKENS,
@@ -118,13 +118,13 @@ function verifying(candidates: number, { lineup, verify }: ForecastInput): Calls
   };
 }
 
-function summarising(piece: Piece, { lineup }: ForecastInput): Calls {
+function summarising(piece: Piece, { profiles }: ForecastInput): Calls {
   return {
-    model: lineup.triage,
+    model: profiles.triage,
     count: 1,
     inputBytes: byteLength(SUMMARY_SYSTEM) + piece.bytes,
     outputTokens: SUMMARY_OUTPUT_TOKENS,
-    room: fitOutput(lineup.triage, SUMMARY_OUTPUT),
+    room: fitOutput(profiles.triage, SUMMARY_OUTPUT),
   };
 }
 

@@ -1,13 +1,13 @@
 import type { FileDiff } from "../../core/change.ts";
 import { ReticleError } from "../../core/error.ts";
-import type { Lineup, ModelProfile } from "../../ports/model.ts";
+import type { ModelProfiles, ModelProfile } from "../../ports/model.ts";
 import type { Estimate, Unread } from "../../core/report.ts";
 import { fitOutput, promptRoomBytes } from "../prompt/token-limits.ts";
 import { finderRole, type Settings } from "../../settings/settings.ts";
 import { plural } from "../../core/text.ts";
 import { byteLength, BYTES_PER_PACKED_TOKEN } from "../../core/tokens.ts";
 import type { Warning } from "../../core/warning.ts";
-import { prepareBriefing, type Briefing } from "../find/finder-prompt.ts";
+import { prepareFinderPrompt, type FinderPrompt } from "../find/finder-prompt.ts";
 import { diffRoomBytes, SUMMARY_OUTPUT } from "../find/limits.ts";
 import { SUMMARY_SYSTEM } from "../find/summary-prompt.ts";
 import { createForecast, type Forecast } from "./estimate.ts";
@@ -29,11 +29,11 @@ export interface Triaged {
 export type Scorer = (query: string, files: FileDiff[]) => Promise<number[]>;
 
 /** Everything that is decided before a model is called. `plan` shows it and `review` carries it out. */
-export interface Blueprint {
+export interface ReviewPlan {
   packing: Packing;
   /** Every file, or part of one, that is in no pass. */
   leftOut: LeftOut[];
-  briefing: Briefing;
+  prompt: FinderPrompt;
   limits: PassLimits;
   summaryInputBytes: number;
   forecast: Forecast;
@@ -41,25 +41,21 @@ export interface Blueprint {
   warnings: Warning[];
 }
 
-export async function drawBlueprint(
-  job: PlanJob,
-  triaged: Triaged,
-  score: Scorer = scoreByKeywords,
-): Promise<Blueprint> {
+export async function makePlan(job: PlanJob, triaged: Triaged, score: Scorer = scoreByKeywords): Promise<ReviewPlan> {
   const { change, source, settings, verify } = job;
-  const lineup = job.lineup ?? unknownLineup(settings);
-  const finder = lineup[finderRole(settings)];
+  const profiles = job.profiles ?? unknownProfiles(settings);
+  const finder = profiles[finderRole(settings)];
 
   const ranked = rankFiles(triaged.kept);
   const files = ranked.slice(0, settings.maxFiles);
-  const briefing = await prepareBriefing({ change, files, unread: triaged.unread, source, settings, model: finder });
-  const limits = limitsFor(briefing, finder, settings);
-  const summaryRoomBytes = promptRoomBytes(lineup.triage, fitOutput(lineup.triage, SUMMARY_OUTPUT));
+  const prompt = await prepareFinderPrompt({ change, files, unread: triaged.unread, source, settings, model: finder });
+  const limits = limitsFor(prompt, finder, settings);
+  const summaryRoomBytes = promptRoomBytes(profiles.triage, fitOutput(profiles.triage, SUMMARY_OUTPUT));
   const summaryInputBytes = Math.min(
     settings.maxChunkTokens * BYTES_PER_PACKED_TOKEN,
     summaryRoomBytes - byteLength(SUMMARY_SYSTEM),
   );
-  const forecast = createForecast({ lineup, finder, briefing, thorough: settings.thorough, verify });
+  const forecast = createForecast({ profiles, finder, prompt, thorough: settings.thorough, verify });
 
   const query = retrievalQuery(change);
   let scores: Promise<number[]> | undefined;
@@ -78,11 +74,11 @@ export async function drawBlueprint(
     ...leaveOut(ranked.slice(files.length).map(pieceOf), { outcome: "skipped", reason: "max-files" }),
     ...packing.leftOut,
   ];
-  const warnings = [...change.warnings, ...briefing.warnings];
+  const warnings = [...change.warnings, ...prompt.warnings];
   return {
     packing,
     leftOut,
-    briefing,
+    prompt,
     limits,
     summaryInputBytes,
     forecast,
@@ -98,8 +94,8 @@ export function leftOutByTriage(files: FileDiff[], { unread }: Triaged): LeftOut
   });
 }
 
-function limitsFor(briefing: Briefing, finder: ModelProfile, settings: Settings): PassLimits {
-  const windowBytes = diffRoomBytes(briefing.roomBytes);
+function limitsFor(prompt: FinderPrompt, finder: ModelProfile, settings: Settings): PassLimits {
+  const windowBytes = diffRoomBytes(prompt.roomBytes);
   if (windowBytes < MIN_DIFF_BYTES) {
     throw new ReticleError(
       "settings",
@@ -112,7 +108,9 @@ function limitsFor(briefing: Briefing, finder: ModelProfile, settings: Settings)
 }
 
 /** `plan` needs no key, so without a model it plans for an ordinary one of unknown price. */
-function unknownLineup({ contextWindow = DEFAULT_WINDOW_TOKENS }: Settings): Omit<Lineup, "provider" | "embed"> {
+function unknownProfiles({
+  contextWindow = DEFAULT_WINDOW_TOKENS,
+}: Settings): Omit<ModelProfiles, "provider" | "embed"> {
   const model: ModelProfile = {
     id: "the model",
     contextWindow,

@@ -39,7 +39,6 @@ export function hints<Item extends z.ZodType>(item: Item): z.ZodType<z.output<It
 export const lookups = hints(z.object({ kind: word(LOOKUP_KINDS), query: filledText }));
 
 const Citation = z.object({ path: filledText, startLine: lineNumber, endLine: lineNumber, quote: z.string() });
-export type Citation = z.infer<typeof Citation>;
 export const citations = hints(Citation);
 
 const UNPORTABLE_KEYWORDS = ["default", "minimum", "maximum", "exclusiveMinimum", "minLength"];

@@ -3,7 +3,7 @@ import { joinSections } from "../../core/fence.ts";
 import type { Lookup } from "../../core/lookup.ts";
 import type { Failure, Model, ModelRequest } from "../../ports/model.ts";
 import { byteLength } from "../../core/tokens.ts";
-import type { Dossier } from "./context.ts";
+import type { VerifierContext } from "./context.ts";
 import { LAST_ROUND } from "./prompt.ts";
 import type { Answer } from "./reply.ts";
 
@@ -12,7 +12,7 @@ const MAX_LOOKUP_ROUNDS = 3;
 export interface Inquiry {
   model: Model;
   request: Omit<ModelRequest<Answer>, "user">;
-  open(maxBytes: number): Promise<Dossier>;
+  open(maxBytes: number): Promise<VerifierContext>;
   maxBytes: number;
   /** Answered before the first call, so that most claims need no other. */
   lookups: Lookup[];
@@ -21,7 +21,7 @@ export interface Inquiry {
 export type Outcome = { ok: true; answer: Answer & { grounded: boolean } } | Failure;
 
 /** Puts a claim to the model, fetching the code that it asks for until it decides. Never rejects. */
-export async function inquire(inquiry: Inquiry): Promise<Outcome> {
+export async function askWithLookups(inquiry: Inquiry): Promise<Outcome> {
   const { signal } = inquiry.request;
   try {
     signal?.throwIfAborted();
@@ -35,17 +35,17 @@ export async function inquire(inquiry: Inquiry): Promise<Outcome> {
 }
 
 async function converse(inquiry: Inquiry, maxBytes: number): Promise<{ outcome: Outcome; sentBytes: number }> {
-  const dossier = await inquiry.open(maxBytes);
-  await dossier.fetch(inquiry.lookups);
+  const context = await inquiry.open(maxBytes);
+  await context.fetch(inquiry.lookups);
 
   for (let roundsLeft = MAX_LOOKUP_ROUNDS; ;) {
-    const user = joinSections([dossier.text(), roundsLeft === 0 ? LAST_ROUND : ""]);
+    const user = joinSections([context.text(), roundsLeft === 0 ? LAST_ROUND : ""]);
     const sentBytes = byteLength(user);
     const reply = await inquiry.model.ask({ ...inquiry.request, user });
     if (!reply.ok) return { outcome: reply, sentBytes };
     if (reply.value.lookups.length === 0 || roundsLeft === 0) return { outcome: conclude(reply.value), sentBytes };
     // A model that asks only for what it already has gains nothing from more rounds.
-    roundsLeft = (await dossier.fetch(reply.value.lookups)) ? roundsLeft - 1 : 0;
+    roundsLeft = (await context.fetch(reply.value.lookups)) ? roundsLeft - 1 : 0;
   }
 }
 

@@ -21,13 +21,13 @@ const MAX_LOOKUPS_A_ROUND = 4;
 const DIFF_REACH_LINES = [120, 60, 30, 12, 4, 0];
 
 /** The claim and the real code that bears on it. It grows as lookups are answered. */
-export interface Dossier {
+export interface VerifierContext {
   /** Answers those lookups that are new, and says whether there were any. */
   fetch(lookups: Lookup[]): Promise<boolean>;
   text(): string;
 }
 
-export interface DossierInput {
+export interface ContextInput {
   finding: Finding;
   /** Sections that come before the code: the claim, and what is known around it. */
   preamble: string;
@@ -36,7 +36,13 @@ export interface DossierInput {
   maxBytes: number;
 }
 
-export async function openDossier({ finding, preamble, files, codebase, maxBytes }: DossierInput): Promise<Dossier> {
+export async function openVerifierContext({
+  finding,
+  preamble,
+  files,
+  codebase,
+  maxBytes,
+}: ContextInput): Promise<VerifierContext> {
   const bytesFor = (part: keyof typeof SHARE): number => Math.floor(Math.max(MIN_PART_BYTES, maxBytes * SHARE[part]));
   const file = files.find(({ path }) => path === finding.path);
   const diff = file ? diffAround(finding, file, bytesFor("diff")) : "This file is not part of the change.";

@@ -7,7 +7,7 @@ import { VERIFY_SYSTEM } from "./prompt.ts";
 const FULL = { system: VERIFY_SYSTEM, output: { wanted: 12_000, floor: 1500 }, caseBytes: 64_000 };
 const BRIEF: typeof FULL = { system: BRIEF_VERIFY_SYSTEM, output: { wanted: 600, floor: 300 }, caseBytes: 7000 };
 
-export interface VerifierRoom {
+export interface VerifierLimits {
   brief: boolean;
   system: string;
   output: OutputTokens;
@@ -15,7 +15,7 @@ export interface VerifierRoom {
   caseBytes: number;
 }
 
-export function verifierRoom(model: ModelProfile): VerifierRoom {
+export function verifierLimits(model: ModelProfile): VerifierLimits {
   const brief = needsBriefPrompts(model);
   const { system, output: idealOutput, caseBytes } = brief ? BRIEF : FULL;
   const output = fitOutput(model, idealOutput);

@@ -2,17 +2,25 @@ import { checkCitations, MAX_EVIDENCE } from "../../code/context/citations.ts";
 import type { Codebase } from "../../code/context/codebase.ts";
 import type { Change, FileDiff } from "../../core/change.ts";
 import { fitBytes, joinSections, section } from "../../core/fence.ts";
-import { isAtLeast, overlaps, placeOf, type Dropped, type Evidence, type Finding } from "../../core/finding.ts";
+import {
+  isAtLeast,
+  overlaps,
+  placeOf,
+  type Dropped,
+  type Evidence,
+  type Finding,
+  type VerifiedFinding,
+} from "../../core/finding.ts";
 import { intentSection, standardsFor } from "../prompt/instructions.ts";
 import type { Lookup } from "../../core/lookup.ts";
 import type { Models } from "../../ports/model.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { clip } from "../../core/text.ts";
 import { byteLength } from "../../core/tokens.ts";
-import { claimSection, openDossier } from "./context.ts";
-import { inquire } from "./ask-with-lookups.ts";
+import { claimSection, openVerifierContext } from "./context.ts";
+import { askWithLookups } from "./ask-with-lookups.ts";
 import { verdictFormat, type Answer } from "./reply.ts";
-import { verifierRoom } from "./limits.ts";
+import { verifierLimits } from "./limits.ts";
 
 const LATENT_NOTICE = "Latent hazard: no caller or input was shown to trigger this.";
 const SHARE = { intent: 0.03, standards: 0.15, neighbours: 0.08 };
@@ -27,27 +35,20 @@ export interface Verifier {
   signal: AbortSignal;
 }
 
-/** A finding that passed, with the verifier's word on the findings near it. */
-export interface Upheld {
-  finding: Finding;
-  sameAs?: string | null;
-  differentFrom?: string[];
-}
-
 /** Checks one claim. `neighbours` are the findings that it may repeat. A check that fails withholds the claim. */
 export async function verifyClaim(
   { finding, lookups }: { finding: Finding; lookups: Lookup[] },
   neighbours: Finding[],
   verifier: Verifier,
-): Promise<Upheld | Dropped> {
+): Promise<VerifiedFinding | Dropped> {
   const { files, codebase, models, signal } = verifier;
-  const { brief, system, output, caseBytes } = verifierRoom(models.lineup.verify);
+  const { brief, system, output, caseBytes } = verifierLimits(models.profiles.verify);
   const shared = describeRun(verifier, caseBytes);
-  const outcome = await inquire({
+  const outcome = await askWithLookups({
     model: models.verify,
     request: { system, shared: shared || undefined, format: verdictFormat(brief), outputTokens: output, signal },
     open: (maxBytes) =>
-      openDossier({
+      openVerifierContext({
         finding,
         files,
         codebase,

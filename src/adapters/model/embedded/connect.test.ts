@@ -6,7 +6,7 @@ import { cleanEnvironment, scratchFolder } from "../../../../test/support/reposi
 import { DEFAULT_SETTINGS } from "../../../settings/settings.ts";
 import { connectEmbedded } from "./connect.ts";
 import { DEFAULT_MODELS } from "./defaults.ts";
-import { embeddedLineup } from "./profiles.ts";
+import { embeddedProfiles } from "./profiles.ts";
 import { runtimeEntry, runtimeFolder } from "./runtime-folder.ts";
 import lock from "./runtime-lock.json" with { type: "json" };
 
@@ -27,7 +27,7 @@ async function prepare(files, { models = {}, provider = "embedded", installed = 
   const connect = (download?, signal?) =>
     connectEmbedded({ settings, env, download, signal, onProgress: (event) => events.push(event) });
   const lastNote = () => events.findLast(({ kind }) => kind === "note").message;
-  return { hub, env, events, connect, lastNote, plan: () => embeddedLineup(settings, env) };
+  return { hub, env, events, connect, lastNote, plan: () => embeddedProfiles(settings, env) };
 }
 
 test.each([undefined, false, async () => false])("without consent (%s) no request is made", async (consent) => {
@@ -45,17 +45,17 @@ test("asks once, with the size of all that is missing", async () => {
 
   expect(questions).toEqual([{ name: "org/a:Q8_0 and hf:org/b/e.gguf", bytes: 2468 }]);
   expect(events.at(-1)).toEqual({ kind: "download", name: models.embed, receivedBytes: 1234, totalBytes: 1234 });
-  expect(connection?.lineup.verify).toMatchObject({ id: "org/a:Q8_0", small: true });
-  expect(connection?.lineup.verify.price?.worstCaseUsd(1000, 1000)).toBe(0);
+  expect(connection?.profiles.verify).toMatchObject({ id: "org/a:Q8_0", small: true });
+  expect(connection?.profiles.verify.price?.worstCaseUsd(1000, 1000)).toBe(0);
 });
 
 test("falls back to the next default, says so, and then needs neither consent nor the network", async () => {
   const [first, second, third] = DEFAULT_MODELS;
   const { connect, plan, hub } = await prepare({ ...fileOf(second), ...fileOf(third) });
-  expect(await plan()).toMatchObject({ onDisk: false, lineup: { review: { id: first.id } } });
+  expect(await plan()).toMatchObject({ onDisk: false, profiles: { review: { id: first.id } } });
 
   const connection = await connect(true);
-  expect(connection?.lineup.review.id).toBe(second.id);
+  expect(connection?.profiles.review.id).toBe(second.id);
   expect(connection?.warnings).toEqual([
     {
       code: "model-fallback",
@@ -64,8 +64,8 @@ test("falls back to the next default, says so, and then needs neither consent no
   ]);
 
   hub.hubRequests.length = 0;
-  expect(await plan()).toMatchObject({ onDisk: true, lineup: { review: { id: second.id } } });
-  expect((await connect(false))?.lineup.review.id).toBe(second.id);
+  expect(await plan()).toMatchObject({ onDisk: true, profiles: { review: { id: second.id } } });
+  expect((await connect(false))?.profiles.review.id).toBe(second.id);
   expect(hub.hubRequests).toEqual([]);
 });
 

@@ -7,8 +7,8 @@ import { NoModel, provision } from "./provision.ts";
 export async function connectEmbedded(options: ConnectOptions): Promise<Connection | undefined> {
   try {
     const provisions = await provision(options);
-    const { lineup, warnings } = provisions;
-    return { endpoint: createEmbeddedEndpoint(provisions, options), lineup, warnings };
+    const { profiles, warnings } = provisions;
+    return { endpoint: createEmbeddedEndpoint(provisions, options), profiles, warnings };
   } catch (error) {
     if (options.signal?.aborted) {
       throw new ReticleError("interrupted", "The download was interrupted. The next run takes it up again.");

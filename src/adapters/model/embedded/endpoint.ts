@@ -10,7 +10,7 @@ import { startEngine, type Engine } from "./engine.ts";
 import type { Provisions } from "./provision.ts";
 
 /** Nothing is loaded before the first call, so a review that the reply cache answers starts no engine. */
-export function createEmbeddedEndpoint({ lineup, files }: Provisions, { env, onProgress }: ConnectOptions): Endpoint {
+export function createEmbeddedEndpoint({ profiles, files }: Provisions, { env, onProgress }: ConnectOptions): Endpoint {
   const oneAtATime = pLimit(1);
   let engine: Promise<Engine> | undefined;
 
@@ -25,7 +25,7 @@ export function createEmbeddedEndpoint({ lineup, files }: Provisions, { env, onP
       return model;
     };
   };
-  const chatModel = loadOnce((started, path) => loadChatModel(started, path, lineup.review.contextWindow));
+  const chatModel = loadOnce((started, path) => loadChatModel(started, path, profiles.review.contextWindow));
   const embeddingModel = loadOnce(loadEmbeddingModel);
 
   const run = <T>(id: string, signal: AbortSignal, work: () => Promise<Answer<T>>): Promise<Answer<T>> =>

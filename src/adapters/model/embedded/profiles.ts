@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Lineup, ModelProfile } from "../../../ports/model.ts";
+import type { ModelProfiles, ModelProfile } from "../../../ports/model.ts";
 import type { Environment, Settings } from "../../../settings/settings.ts";
 import { FREE, localProfile } from "../local/profile.ts";
 import { DEFAULT_MODELS } from "./defaults.ts";
@@ -10,18 +10,21 @@ import { isRuntimeInstalled } from "./runtime-folder.ts";
 const DEFAULT_WINDOW = 8192;
 
 /** `onDisk`: a review could start now, with no download. */
-export function embeddedLineup(settings: Settings, env: Environment): Promise<{ lineup: Lineup; onDisk: boolean }> {
+export function embeddedProfiles(
+  settings: Settings,
+  env: Environment,
+): Promise<{ profiles: ModelProfiles; onDisk: boolean }> {
   const isOnDisk = (id: string): boolean => {
     const file = parseModelName(id, env);
     return file !== undefined && existsSync(file.path);
   };
   const review = settings.models.review ?? (DEFAULT_MODELS.find(({ id }) => isOnDisk(id)) ?? DEFAULT_MODELS[0]).id;
-  const lineup = lineupAround(review, settings);
-  return Promise.resolve({ lineup, onDisk: isRuntimeInstalled(env) && modelIds(lineup).every(isOnDisk) });
+  const profiles = profilesAround(review, settings);
+  return Promise.resolve({ profiles, onDisk: isRuntimeInstalled(env) && modelIds(profiles).every(isOnDisk) });
 }
 
 /** Roles that the settings leave open fall back to `review`. */
-export function lineupAround(review: string, { models, contextWindow, thorough }: Settings): Lineup {
+export function profilesAround(review: string, { models, contextWindow, thorough }: Settings): ModelProfiles {
   const profile = (id = review): ModelProfile => localProfile(id, contextWindow ?? DEFAULT_WINDOW);
   return {
     provider: "embedded",
@@ -35,6 +38,6 @@ export function lineupAround(review: string, { models, contextWindow, thorough }
 }
 
 /** Each model once, the reviewer first. */
-export function modelIds({ review, verify, triage, deep, embed }: Lineup): string[] {
+export function modelIds({ review, verify, triage, deep, embed }: ModelProfiles): string[] {
   return [...new Set([review, verify, triage, deep, ...(embed ? [embed] : [])].map(({ id }) => id))];
 }

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { cacheFolder } from "../../cache-folder.ts";
 import { messageOf, ReticleError } from "../../../core/error.ts";
-import type { Lineup } from "../../../ports/model.ts";
+import type { ModelProfiles } from "../../../ports/model.ts";
 import { plural } from "../../../core/text.ts";
 import type { Warning } from "../../../core/warning.ts";
 import type { ConnectOptions } from "../endpoint.ts";
 import { DEFAULT_MODELS } from "./defaults.ts";
 import { download } from "./download.ts";
 import { findOnHub } from "./hub.ts";
-import { embeddedLineup, lineupAround, modelIds } from "./profiles.ts";
+import { embeddedProfiles, profilesAround, modelIds } from "./profiles.ts";
 import { parseModelName, type HubReference, type ModelFile } from "./reference.ts";
 import { chooseBuilds } from "./runtime-builds.ts";
 import { isRuntimeInstalled } from "./runtime-folder.ts";
@@ -25,29 +25,29 @@ export class NoModel extends Error {}
 class DownloadFailed extends NoModel {}
 
 export interface Provisions {
-  lineup: Lineup;
+  profiles: ModelProfiles;
   files: ModelFile[];
   warnings: Warning[];
 }
 
-/** Sees to it that the runtime and every model of the lineup are on disk, with the user's consent. */
+/** Sees to it that the runtime and every model of the profiles are on disk, with the user's consent. */
 export async function provision(options: ConnectOptions): Promise<Provisions> {
-  const { lineup, onDisk } = await embeddedLineup(options.settings, options.env);
-  const files = filesOf(lineup, options);
-  if (onDisk) return { lineup, files, warnings: [] };
+  const { profiles, onDisk } = await embeddedProfiles(options.settings, options.env);
+  const files = filesOf(profiles, options);
+  if (onDisk) return { profiles, files, warnings: [] };
   await obtainConsent(files, options);
 
   const reviewerIsOurChoice = options.settings.models.review === undefined && !existsSync(files[0]?.path ?? "");
-  const chosen = reviewerIsOurChoice ? await fetchFirstDefault(options) : { id: lineup.review.id, warnings: [] };
-  const actual = lineupAround(chosen.id, options.settings);
+  const chosen = reviewerIsOurChoice ? await fetchFirstDefault(options) : { id: profiles.review.id, warnings: [] };
+  const actual = profilesAround(chosen.id, options.settings);
   const actualFiles = filesOf(actual, options);
   for (const file of missing(actualFiles)) await fetchModel(file, options);
   await ensureRuntime(options);
-  return { lineup: actual, files: actualFiles, warnings: chosen.warnings };
+  return { profiles: actual, files: actualFiles, warnings: chosen.warnings };
 }
 
-function filesOf(lineup: Lineup, { settings, env }: ConnectOptions): ModelFile[] {
-  return modelIds(lineup).map((id) => {
+function filesOf(profiles: ModelProfiles, { settings, env }: ConnectOptions): ModelFile[] {
+  return modelIds(profiles).map((id) => {
     const file = parseModelName(id, env);
     if (file && (file.hub || existsSync(file.path))) return file;
     // Under `auto` the name is most likely a hosted model's, and its key is what is missing.

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { startOllamaFake } from "../../../../test/support/ollama.ts";
 import { DEFAULT_SETTINGS } from "../../../settings/settings.ts";
 import { connectOllama } from "./connect.ts";
-import { ollamaLineup } from "./profiles.ts";
+import { ollamaProfiles } from "./profiles.ts";
 
 const SCHEMA = { type: "object", properties: { sure: { type: "boolean" } }, required: ["sure"] };
 const NEVER = new AbortController().signal;
@@ -10,15 +10,15 @@ const NEVER = new AbortController().signal;
 async function connect(fake = {}, settings = {}) {
   const server = await startOllamaFake(fake);
   const progress = [];
-  const { endpoint, lineup } = await connectOllama({
+  const { endpoint, profiles } = await connectOllama({
     settings: { ...DEFAULT_SETTINGS, provider: "ollama", models: { review: "coder" }, ...settings },
     env: { OLLAMA_HOST: server.url },
     onProgress: (event) => progress.push(event),
   });
   const format = { name: "verify", jsonSchema: SCHEMA };
-  const call = { model: lineup.review.id, system: "Rules.", shared: undefined, user: "Code.", format };
+  const call = { model: profiles.review.id, system: "Rules.", shared: undefined, user: "Code.", format };
   const ask = (fields = {}) => endpoint.complete({ ...call, maxOutputTokens: 100, signal: NEVER, ...fields });
-  return { server, endpoint, lineup, progress, ask };
+  return { server, endpoint, profiles, progress, ask };
 }
 
 test("asks for the schema, sets the window, and forbids the server to cut or think", async () => {
@@ -48,12 +48,12 @@ test("asks for the schema, sets the window, and forbids the server to cut or thi
 });
 
 test("keeps one window for calls of any size, and no larger than the model's own", async () => {
-  const { ask, server, lineup } = await connect({ models: { coder: { window: 8192 } } });
+  const { ask, server, profiles } = await connect({ models: { coder: { window: 8192 } } });
   await ask();
   await ask({ user: "x".repeat(9000), maxOutputTokens: 2000 });
 
   expect(server.chats().map(({ options }) => options.num_ctx)).toEqual([8192, 8192]);
-  expect(lineup.verify).toMatchObject({ id: "coder", contextWindow: 8192, maxOutputTokens: 2048, small: true });
+  expect(profiles.verify).toMatchObject({ id: "coder", contextWindow: 8192, maxOutputTokens: 2048, small: true });
 });
 
 test("leaves a model's thinking out of the reply", async () => {
@@ -130,13 +130,13 @@ describe("only a model that runs on the server is small and free", () => {
     ["big:cloud", false],
     ["big:480b-cloud", false],
   ])("%s", (review, local) => {
-    const { deep } = ollamaLineup({ ...DEFAULT_SETTINGS, models: { review } });
+    const { deep } = ollamaProfiles({ ...DEFAULT_SETTINGS, models: { review } });
     expect([deep.small, deep.price?.worstCaseUsd(1000, 1000)]).toEqual([local, local ? 0 : undefined]);
   });
 
   test("a cloud model has the price that the settings give it", () => {
     const modelPrices = { "big:cloud": { input: 1, output: 3 } };
-    const { review } = ollamaLineup({ ...DEFAULT_SETTINGS, models: { review: "big:cloud" }, modelPrices });
+    const { review } = ollamaProfiles({ ...DEFAULT_SETTINGS, models: { review: "big:cloud" }, modelPrices });
     expect(review.price?.costUsd({ inputTokens: 1e6, outputTokens: 1e6 })).toBe(4);
   });
 
@@ -150,9 +150,9 @@ describe("only a model that runs on the server is small and free", () => {
   });
 
   test("a cloud model under another name, which is told the schema", async () => {
-    const { lineup, ask, server } = await connect({ models: { coder: { remoteHost: "https://cloud.example" } } });
+    const { profiles, ask, server } = await connect({ models: { coder: { remoteHost: "https://cloud.example" } } });
     await ask();
-    expect(lineup.review).toMatchObject({ small: false, price: undefined });
+    expect(profiles.review).toMatchObject({ small: false, price: undefined });
     expect(server.chats()[0].messages[0].content).toContain(JSON.stringify(SCHEMA));
   });
 });

@@ -1,4 +1,4 @@
-import type { Lineup, ModelProfile } from "../../../ports/model.ts";
+import type { ModelProfiles, ModelProfile } from "../../../ports/model.ts";
 import type { Settings } from "../../../settings/settings.ts";
 import { createFetch } from "../../net/fetch.ts";
 import type { Answer, Connection, ConnectOptions, Endpoint } from "../endpoint.ts";
@@ -8,16 +8,16 @@ import { chat } from "./chat.ts";
 import { createPost, type Post } from "./client.ts";
 import { embed } from "./embed.ts";
 import { explainFailure } from "./failure.ts";
-import { ollamaLineup } from "./profiles.ts";
+import { ollamaProfiles } from "./profiles.ts";
 import { showModel } from "./show.ts";
 
 /** Ollama by its native route: the OpenAI-compatible one cannot set the window, and cuts long prompts in silence. */
 export async function connectOllama({ settings, env, signal, onProgress }: ConnectOptions): Promise<Connection> {
   const address = ollamaAddress(settings.baseURL, env);
   const post = createPost(address, createFetch(env));
-  const lineup = await servedLineup(settings, post, signal);
+  const profiles = await servedProfiles(settings, post, signal);
   const profileOf = (model: string): ModelProfile =>
-    [lineup.verify, lineup.triage, lineup.deep].find(({ id }) => id === model) ?? lineup.review;
+    [profiles.verify, profiles.triage, profiles.deep].find(({ id }) => id === model) ?? profiles.review;
 
   const settle = <T>(answer: Promise<Answer<T>>, model: string, callSignal: AbortSignal): Promise<Answer<T>> =>
     answer.catch((error: unknown) => {
@@ -34,13 +34,13 @@ export async function connectOllama({ settings, env, signal, onProgress }: Conne
     embed: (model, texts, callSignal) => settle(embed(post, model, texts, callSignal), model, callSignal),
     close: () => Promise.resolve(),
   };
-  return { endpoint, lineup, warnings: [] };
+  return { endpoint, profiles, warnings: [] };
 }
 
-/** The lineup, corrected by what the server says of each model. */
-async function servedLineup(settings: Settings, post: Post, signal: AbortSignal | undefined): Promise<Lineup> {
-  const { review, verify, triage, deep } = ollamaLineup(settings);
+/** The profiles, corrected by what the server says of each model. */
+async function servedProfiles(settings: Settings, post: Post, signal: AbortSignal | undefined): Promise<ModelProfiles> {
+  const { review, verify, triage, deep } = ollamaProfiles(settings);
   const ids = new Set([review, verify, triage, deep].map(({ id }) => id));
   const facts = await Promise.all([...ids].map(async (id) => [id, await showModel(post, id, signal)] as const));
-  return ollamaLineup(settings, new Map(facts));
+  return ollamaProfiles(settings, new Map(facts));
 }

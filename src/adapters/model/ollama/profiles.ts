@@ -1,4 +1,4 @@
-import type { Lineup, ModelProfile, Price } from "../../../ports/model.ts";
+import type { ModelProfiles, ModelProfile, Price } from "../../../ports/model.ts";
 import type { Settings } from "../../../settings/settings.ts";
 import { localProfile } from "../local/profile.ts";
 import { priceAt } from "../price/rates.ts";
@@ -18,7 +18,7 @@ export interface ModelFacts {
   remoteHost?: string;
 }
 
-export function ollamaLineup(settings: Settings, facts = new Map<string, ModelFacts>()): Lineup {
+export function ollamaProfiles(settings: Settings, facts = new Map<string, ModelFacts>()): ModelProfiles {
   const { models } = settings;
   const profile = (id = models.review ?? DEFAULT_MODEL): ModelProfile => {
     const { trainedWindow = Infinity, remoteHost } = facts.get(id) ?? {};

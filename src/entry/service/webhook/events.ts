@@ -45,7 +45,7 @@ const REVIEW_CHANGES = {
   gitlab: ["target_branch", "draft", "work_in_progress", "title", "labels"],
 };
 
-interface Sighting {
+interface FindingAtCommit {
   repository: string;
   number: number | null | undefined;
   trigger: Trigger | undefined;
@@ -63,12 +63,16 @@ export function readEvent(
   return { address: ADDRESS.parse({ forge, repository, number }), trigger: TRIGGER.parse(trigger) };
 }
 
-function readHubEvent(forge: "github" | "gitea", headers: Headers, payload: unknown): Sighting | undefined {
+function readHubEvent(forge: "github" | "gitea", headers: Headers, payload: unknown): FindingAtCommit | undefined {
   const name = headers.get(`x-${forge}-event`) ?? headers.get("x-forgejo-event") ?? "";
   if (name !== "pull_request" && !COMMENT_EVENTS.includes(name)) return undefined;
   const { action, repository, pull_request: pullRequest, issue, comment, changes } = HUB_EVENT.parse(payload);
   const number = pullRequest?.number ?? (issue?.pull_request ? issue.number : undefined);
-  const sighting = (trigger: Trigger | undefined): Sighting => ({ repository: repository.full_name, number, trigger });
+  const sighting = (trigger: Trigger | undefined): FindingAtCommit => ({
+    repository: repository.full_name,
+    number,
+    trigger,
+  });
 
   if (name !== "pull_request") {
     // An edit may be someone else's, while the comment keeps its author's name.
@@ -80,7 +84,7 @@ function readHubEvent(forge: "github" | "gitea", headers: Headers, payload: unkn
   return isNews ? sighting({ kind: "push" }) : undefined;
 }
 
-function readGitLabEvent(payload: unknown): Sighting | undefined {
+function readGitLabEvent(payload: unknown): FindingAtCommit | undefined {
   const kind = z.object({ object_kind: z.unknown().optional() }).parse(payload).object_kind;
   if (kind !== "merge_request" && kind !== "note") return undefined;
   const { project, user, merge_request: mergeRequest, object_attributes: what, changes } = GITLAB_EVENT.parse(payload);

@@ -1,18 +1,18 @@
-import { ReticleError } from "../../core/error.ts";
-import type { Lineup } from "../../ports/model.ts";
-import { finderRole, type Settings } from "../../settings/settings.ts";
+import { ReticleError } from "../core/error.ts";
+import type { ModelProfiles } from "../ports/model.ts";
+import { finderRole, type Settings } from "./settings.ts";
 
 /** The ids of the models that a review would call, and whose price is unknown. */
 export function unpricedIn(
-  lineup: Lineup,
+  profiles: ModelProfiles,
   { thorough, packing }: Pick<Settings, "thorough" | "packing">,
   verify = true,
 ): string[] {
   const inUse = [
-    lineup[finderRole({ thorough })],
-    verify ? lineup.verify : undefined,
-    packing === "map-reduce" ? lineup.triage : undefined,
-    packing === "retrieval" ? lineup.embed : undefined,
+    profiles[finderRole({ thorough })],
+    verify ? profiles.verify : undefined,
+    packing === "map-reduce" ? profiles.triage : undefined,
+    packing === "retrieval" ? profiles.embed : undefined,
   ];
   return [...new Set(inUse.flatMap((model) => (model && !model.price ? [model.id] : [])))];
 }
