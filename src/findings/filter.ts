@@ -1,3 +1,4 @@
+import { limitOf } from "../settings/settings.ts";
 import { byImportance, type Dropped, type EarlierFinding, type Finding } from "../core/finding.ts";
 import type { VerifiedFinding } from "../core/finding.ts";
 import { removeDuplicates } from "./duplicates.ts";
@@ -19,7 +20,7 @@ export function filter(upheld: VerifiedFinding[], earlier: EarlierFinding[], pol
     else passing.push(finding);
   }
 
-  const { maxFindings } = policy.settings;
+  const maxFindings = limitOf(policy.settings, "maxFindings");
   const detail = `Beyond maxFindings (${maxFindings}).`;
   const trimmed = passing.slice(maxFindings).map((finding): Dropped => ({ ...finding, reason: "over-cap", detail }));
   return { findings: passing.slice(0, maxFindings), dropped: [...trimmed, ...dropped] };

@@ -48,6 +48,8 @@ export interface ModelRequest<T> {
   system: string;
   /** Text that all passes of this run share. It follows `system` as user content, and is cached with it. */
   shared?: string;
+  /** Text that a few calls share, such as the claims on one file. It follows `shared`, and is cached too. */
+  prefix?: string;
   /** The one-off part, never marked for caching. Today's date is added after it, outside every cache key. */
   user: string;
   format: ReplyFormat<T>;

@@ -1,3 +1,4 @@
+import { limitOf } from "../settings/settings.ts";
 import { byImportance, isAtLeast } from "../core/finding.ts";
 import { asHidden, type Policy } from "./hidden.ts";
 import type { Entry } from "./ledger.ts";
@@ -20,7 +21,8 @@ export interface Admission {
  * What was held back once waits for a free place, so that a rerun stays silent.
  */
 export function admit(entries: Entry[], head: string, policy: Policy): Admission {
-  const { maxFindings, minSeverityToComment } = policy.settings;
+  const { minSeverityToComment } = policy.settings;
+  const maxFindings = limitOf(policy.settings, "maxFindings");
   const standing = standingOf(entries, policy);
   const openComments = standing.filter(({ comment }) => comment === "posted").length;
   const decided = new Map<Entry, Entry>();

@@ -1,7 +1,7 @@
 import type { Codebase } from "../code/context/codebase.ts";
 import type { Models } from "../ports/model.ts";
 import type { OnProgress } from "../core/report.ts";
-import type { Settings } from "../settings/settings.ts";
+import { limitOf, type Settings } from "../settings/settings.ts";
 import type { Deadline } from "./deadline.ts";
 import type { SafeJob } from "./redact.ts";
 
@@ -14,5 +14,5 @@ export interface Run extends SafeJob {
 }
 
 export function concurrencyOf({ profiles }: Models, settings: Settings): number {
-  return profiles.review.small ? 1 : settings.reviewConcurrency;
+  return profiles.review.small ? 1 : limitOf(settings, "reviewConcurrency");
 }

@@ -1,7 +1,7 @@
 import type { Dropped } from "../core/finding.ts";
 import type { ModelProfiles } from "../ports/model.ts";
 import type { PlannedFile, ReviewedFile, SkippedReason } from "../core/report.ts";
-import type { Settings } from "../settings/settings.ts";
+import { limitOf, type Settings } from "../settings/settings.ts";
 import { plural } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
 import { languageOf } from "../code/syntax/languages.ts";
@@ -41,11 +41,11 @@ export function modelWarnings(profiles: ModelProfiles, verify: boolean): Warning
 
 export function skippedWarnings(files: (ReviewedFile | PlannedFile)[], settings: Settings): Warning[] {
   const explanations: Partial<Record<SkippedReason, string>> = {
-    "max-chunks": `did not fit in maxChunks (${settings.maxChunks}) passes. Raise maxChunks, tighten pathFilters, or review a smaller change.`,
+    "max-chunks": `did not fit in maxChunks (${limitOf(settings, "maxChunks")}) passes. Raise maxChunks, tighten pathFilters, or review a smaller change.`,
     "max-files": `ranked below the first maxFiles (${settings.maxFiles}). Raise maxFiles to read them.`,
     "max-file-tokens":
       "went over the cap for one file, and the rest of each is unread. Raise maxFileTokens or maxCostUsd.",
-    "not-retrieved": `ranked below the first retrievalTopK (${settings.retrievalTopK}). Raise it, or use packing chunked.`,
+    "not-retrieved": `ranked below the first retrievalTopK (${limitOf(settings, "retrievalTopK")}). Raise it, or use packing chunked.`,
     "too-large": "had a diff too large to read. Split the change, or leave them out with pathFilters.",
   };
   return Object.entries(explanations).flatMap(([code, explanation]) => {

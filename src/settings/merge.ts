@@ -1,4 +1,4 @@
-import { DEFAULT_SETTINGS, defaultMaxChunks, type Environment, type Settings } from "./settings.ts";
+import { DEFAULT_SETTINGS, type Environment, type Settings } from "./settings.ts";
 import type { Warning } from "../core/warning.ts";
 import { assertTrustedEndpoint } from "./trust.ts";
 
@@ -34,8 +34,7 @@ export function mergeLayers(layers: Layer[], env: Environment): ResolvedSettings
     applyPrices(resolved, layer);
   }
 
-  const { settings, origins } = resolved;
-  if (origins.maxChunks === "default") settings.maxChunks = defaultMaxChunks(settings.packing);
+  const { settings } = resolved;
   const endpointLayer = layers.findLast((layer) => layer.values.baseURL !== undefined);
   if (settings.baseURL !== undefined && endpointLayer?.trusted === false) {
     assertTrustedEndpoint(settings.baseURL, endpointLayer.originOf(["baseURL"]), env);

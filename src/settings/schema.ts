@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { CATEGORIES, SEVERITIES, type Category } from "../core/finding.ts";
-import { PROVIDERS, STRATEGIES, type Settings } from "./settings.ts";
+import { EFFORTS, PROVIDERS, STRATEGIES, type Settings } from "./settings.ts";
 import { globProblem } from "./glob-problem.ts";
 
 // Timers overflow after 24 days; a week is far beyond any real wait.
@@ -51,6 +51,12 @@ const keys = {
     .positive()
     .max(MAX_WAIT_MINUTES)
     .describe("How long the whole run may take. What is finished by then is reported, as `incomplete`."),
+  headers: z.record(z.string(), z.string()).describe("More headers for the model's endpoint."),
+  extraBody: z.record(z.string(), z.unknown()).describe("More fields for the body of each call."),
+  effort: z.enum(EFFORTS).describe("How hard the model thinks. Unset, the provider decides."),
+  language: text.describe("The language of titles, messages and answers. Unset, it is English."),
+  ranking: z.enum(["model", "severity"]).describe("`severity` makes no ranking call."),
+  minLikelihood: confidence.describe("Below it a finding is `minor`, unless it is `high` or `critical`."),
   profile: z
     .enum(["chill", "assertive"])
     .describe("Both ask for every suspected defect; `assertive` also invites advisory findings."),

@@ -19,6 +19,8 @@ export type Provider = (typeof PROVIDERS)[number];
 export const STRATEGIES = ["chunked", "single-shot", "per-file", "retrieval", "map-reduce"] as const;
 export type Strategy = (typeof STRATEGIES)[number];
 
+export const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+
 export interface ModelNames {
   review?: string;
   verify?: string;
@@ -48,12 +50,18 @@ export interface Settings {
   contextWindow?: number;
   timeoutSeconds: number;
   deadlineMinutes?: number;
+  headers: Record<string, string>;
+  extraBody: Record<string, unknown>;
+  effort?: (typeof EFFORTS)[number];
+  language?: string;
   profile: "chill" | "assertive";
   pathFilters: string[];
   pathInstructions: { path: string; instructions: string }[];
   codingStandards?: string;
   maxFiles?: number;
-  maxFindings: number;
+  maxFindings?: number;
+  ranking: "model" | "severity";
+  minLikelihood: number;
   confidenceThreshold: number;
   categoryThresholds: Partial<Record<Category, Threshold>>;
   pathThresholds: (Threshold & { glob: string })[];
@@ -63,12 +71,12 @@ export interface Settings {
   failOnSkipped: boolean;
   failOnIncomplete: boolean;
   maxChunkTokens: number;
-  maxChunks: number;
-  reviewConcurrency: number;
+  maxChunks?: number;
+  reviewConcurrency?: number;
   maxCostUsd?: number;
   modelPrices: Record<string, TokenPrices>;
   packing: Strategy | "auto";
-  retrievalTopK: number;
+  retrievalTopK?: number;
   maxFileTokens?: number;
   thorough: boolean;
   skipDraft: boolean;
@@ -79,10 +87,13 @@ export const DEFAULT_SETTINGS: Readonly<Settings> = {
   provider: "auto",
   models: {},
   timeoutSeconds: 600,
+  headers: {},
+  extraBody: {},
+  ranking: "model",
+  minLikelihood: 0.5,
   profile: "chill",
   pathFilters: [],
   pathInstructions: [],
-  maxFindings: 8,
   confidenceThreshold: 0.5,
   categoryThresholds: {},
   pathThresholds: [],
@@ -92,21 +103,21 @@ export const DEFAULT_SETTINGS: Readonly<Settings> = {
   failOnSkipped: false,
   failOnIncomplete: true,
   maxChunkTokens: 120_000,
-  maxChunks: 8,
-  reviewConcurrency: 3,
   modelPrices: {},
   packing: "chunked",
-  retrievalTopK: 8,
   thorough: false,
   skipDraft: true,
   skip: {},
 };
 
+/** Unset, a limit stays out of `Settings`, because a limit that the user chose means more than one of ours. */
+export const DEFAULT_LIMITS = { maxFindings: 8, maxChunks: 8, reviewConcurrency: 3, retrievalTopK: 8 } as const;
 const PER_FILE_MAX_CHUNKS = 200;
 
-/** Eight passes would be eight files under `per-file`. */
-export function defaultMaxChunks(packing: Settings["packing"]): number {
-  return packing === "per-file" ? PER_FILE_MAX_CHUNKS : DEFAULT_SETTINGS.maxChunks;
+export function limitOf(settings: Settings, key: keyof typeof DEFAULT_LIMITS): number {
+  // Eight passes would be eight files under `per-file`.
+  if (key === "maxChunks" && settings.packing === "per-file") return settings.maxChunks ?? PER_FILE_MAX_CHUNKS;
+  return settings[key] ?? DEFAULT_LIMITS[key];
 }
 
 /** The role whose model reads the change. */

@@ -1,6 +1,6 @@
 import type { Budget, Model, ModelProfile, ModelRequest, Models, Reply, Role } from "../../ports/model.ts";
 import type { Usage } from "../../core/report.ts";
-import type { Settings } from "../../settings/settings.ts";
+import { limitOf, type Settings } from "../../settings/settings.ts";
 import { NO_USAGE } from "../../core/usage.ts";
 import type { Warning } from "../../core/warning.ts";
 import { ask, type Line } from "./ask.ts";
@@ -22,7 +22,7 @@ export interface CallEvent {
 }
 
 export interface StackOptions {
-  settings: Pick<Settings, "reviewConcurrency" | "timeoutSeconds">;
+  settings: Settings;
   cache: ReplyCache | undefined;
   budget: Budget | undefined;
   signal?: AbortSignal;
@@ -36,7 +36,7 @@ export function stackModels({ endpoint, profiles, warnings }: Connection, option
     endpoint,
     meter: createMeter(budget, settings.timeoutSeconds),
     // A local model answers one call at a time, and the others' timeouts would run while they queue.
-    retrier: createRetrier(profiles.review.small ? 1 : settings.reviewConcurrency),
+    retrier: createRetrier(profiles.review.small ? 1 : limitOf(settings, "reviewConcurrency")),
     windows: new Map(),
   };
   const orRunEnds = (signal: AbortSignal | undefined): AbortSignal =>

@@ -1,5 +1,5 @@
 import type { ModelProfiles } from "../../ports/model.ts";
-import { defaultMaxChunks, finderRole, type Settings } from "../../settings/settings.ts";
+import { finderRole, type Settings } from "../../settings/settings.ts";
 import type { Warning } from "../../core/warning.ts";
 import { chooseModels } from "../../adapters/model/profiles.ts";
 import type { LocalSettings } from "../run/settings.ts";
@@ -27,12 +27,11 @@ export async function chooseArms(
     warnings.push(...more);
     for (const approach of approaches) {
       const packing = approach === "baseline" ? "single-shot" : approach;
-      const maxChunks = origins.maxChunks === "default" ? defaultMaxChunks(packing) : settings.maxChunks;
       arms.push({
         name: models && models.length > 1 ? `${approach} · ${id}` : approach,
         approach,
         model: profiles?.[finderRole(settings)].id ?? id ?? null,
-        settings: { ...settings, packing, maxChunks },
+        settings: { ...settings, packing },
         profiles,
       });
     }

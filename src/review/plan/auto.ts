@@ -1,3 +1,4 @@
+import { limitOf } from "../../settings/settings.ts";
 import { posix } from "node:path";
 import type { Estimate } from "../../core/report.ts";
 import type { Strategy } from "../../settings/settings.ts";
@@ -91,5 +92,8 @@ async function spansPackages(input: ChoiceInput): Promise<boolean> {
 async function fewStandOut(input: ChoiceInput): Promise<boolean> {
   const scores = (await input.scoreRelevance()) ?? [];
   const best = scores.reduce((a, b) => Math.max(a, b), 0);
-  return best > 0 && scores.filter((score) => score >= best * STANDOUT_SHARE).length <= input.settings.retrievalTopK;
+  return (
+    best > 0 &&
+    scores.filter((score) => score >= best * STANDOUT_SHARE).length <= limitOf(input.settings, "retrievalTopK")
+  );
 }

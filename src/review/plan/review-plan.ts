@@ -3,7 +3,7 @@ import { ReticleError } from "../../core/error.ts";
 import type { ModelProfiles, ModelProfile } from "../../ports/model.ts";
 import type { Estimate, Unread } from "../../core/report.ts";
 import { fitOutput, promptRoomBytes } from "../prompt/token-limits.ts";
-import { finderRole, type Settings } from "../../settings/settings.ts";
+import { limitOf, finderRole, type Settings } from "../../settings/settings.ts";
 import { plural } from "../../core/text.ts";
 import { byteLength, BYTES_PER_PACKED_TOKEN } from "../../core/tokens.ts";
 import type { Warning } from "../../core/warning.ts";
@@ -104,7 +104,7 @@ function limitsFor(prompt: FinderPrompt, finder: ModelProfile, settings: Setting
     );
   }
   const passBytes = Math.min(windowBytes, settings.maxChunkTokens * BYTES_PER_PACKED_TOKEN);
-  return { passBytes, windowBytes, maxPasses: settings.maxChunks };
+  return { passBytes, windowBytes, maxPasses: limitOf(settings, "maxChunks") };
 }
 
 /** `plan` needs no key, so without a model it plans for an ordinary one of unknown price. */

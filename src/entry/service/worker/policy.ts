@@ -13,6 +13,9 @@ const RIGHTS = {
   modelPrices: "none",
   contextWindow: "none",
   timeoutSeconds: "none",
+  headers: "none",
+  extraBody: "none",
+  effort: "none",
 
   maxCostUsd: "lower",
   deadlineMinutes: "lower",
@@ -23,6 +26,9 @@ const RIGHTS = {
   reviewConcurrency: "lower",
 
   profile: "set",
+  language: "set",
+  ranking: "set",
+  minLikelihood: "set",
   pathFilters: "set",
   pathInstructions: "set",
   codingStandards: "set",

@@ -1,3 +1,4 @@
+import { limitOf } from "../../../settings/settings.ts";
 import { fillPasses } from "../fill.ts";
 import { leaveOut } from "../pass.ts";
 import type { PackingStrategy } from "../strategy.ts";
@@ -11,7 +12,7 @@ export const retrieval: PackingStrategy = {
     const best = ranked
       .map((piece, index) => ({ piece, score: scores?.[index] ?? 0 }))
       .sort((a, b) => b.score - a.score)
-      .slice(0, settings.retrievalTopK);
+      .slice(0, limitOf(settings, "retrievalTopK"));
     const retrieved = new Set(best.map(({ piece }) => piece));
 
     const { passes, leftOut } = fillPasses(
