@@ -38,6 +38,10 @@ export interface Contents {
   /** Changed files that the forge would not even name. */
   unlistedFiles: number;
   commitMessages: string[];
+  /** The ids of its own commits, oldest first. */
+  commits: string[];
+  /** If false the list is cut or out of date, and a commit that it lacks may still be in the history. */
+  allCommitsListed: boolean;
   /** Its `trusted` revision is the tip of the default branch. */
   source: Source;
 }
@@ -50,6 +54,10 @@ export interface Comment {
   url: string;
   author: string;
   body: string;
+  /** ISO 8601 in UTC, so that two compare as text. Most forges count whole seconds. */
+  createdAt: string;
+  /** Written by a program's account, as far as the forge or the account's name tells. */
+  byBot: boolean;
   /** Written by the account that the token belongs to. */
   ours: boolean;
   /** Edited by another account, as far as the forge tells. */
@@ -94,7 +102,9 @@ export type Write =
   | { outcome: "unknown"; message: string };
 
 export interface CommitStatus {
-  state: "success" | "failure" | "error";
+  state: "pending" | "success" | "failure" | "error";
+  /** Whether a gate is set. Where a status can sway the project's other checks, none is set without one. */
+  gated?: boolean;
   description: string;
   url: string;
 }
@@ -134,6 +144,10 @@ export interface Forge {
   deleteComment(id: string): Promise<Write>;
   editThread(thread: Thread, body: string): Promise<Write>;
   deleteThread(thread: Thread): Promise<Write>;
+  /** Shows among the thread's `replies` from then on, with this very body. */
+  replyInThread(thread: Thread, body: string): Promise<Write>;
+  /** Like `unresolveThread`, `forbidden` on Gitea, and on GitHub without the permission to write contents. */
   resolveThread(thread: Thread): Promise<Write>;
+  unresolveThread(thread: Thread): Promise<Write>;
   setStatus(head: string, status: CommitStatus): Promise<Write>;
 }

@@ -30,6 +30,7 @@ export function testForgePort(startProject: StartProject) {
     const { source, ...contents } = await forge.readContents(pullRequest);
     onTestFinished(() => source.close());
     expect(contents).toMatchObject({ unlistedFiles: 0, commitMessages: ["Spell out numbers"] });
+    expect(contents).toMatchObject({ commits: [pull.head], allCommitsListed: true });
     expect(contents.files).toMatchObject([
       { path: "a.ts", status: "modified", addedRanges: [[5, 5]] },
       { path: "blob.bin", status: "added", binary: true },
@@ -50,7 +51,14 @@ export function testForgePort(startProject: StartProject) {
     const first = pull.head;
     await pull.push({ "b.ts": "b\n" });
     expect(await forge.compare(first, pull.head)).toMatchObject({ kind: "ahead", files: [{ path: "b.ts" }] });
+    const readCommits = async () => {
+      const later = await forge.readContents(await forge.readPullRequest());
+      await later.source.close();
+      return later.commits;
+    };
+    expect(await readCommits()).toEqual([first, pull.head]);
     await pull.rebase();
+    expect(await readCommits()).toEqual([expect.not.stringContaining(first), pull.head]);
     expect(await forge.compare(first, pull.head)).toEqual({ kind: "unusable" });
     expect(await forge.compare("f".repeat(40), pull.head)).toEqual({ kind: "unusable" });
   });
@@ -108,5 +116,30 @@ export function testForgePort(startProject: StartProject) {
       DONE,
     );
     expect(await pull.readStatuses()).toMatchObject([{ state: "success", context: "reticle" }]);
+  });
+
+  test("replies in the right thread, also beside another on its line and after that line is gone", async () => {
+    const project = await startProject({ "a.ts": numbered("a", 20) });
+    const pull = await project.openPullRequest({ files: { "a.ts": numbered("a", 20, { 15: "fifteen" }) } });
+    const forge = await openForge(pull.target, { env: cleanEnvironment() });
+    const on = (side) => ({ path: "a.ts", oldPath: "a.ts", side, startLine: 15, endLine: 15, body: MARKER + side });
+    await forge.createReview({ head: pull.head, body: "Three.", comments: [on("RIGHT"), on("RIGHT"), on("LEFT")] });
+    const [first, second, left] = (await forge.readHistory()).threads;
+
+    expect(await forge.replyInThread(first, `${MARKER}\nStill there.`)).toEqual(DONE);
+    await pull.push({ "a.ts": numbered("a", 3) });
+    expect(await forge.replyInThread(left, "Fixed.")).toEqual(DONE);
+    expect(await forge.replyInThread(first, "Fixed now.")).toEqual(DONE);
+
+    const { threads } = await forge.readHistory();
+    expect(threads.map(({ replies }) => replies.map(({ body }) => body))).toEqual([
+      [`${MARKER}\nStill there.`, "Fixed now."],
+      [],
+      ["Fixed."],
+    ]);
+    const createdAt = expect.stringMatching(/^20\d\d-.+Z$/);
+    expect(threads[2].replies).toMatchObject([{ ours: true, createdAt }]);
+    await forge.deleteThread(second);
+    expect(await forge.replyInThread(second, "Late.")).toMatchObject({ outcome: "rejected", reason: "gone" });
   });
 }

@@ -62,14 +62,15 @@ export class Api {
     return this.#unlessAbsent(reading, [404]);
   }
 
-  /** Every page, or the first `maxPages`. They are as large as can be, unless the path says otherwise. */
-  list<T>(path: string, item: z.ZodType<T>, maxPages = Infinity): Promise<T[]> {
+  /** Every page, or so many, or until the items are enough. Pages are as large as can be, unless the path says otherwise. */
+  list<T>(path: string, item: z.ZodType<T>, until: number | ((items: T[]) => boolean) = Infinity): Promise<T[]> {
     const size = path.includes("per_page=") ? "" : `${path.includes("?") ? "&" : "?"}${this.#style.largestPage}`;
     const route = `GET ${path}${size}`;
     return this.#read(route, async () => {
       const pages: T[][] = [];
       for await (const { data } of composePaginateRest.iterator(this.#octokit, route)) {
-        if (pages.push(z.array(item).parse(data)) >= maxPages) break;
+        pages.push(z.array(item).parse(data));
+        if (typeof until === "number" ? pages.length >= until : until(pages.flat())) break;
         if (pages.length >= RUNAWAY_PAGES) throw new Error("the list has no end");
       }
       return pages.flat();

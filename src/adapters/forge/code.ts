@@ -18,7 +18,7 @@ import { CommitId, type Outline, type Remote } from "./remote.ts";
 import { confirmMoves } from "./renames.ts";
 import type { StandIn } from "./stand-in.ts";
 
-type Code = Omit<Contents, "commitMessages">;
+type Code = Omit<Contents, "commitMessages" | "commits" | "allCommitsListed">;
 
 interface Places {
   remote: Remote;
@@ -58,7 +58,9 @@ export function createCodeReader(
         (await readFromGit(await places.checkout(), head, outline, remote)) ??
         (await readFromGit(await places.fetched(wanted), head, outline, remote)) ??
         (await readFromApi(places, head, outline));
-      return { ...code, commitMessages: outline.commitMessages };
+      const commits = outline.commits.map(({ id }) => id);
+      const commitMessages = outline.commits.map(({ message }) => message.trim()).filter(Boolean);
+      return { ...code, commitMessages, commits, allCommitsListed: !outline.commitsAreCut && commits.includes(head) };
     },
 
     async compare(from, to) {

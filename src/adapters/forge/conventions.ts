@@ -16,3 +16,15 @@ export function statusFields({ state, description, url }: CommitStatus): object 
 export function lineFragment({ startLine, endLine }: { startLine: number; endLine: number }, prefix: "L" | ""): string {
   return `#L${startLine}${endLine > startLine ? `-${prefix}${endLine}` : ""}`;
 }
+
+/** GitHub marks an App by its name. GitLab and Gitea mark nothing on a comment, so the names that they give are the sign. */
+export function isBot(login: string): boolean {
+  return /\[bot\]$|[-_]bot$|^(project|group)_\d+_bot|^service_account_|^(gitea|forgejo)-actions$|^GitLabDuo$/i.test(
+    login,
+  );
+}
+
+/** Gitea writes times in the server's own zone. */
+export function inUtc(time: string | null | undefined): string {
+  return new Date(Date.parse(time ?? "") || 0).toISOString();
+}

@@ -9,6 +9,9 @@ export const CommitId = z.string().regex(/^[0-9a-f]{7,64}$/);
 /** Larger files are not downloaded. */
 export const MAX_FILE_BYTES = 10_000_000;
 
+/** As many as GitHub lists in one reply. */
+export const MAX_COMMITS = 250;
+
 /** Where a pull request stands in the repository's history. */
 export interface Outline {
   mergeBase: string;
@@ -19,7 +22,10 @@ export interface Outline {
   trusted: string;
   /** Commits that the forge itself made by merging the head into the base, as CI checks them out. */
   testMerges: string[];
-  commitMessages: string[];
+  /** Oldest first. */
+  commits: { id: string; message: string }[];
+  /** The forge has more commits than these. */
+  commitsAreCut: boolean;
   readFiles(): Promise<{ files: FileDiff[]; unlistedFiles: number }>;
 }
 

@@ -35,6 +35,16 @@ export const COMMENT_ROUTES = {
   "GET /pulls/{pull_number}/comments": (world, request) =>
     list(world, request, of(world.state.reviewComments, findPull(world, request.params.pull_number))),
 
+  "POST /pulls/{pull_number}/comments/{comment_id}/replies"(world, { params, body, actor: { login } }) {
+    const { state } = world;
+    const pull = findPull(world, params.pull_number);
+    const { id, path, line, in_reply_to_id } = find(of(state.reviewComments, pull), params.comment_id);
+    if (in_reply_to_id) throw new Error("GitHub supports no replies to replies");
+    refuseIfPending(state, pull, login);
+    const fields = { number: pull.number, login, path, line, in_reply_to_id: id, body: checkedBody(world, body.body) };
+    return new Reply(201, render(world, addComment(state, state.reviewComments, fields)));
+  },
+
   "GET /pulls/{pull_number}/reviews"(world, request) {
     const visible = of(world.state.reviews, findPull(world, request.params.pull_number))
       .filter((review) => review.state !== "PENDING" || review.login === request.actor?.login)
@@ -53,9 +63,7 @@ export const COMMENT_ROUTES = {
     const { state } = world;
     const pull = findPull(world, params.pull_number);
     const { commit_id = pull.head, event, comments = [] } = body;
-    if (of(state.reviews, pull).some((review) => review.state === "PENDING" && review.login === login)) {
-      refuse("User can only have one pending review per pull request");
-    }
+    refuseIfPending(state, pull, login);
     if (!world.repository.resolve(commit_id)) refuse("The commitOID is not part of the pull request");
     if (event) checkedBody(world, body.body);
     for (const comment of comments) checkAnchor(world, changedFiles(world, pull, commit_id), comment);
@@ -67,6 +75,12 @@ export const COMMENT_ROUTES = {
     return { id: review.id, state: review.state };
   },
 };
+
+function refuseIfPending(state, pull, login) {
+  if (of(state.reviews, pull).some((review) => review.state === "PENDING" && review.login === login)) {
+    refuse("User can only have one pending review per pull request");
+  }
+}
 
 function checkAnchor(world, files, { path, body, line, side = "RIGHT", start_line, start_side }) {
   checkedBody(world, body);
@@ -112,15 +126,15 @@ function remove({ state }, comments, { params }) {
   return new Reply(204);
 }
 
-function render(world, { id, number, login, body, editor, reactions, path, line, in_reply_to_id }) {
+function render(world, { id, number, login, body, editor, createdAt, reactions, path, line, in_reply_to_id }) {
   return {
     id,
     node_id: `C_${id}`,
     html_url: `${world.url}/pull/${number}#${path ? "discussion_r" : "issuecomment-"}${id}`,
     user: account(login),
     body,
-    created_at: "2026-01-01T00:00:00Z",
-    updated_at: editor ? "2026-01-02T00:00:00Z" : "2026-01-01T00:00:00Z",
+    created_at: createdAt,
+    updated_at: editor ? new Date(Date.parse(createdAt) + 1_000).toISOString() : createdAt,
     reactions: { total_count: reactions.length, "-1": reactions.filter(({ content }) => content === "-1").length },
     ...(path && {
       path,

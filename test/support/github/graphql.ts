@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 const require = createRequire(import.meta.url);
 const SCHEMA_FILE = new URL("../../../node_modules/@octokit/graphql-schema/schema.graphql", import.meta.url);
 const TYPES_IN_USE =
-  /^(Query|Mutation|Repository|PullRequest|PageInfo|Actor|User|Bot|ResolveReviewThread\w+|(IssueComment|PullRequestReview(Thread|Comment))(Connection)?)$/;
+  /^(Query|Mutation|Repository|PullRequest|PageInfo|Actor|User|Bot|(Resolve|Unresolve)ReviewThread\w+|(IssueComment|PullRequestReview(Thread|Comment))(Connection)?)$/;
 const documents = new Map();
 let schema;
 
@@ -64,18 +64,19 @@ function rootFor({ state, name }, actor) {
       reviewThreads: connection(own(state.reviewComments), thread),
     };
   };
+  const setResolver = ({ threadId }, resolverOf) => {
+    const opening = state.reviewComments.find(({ id }) => `T_${id}` === threadId) ?? fail("NOT_FOUND", "No such node");
+    if (actor.contents !== "write") fail("FORBIDDEN", "Resource not accessible by integration");
+    opening.resolvedBy = resolverOf(opening);
+    return { thread: thread(opening) };
+  };
 
   return {
     viewer: { login: actor.login },
     repository: (args) =>
       `${args.owner}/${args.name}` === name ? { pullRequest } : fail("NOT_FOUND", "No such repository"),
-    resolveReviewThread({ input }) {
-      const opening =
-        state.reviewComments.find(({ id }) => `T_${id}` === input.threadId) ?? fail("NOT_FOUND", "No such node");
-      if (actor.contents !== "write") fail("FORBIDDEN", "Resource not accessible by integration");
-      opening.resolvedBy ??= actor.login;
-      return { thread: thread(opening) };
-    },
+    resolveReviewThread: ({ input }) => setResolver(input, (opening) => opening.resolvedBy ?? actor.login),
+    unresolveReviewThread: ({ input }) => setResolver(input, () => undefined),
   };
 }
 

@@ -42,7 +42,11 @@ export const PULL_ROUTES = {
       status,
       base_commit: { sha: base },
       merge_base_commit: { sha: mergeBase },
-      commits: repository.commits(base, head).map(({ sha, message }) => ({ sha, commit: { message } })),
+      total_commits: repository.commits(base, head).length,
+      commits: repository
+        .commits(base, head)
+        .slice(-limits.comparedCommits)
+        .map(({ sha, message }) => ({ sha, commit: { message } })),
       files: renderFiles(world, repository.diff(mergeBase, head).slice(0, limits.comparedFiles)),
     };
   },

@@ -4,6 +4,7 @@ import { Reply } from "../forge/server.ts";
 export const LIMITS = {
   bodyLength: 65_536,
   comparedFiles: 300,
+  comparedCommits: 250,
   listedFiles: 3_000,
   diffFiles: 300,
   diffLines: 20_000,
@@ -37,8 +38,11 @@ export function addToken(state, { login = "github-actions[bot]", ...permissions 
   return token;
 }
 
+/** GitHub counts whole seconds. */
+export const now = () => new Date().toISOString().replace(/\.\d+/, "");
+
 export function addComment(state, list, fields) {
-  const comment = { id: ++state.lastId, reactions: [], ...fields };
+  const comment = { id: ++state.lastId, reactions: [], createdAt: now(), ...fields };
   list.push(comment);
   return comment;
 }

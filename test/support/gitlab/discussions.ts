@@ -25,6 +25,14 @@ export const DISCUSSION_ROUTES = {
     return create(world, request);
   },
 
+  [`POST ${MERGE_REQUEST}/discussions/{discussion}/notes`](world, request) {
+    only(request.body, "body");
+    const { discussion, position } = orNotFound(
+      notesOf(world, request.params).find((note) => note.discussion === request.params.discussion),
+    );
+    return create(world, request, { discussion, position });
+  },
+
   [`PUT ${MERGE_REQUEST}/discussions/{discussion}`](world, { params, body, actor }) {
     only(body, "resolved");
     const opening = orNotFound(notesOf(world, params).find((note) => note.discussion === params.discussion));
@@ -43,8 +51,8 @@ export const DISCUSSION_ROUTES = {
   },
 };
 
-function create(world, { params, body, actor }) {
-  const fields = { iid: findPull(world, params.iid).iid, login: actor.login, position: body.position };
+function create(world, { params, body, actor }, place = { position: body.position }) {
+  const fields = { iid: findPull(world, params.iid).iid, login: actor.login, ...place };
   return new Reply(201, render(addNote(world.state, { ...fields, body: checkedBody(world, body.body) })));
 }
 

@@ -27,7 +27,8 @@ export const REPOSITORY_ROUTES = {
 
   "GET /merge_requests/{iid}/commits"(world, request) {
     const [{ start_sha, head_sha }] = findPull(world, request.params.iid).versions;
-    return paged(world.repository.commits(start_sha, head_sha).toReversed(), request, 20);
+    const commits = world.repository.commits(start_sha, head_sha).map(({ sha, message }) => ({ id: sha, message }));
+    return paged(commits.toReversed(), request, 20);
   },
 
   "GET /merge_requests/{iid}/diffs"(world, request) {

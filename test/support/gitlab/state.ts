@@ -10,6 +10,7 @@ export const USERS = [
   { id: 3, username: "author", access: 30 },
   { id: 4, username: "reporter", access: 20 },
   { id: 5, username: "stranger", access: undefined },
+  { id: 6, username: "project_7_bot_4ffca233", access: 30 },
 ];
 
 export function createState() {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Forge, PullRequestTarget } from "../../../ports/forge.ts";
+import type { Forge, PullRequestTarget, Write } from "../../../ports/forge.ts";
 import type { Environment } from "../../../settings/settings.ts";
 import { Api, encodePath } from "../api.ts";
 import { createCodeReader } from "../code.ts";
@@ -11,10 +11,15 @@ import type { ForgeOptions } from "../options.ts";
 import { readHistory, readMergedThreads } from "./history.ts";
 import { canWrite } from "./permissions.ts";
 import { createGiteaRemote } from "./remote.ts";
-import { createReview } from "./review.ts";
+import { createReview, replyInThread } from "./review.ts";
 
 /** Gitea sets no limit, but a MySQL `TEXT` column of an older installation does. */
 const MAX_BODY_LENGTH = 60_000;
+const CANNOT_RESOLVE: Write = {
+  outcome: "rejected",
+  reason: "forbidden",
+  message: "Gitea's API cannot resolve or reopen a conversation.",
+};
 
 /** Gitea, and Forgejo, which shares its API. */
 export function createGiteaForge(target: PullRequestTarget, options: ForgeOptions): Forge {
@@ -48,11 +53,9 @@ export function createGiteaForge(target: PullRequestTarget, options: ForgeOption
     deleteComment: (id) => api.write(`DELETE /issues/comments/${id}`),
     editThread: (thread, body) => api.write(`PATCH /issues/comments/${thread.id}`, { body }),
     deleteThread: (thread) => api.write(`DELETE /issues/comments/${thread.id}`),
-    resolveThread: async () => ({
-      outcome: "rejected",
-      reason: "forbidden",
-      message: "Gitea's API cannot resolve a conversation.",
-    }),
+    replyInThread: (thread, body) => replyInThread(source, thread, body),
+    resolveThread: async () => CANNOT_RESOLVE,
+    unresolveThread: async () => CANNOT_RESOLVE,
     setStatus: (head, status) => api.write(`POST /statuses/${head}`, statusFields(status)),
   };
 }

@@ -1,11 +1,12 @@
 import pMap from "p-map";
 import { z } from "zod";
-import type { Comment, Forge, History, Thread } from "../../../ports/forge.ts";
+import type { Forge, History, Thread } from "../../../ports/forge.ts";
 import type { Api } from "../api.ts";
-import { Account, CommentReply, PullReply, ReactionReply } from "../github/replies.ts";
+import { Account, CommentReply, PullReply, ReactionReply, toComment } from "../github/replies.ts";
 import { CONCURRENT_READS, recentOwnThreads, withThumbsDown } from "../recent.ts";
 
 const MAX_RECENT_REVIEWS = 10;
+const REPLY_MARKER = /^<!-- reticle:reply-to:(\d+) -->\r?\n/;
 
 const ReviewReply = z.object({
   id: z.number(),
@@ -63,34 +64,46 @@ export async function listReviewComments(api: Api, number: number, reviewId: num
   return (await api.find(`/pulls/${number}/reviews/${reviewId}/comments`, z.array(CodeComment).nullable())) ?? [];
 }
 
-async function readThreads(api: Api, number: number, own: string | undefined, maxReviews: number): Promise<Thread[]> {
+export async function listCodeComments(api: Api, number: number, maxReviews = Infinity): Promise<CodeComment[]> {
   const reviews = (await listReviews(api, number))
     .filter((review) => review.state !== "PENDING" && review.comments_count !== 0)
     .slice(-maxReviews);
   const lists = await pMap(reviews, ({ id }) => listReviewComments(api, number, id), { concurrency: CONCURRENT_READS });
-  return groupThreads(lists.flat(), own);
+  return lists.flat().sort((a, b) => a.id - b.id);
 }
 
-/** Gitea has no replies as such: it shows the comments on one line together. Each of ours is a thread of its own. */
+async function readThreads(api: Api, number: number, own: string | undefined, maxReviews: number): Promise<Thread[]> {
+  return groupThreads(await listCodeComments(api, number, maxReviews), own);
+}
+
+/**
+ * Gitea's API has no replies: its pages show the comments on one line together. Each finding of ours is a thread of
+ * its own, and a reply of ours names its thread.
+ */
 function groupThreads(comments: CodeComment[], own: string | undefined): Thread[] {
-  const opened: { first: CodeComment; thread: Thread }[] = [];
-  for (const reply of comments.toSorted((a, b) => a.id - b.id)) {
+  const placed: { reply: CodeComment; thread: Thread }[] = [];
+  for (const reply of comments) {
     const comment = toComment(reply, own);
-    const onLine = opened.filter(({ first }) => placeOf(first) === placeOf(reply));
-    const inReview = onLine.findLast(({ first }) => first.pull_request_review_id === reply.pull_request_review_id);
-    const parent = comment.ours && isOurWriting(comment.body) ? undefined : (inReview ?? onLine.at(-1));
-    if (parent) {
-      parent.thread.replies.push(comment);
-      continue;
-    }
-    const resolvedBy = reply.resolver ? { login: reply.resolver.login, ours: reply.resolver.login === own } : undefined;
-    const outcome = { thumbsDown: [], resolved: resolvedBy !== undefined, resolvedBy };
-    opened.push({
-      first: reply,
-      thread: { id: comment.id, path: reply.path, opening: comment, replies: [], ...outcome },
-    });
+    const [marker = "", threadId] = (comment.ours && REPLY_MARKER.exec(comment.body)) || [];
+    const onLine = placed.filter((other) => placeOf(other.reply) === placeOf(reply));
+    const inReview = onLine.findLast((other) => other.reply.pull_request_review_id === reply.pull_request_review_id);
+    const isOurs = comment.ours && isOurWriting(comment.body);
+    const parent = isOurs ? placed.find(({ thread }) => thread.id === threadId) : (inReview ?? onLine.at(-1));
+    parent?.thread.replies.push({ ...comment, body: comment.body.slice(marker.length) });
+    if (parent || !marker) placed.push({ reply, thread: parent?.thread ?? openThread(reply, own) });
   }
-  return opened.map(({ thread }) => thread);
+  return [...new Set(placed.map(({ thread }) => thread))];
+}
+
+function openThread(reply: CodeComment, own: string | undefined): Thread {
+  const { id, path, resolver } = reply;
+  const resolvedBy = resolver ? { login: resolver.login, ours: resolver.login === own } : undefined;
+  const opening = toComment(reply, own);
+  return { id: String(id), path, opening, replies: [], thumbsDown: [], resolved: Boolean(resolver), resolvedBy };
+}
+
+export function asReplyTo({ id }: Thread, body: string): string {
+  return `<!-- reticle:reply-to:${id} -->\n${body}`;
 }
 
 /** A person may lend us their token and still write comments of their own. Ours open with a hidden marker. */
@@ -105,10 +118,4 @@ function placeOf({ path, position, original_position }: CodeComment): string {
 async function readThumbsDown(api: Api, thread: Thread): Promise<string[]> {
   const reactions = await api.find(`/issues/comments/${thread.id}/reactions`, z.array(ReactionReply).nullable());
   return reactions?.flatMap(({ content, user }) => (content === "-1" && user ? [user.login] : [])) ?? [];
-}
-
-function toComment({ id, html_url, user, body }: CommentReply, own: string | undefined): Comment {
-  const ours = own !== undefined && user?.login === own;
-  // The API does not say who edited a comment.
-  return { id: String(id), url: html_url ?? "", author: user?.login ?? "", body: body ?? "", ours, tampered: false };
 }

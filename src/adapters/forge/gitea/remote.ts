@@ -3,10 +3,11 @@ import type { PullRequest } from "../../../ports/forge.ts";
 import { parseDiff } from "../../../code/diff/parse.ts";
 import { encodePath, type Api } from "../api.ts";
 import { readTip } from "../branch.ts";
+import { unlessNotFound } from "../failure.ts";
 import type { PullReader } from "../github/pull.ts";
 import { readFile } from "../github/remote.ts";
 import { CommitReply, regularFilesIn, TreeReply } from "../github/replies.ts";
-import { headMoved, type Outline, type Remote } from "../remote.ts";
+import { headMoved, MAX_COMMITS, type Outline, type Remote } from "../remote.ts";
 
 const MAX_TREE_PAGES = 20;
 
@@ -36,8 +37,8 @@ export function createGiteaRemote(api: Api, pulls: PullReader): Remote {
 async function readOutline(api: Api, pulls: PullReader, pullRequest: PullRequest): Promise<Outline> {
   const { number, head, state, baseBranch, defaultBranch } = pullRequest;
   const pull = await pulls.replyFor(pullRequest);
-  const commits =
-    (await api.find(`/pulls/${number}/commits?files=false&verification=false`, CommitReply.array())) ?? [];
+  const path = `/pulls/${number}/commits?files=false&verification=false&stat=false`;
+  const commits = (await api.list(path, CommitReply, ({ length }) => length > MAX_COMMITS).catch(unlessNotFound)) ?? [];
   const mergeBase = pull.merge_base ?? pull.base.sha;
   const isOpen = state === "open";
   const tip =
@@ -52,10 +53,11 @@ async function readOutline(api: Api, pulls: PullReader, pullRequest: PullRequest
     baseTip: isOpen ? pull.base.sha : mergeBase,
     trusted: tip ?? defaultBranch,
     testMerges: [],
-    commitMessages: commits.flatMap(({ commit }) => commit?.message.trim() ?? []).reverse(),
+    commits: commits.toReversed(),
+    commitsAreCut: commits.length > MAX_COMMITS,
     async readFiles() {
       // The diff and the commits follow a ref that lags behind a push, too.
-      if (commits.length > 0 && !commits.some(({ sha }) => sha === head)) throw headMoved();
+      if (commits.length > 0 && !commits.some(({ id }) => id === head)) throw headMoved();
       const diff = await api.bytes(`/pulls/${number}.diff`, "text/plain");
       if (!diff) throw new ReticleError("forge", "Gitea gives neither the commits nor the diff. Check GITEA_TOKEN.");
       if ((await pulls.read()).head !== head) throw headMoved();

@@ -1,18 +1,20 @@
 import { messageOf } from "../../../core/error.ts";
-import type { Forge, Write } from "../../../ports/forge.ts";
-import { isOurWriting, listReviewComments, listReviews, type HistorySource } from "./history.ts";
+import type { Forge, Thread, Write } from "../../../ports/forge.ts";
+import {
+  asReplyTo,
+  isOurWriting,
+  listCodeComments,
+  listReviewComments,
+  listReviews,
+  type HistorySource,
+} from "./history.ts";
 
-/** Gitea gathers the comments in a pending review, then submits all that it holds: a failure's leftovers too. */
-export async function createReview(
+export function createReview(
   source: HistorySource,
   { head, body, comments }: Parameters<Forge["createReview"]>[0],
 ): Promise<Write> {
-  const cleared = await discardPending(source);
-  if (cleared.outcome !== "done") return cleared;
-
-  const write = await source.api.write(`POST /pulls/${source.number}/reviews`, {
+  return submit(source, {
     commit_id: head,
-    event: "COMMENT",
     body,
     comments: comments.map(({ path, side, endLine, body: text }) => ({
       path,
@@ -20,6 +22,25 @@ export async function createReview(
       [side === "LEFT" ? "old_position" : "new_position"]: endLine,
     })),
   });
+}
+
+/** A comment on the same line joins the conversation. */
+export async function replyInThread(source: HistorySource, thread: Thread, body: string): Promise<Write> {
+  try {
+    const opening = (await listCodeComments(source.api, source.number)).find(({ id }) => String(id) === thread.id);
+    if (!opening) return { outcome: "rejected", reason: "gone", message: "The conversation has been deleted." };
+    const line = { path: opening.path, new_position: opening.position, old_position: opening.original_position };
+    return await submit(source, { comments: [{ ...line, body: asReplyTo(thread, body) }] });
+  } catch (error) {
+    return { outcome: "unknown", message: messageOf(error) };
+  }
+}
+
+/** Gitea gathers the comments in a pending review, then submits all that it holds: a failure's leftovers too. */
+async function submit(source: HistorySource, review: object): Promise<Write> {
+  const cleared = await discardPending(source);
+  if (cleared.outcome !== "done") return cleared;
+  const write = await source.api.write(`POST /pulls/${source.number}/reviews`, { event: "COMMENT", ...review });
   if (write.outcome !== "done") await discardPending(source);
   return write;
 }

@@ -45,14 +45,14 @@ export class DetailsReader {
     return { details, hadOutage };
   }
 
-  async resolveThread(id: string): Promise<Write> {
+  async setResolved(id: string, resolved: boolean): Promise<Write> {
     const opening = this.#openings.find((comment) => String(comment.id) === id) ?? { id: Number(id) };
     this.#last = undefined;
     if (!threadFor(opening, this.#known)) {
       this.#known = await this.#graphQl.readDetails({ comments: false }).catch(() => undefined);
     }
     const thread = threadFor(opening, this.#known);
-    if (thread) return this.#graphQl.resolveThread(thread.id);
+    if (thread) return this.#graphQl.setResolved(thread.id, resolved);
     return { outcome: "rejected", reason: "forbidden", message: "GitHub's GraphQL API did not list this thread." };
   }
 }

@@ -12,7 +12,7 @@ import { Identity } from "./identity.ts";
 import { PullReader } from "./pull.ts";
 import { createThumbsDownReader } from "./reactions.ts";
 import { createGitHubRemote } from "./remote.ts";
-import { createReview } from "./review.ts";
+import { createReview, replyInThread } from "./review.ts";
 
 const MAX_BODY_LENGTH = 65_536;
 /** GitHub's own servers ask for this between writes. Enterprise Server has no such limit unless it is switched on. */
@@ -58,7 +58,9 @@ export function createGitHubForge(target: PullRequestTarget, options: ForgeOptio
     deleteComment: (id) => api.write(`DELETE /issues/comments/${id}`),
     editThread: (thread, body) => api.write(`PATCH /pulls/comments/${thread.opening.id}`, { body }),
     deleteThread: (thread) => api.write(`DELETE /pulls/comments/${thread.opening.id}`),
-    resolveThread: (thread) => details.resolveThread(thread.id),
+    replyInThread: (thread, body) => replyInThread(source, thread, body),
+    resolveThread: (thread) => details.setResolved(thread.id, true),
+    unresolveThread: (thread) => details.setResolved(thread.id, false),
     setStatus: (head, status) => api.write(`POST /statuses/${head}`, statusFields(status)),
   };
 }

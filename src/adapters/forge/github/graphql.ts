@@ -19,10 +19,6 @@ const COMMENTS_FIELD = `comments(first: 100, after: $commentCursor) {
   nodes { id databaseId editor { login } }
 }`;
 
-const RESOLVE = `mutation ($threadId: ID!) {
-  resolveReviewThread(input: { threadId: $threadId }) { thread { id isResolved } }
-}`;
-
 const NO_SUCH_API = [404, 405, 501];
 /** A later try would get the same answer. */
 const REFUSED = [...NO_SUCH_API, 400, 401, 403, 422];
@@ -111,11 +107,15 @@ export class GraphQl {
     return details;
   }
 
-  resolveThread(threadId: string): Promise<Write> {
-    return this.#api.write(`POST ${this.#url}`, { query: RESOLVE, variables: { threadId } }, (reply) => {
+  setResolved(threadId: string, resolved: boolean): Promise<Write> {
+    const verb = resolved ? "resolve" : "unresolve";
+    const query = `mutation ($threadId: ID!) {
+      ${verb}ReviewThread(input: { threadId: $threadId }) { thread { id isResolved } }
+    }`;
+    return this.#api.write(`POST ${this.#url}`, { query, variables: { threadId } }, (reply) => {
       const [error] = Errors.safeParse(reply).data?.errors ?? [];
       if (!error) return { outcome: "done" };
-      const cause = `GitHub did not resolve the thread (${clip(error.message, MAX_MESSAGE_LENGTH)}).`;
+      const cause = `GitHub did not ${verb} the thread (${clip(error.message, MAX_MESSAGE_LENGTH)}).`;
       if (error.type === "NOT_FOUND") return { outcome: "rejected", reason: "gone", message: cause };
       if (error.type === "RATE_LIMITED") return { outcome: "rejected", reason: "rate-limited", message: cause };
       if (error.type !== "FORBIDDEN") return { outcome: "unknown", message: cause };

@@ -1,14 +1,14 @@
 import pMap from "p-map";
 import { z } from "zod";
 import { ReticleError } from "../../../core/error.ts";
-import type { Comment, Forge, History, Thread } from "../../../ports/forge.ts";
+import type { Forge, History, Thread } from "../../../ports/forge.ts";
 import type { Api } from "../api.ts";
 import { CONCURRENT_READS, MAX_RECENT_PULLS } from "../recent.ts";
 import { hasUnknownEditor, nodeFor, threadFor, type DetailsReader } from "./details.ts";
 import { nodesOf, type CommentNode } from "./graphql.ts";
 import { isSameAccount, type Identity } from "./identity.ts";
 import { mayBeDisliked, ReactionCounts, type Reacted } from "./reactions.ts";
-import { CommentReply, PullReply } from "./replies.ts";
+import { CommentReply, PullReply, toComment } from "./replies.ts";
 
 /** The bounds of a look back over the whole repository. */
 const RECENT_COMMENT_PAGES = 2;
@@ -16,7 +16,6 @@ const MAX_RECENT_REACTED = 20;
 
 const IssueComment = CommentReply.extend({
   node_id: z.string().nullish(),
-  created_at: z.string().nullish(),
   updated_at: z.string().nullish(),
 });
 const ReviewComment = IssueComment.extend({
@@ -68,13 +67,16 @@ export async function readHistory(source: HistorySource): Promise<History> {
     const login = node.isResolved ? node.resolvedBy?.login : undefined;
     return {
       ...thread,
-      opening: toComment(rest.opening, own, nodesOf(node.comments)),
+      opening: { ...thread.opening, tampered: isTampered(rest.opening, nodesOf(node.comments)) },
       resolved: node.isResolved,
       resolvedBy: login === undefined ? undefined : { login, ours: isSameAccount(login, own) },
     };
   };
   return {
-    comments: comments.map((comment) => toComment(comment, own, details?.comments)),
+    comments: comments.map((comment) => ({
+      ...toComment(comment, own),
+      tampered: isTampered(comment, details?.comments),
+    })),
     threads: await pMap(restThreads, readThread, { concurrency: CONCURRENT_READS }),
   };
 }
@@ -138,16 +140,9 @@ async function toThread(
   };
 }
 
-function toComment(reply: IssueComment, own: string | undefined, nodes: CommentNode[] = []): Comment {
+function isTampered(reply: IssueComment, nodes: CommentNode[] = []): boolean {
   const editor = nodeFor(reply, nodes)?.editor?.login;
-  return {
-    id: String(reply.id),
-    url: reply.html_url ?? "",
-    author: reply.user?.login ?? "",
-    body: reply.body ?? "",
-    ours: isBy(own, reply),
-    tampered: editor !== undefined && !isSameAccount(editor, reply.user?.login),
-  };
+  return editor !== undefined && !isSameAccount(editor, reply.user?.login);
 }
 
 function isBy(login: string | undefined, comment: IssueComment): boolean {

@@ -43,6 +43,7 @@ const CompareReply = z.object({
   base_commit: Commit.nullish().catch(null),
   merge_base_commit: Commit.nullish(),
   commits: z.array(CommitReply).nullish(),
+  total_commits: z.number().nullish(),
   files: z.array(FileReply).nullish(),
 });
 
@@ -91,6 +92,7 @@ async function readOutline({ api, env, pulls }: PullSource, pullRequest: PullReq
   const withTip = pullRequest.state === "open" ? await compareWith(baseBranch) : undefined;
   const comparison = withTip?.merge_base_commit?.sha === head || !withTip ? await compareWith(pull.base.sha) : withTip;
   const tip = withTip?.base_commit?.sha ?? (withTip?.status === "ahead" ? withTip.merge_base_commit?.sha : undefined);
+  const commits = comparison?.commits ?? [];
   const compared = comparison?.files;
   const isWhole = compared && compared.length < COMPARED_FILES_CAP && compared.length === pull.changed_files;
   const runnersMerge = env.GITHUB_REF === `refs/pull/${pullRequest.number}/merge` ? env.GITHUB_SHA : undefined;
@@ -104,7 +106,8 @@ async function readOutline({ api, env, pulls }: PullSource, pullRequest: PullReq
       (await readTip(api, `/branches/${encodePath(defaultBranch)}`)) ??
       defaultBranch,
     testMerges: [runnersMerge, pull.merge_commit_sha].flatMap((commit) => CommitId.safeParse(commit).data ?? []),
-    commitMessages: comparison?.commits?.flatMap(({ commit }) => commit?.message ?? []) ?? [],
+    commits,
+    commitsAreCut: commits.length < (comparison?.total_commits ?? 0),
     readFiles: async () =>
       isWhole ? { files: compared.map(toFileDiff), unlistedFiles: 0 } : readPagedFiles(api, pullRequest),
   };

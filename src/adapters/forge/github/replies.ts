@@ -1,5 +1,6 @@
 import { z } from "zod";
-import type { PullRequest } from "../../../ports/forge.ts";
+import type { Comment, PullRequest } from "../../../ports/forge.ts";
+import { inUtc, isBot } from "../conventions.ts";
 import { CommitId } from "../remote.ts";
 
 // Only the fields that we use. Gitea copies these shapes, so its adapter shares them.
@@ -34,10 +35,13 @@ export const CommentReply = z.object({
   html_url: z.string().nullish(),
   user: Account,
   body: z.string().nullish(),
+  created_at: z.string().nullish(),
 });
 export type CommentReply = z.infer<typeof CommentReply>;
 
-export const CommitReply = z.object({ sha: z.string().nullish(), commit: z.object({ message: z.string() }).nullish() });
+export const CommitReply = z
+  .object({ sha: z.string().nullish(), commit: z.object({ message: z.string() }).nullish() })
+  .transform(({ sha, commit }) => ({ id: sha ?? "", message: commit?.message ?? "" }));
 
 export const ReactionReply = z.object({ content: z.string(), user: Account });
 
@@ -91,5 +95,20 @@ export function toPullRequest(
     baseBranch: base.ref,
     headBranch: head.ref,
     head: head.sha,
+  };
+}
+
+/** REST does not say who edited a comment. */
+export function toComment({ id, html_url, user, body, created_at }: CommentReply, own: string | undefined): Comment {
+  const author = user?.login ?? "";
+  return {
+    id: String(id),
+    url: html_url ?? "",
+    author,
+    body: body ?? "",
+    createdAt: inUtc(created_at),
+    byBot: isBot(author),
+    ours: author === own,
+    tampered: false,
   };
 }

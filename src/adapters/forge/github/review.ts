@@ -1,17 +1,35 @@
 import { z } from "zod";
 import { messageOf } from "../../../core/error.ts";
-import type { Forge, InlineComment, Write } from "../../../ports/forge.ts";
+import type { Forge, InlineComment, Thread, Write } from "../../../ports/forge.ts";
 import type { Api } from "../api.ts";
 import { Account } from "./replies.ts";
 
 const ReviewReply = z.object({ id: z.number(), state: z.string(), user: Account });
 
-export async function createReview(
-  { api, number }: { api: Api; number: number },
+interface Pull {
+  api: Api;
+  number: number;
+}
+
+export function createReview(
+  pull: Pull,
   { head, body, comments }: Parameters<Forge["createReview"]>[0],
 ): Promise<Write> {
-  const review = { commit_id: head, event: "COMMENT", body, comments: comments.map(toAnchoredComment) };
-  const post = (): Promise<Write> => api.write(`POST /pulls/${number}/reviews`, review);
+  return submit(pull, "reviews", {
+    commit_id: head,
+    event: "COMMENT",
+    body,
+    comments: comments.map(toAnchoredComment),
+  });
+}
+
+export function replyInThread(pull: Pull, { opening }: Thread, body: string): Promise<Write> {
+  return submit(pull, `comments/${opening.id}/replies`, { body });
+}
+
+/** A pending review blocks new reviews and replies alike. */
+async function submit({ api, number }: Pull, path: string, data: object): Promise<Write> {
+  const post = (): Promise<Write> => api.write(`POST /pulls/${number}/${path}`, data);
   const write = await post();
   if (write.outcome !== "rejected" || !/one pending review/i.test(write.message)) return write;
 

@@ -44,11 +44,13 @@ export function createGitLabForge(target: PullRequestTarget, options: ForgeOptio
     deleteComment: (id) => api.write(`DELETE ${path}/notes/${id}`),
     editThread: ({ id, opening }, body) => api.write(`PUT ${path}/discussions/${id}/notes/${opening.id}`, { body }),
     deleteThread: ({ id, opening }) => api.write(`DELETE ${path}/discussions/${id}/notes/${opening.id}`),
+    replyInThread: ({ id }, body) => api.write(`POST ${path}/discussions/${id}/notes`, { body }),
     resolveThread: ({ id }) => api.write(`PUT ${path}/discussions/${id}`, { resolved: true }),
+    unresolveThread: ({ id }) => api.write(`PUT ${path}/discussions/${id}`, { resolved: false }),
     setStatus: (head, status) =>
       api.write(`POST /statuses/${head}`, {
         ...statusFields(status),
-        state: status.state === "success" ? "success" : "failed",
+        state: status.state === "success" || status.state === "pending" ? status.state : "failed",
       }),
   };
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Comment, Forge, History, PullRequestTarget, Thread } from "../../../ports/forge.ts";
 import type { Api } from "../api.ts";
+import { inUtc, isBot } from "../conventions.ts";
 import { memoize } from "../memo.ts";
 import { MAX_RECENT_PULLS, recentOwnThreads, withThumbsDown } from "../recent.ts";
 import { User, type MergeRequestReader } from "./merge-request.ts";
@@ -71,11 +72,13 @@ export class Discussions {
 
   async #read(number: number, maxPages: number): Promise<History> {
     const own = await this.#readOwnName();
-    const toComment = ({ id, author, body }: Note): Comment => ({
+    const toComment = ({ id, author, body, created_at }: Note): Comment => ({
       id: String(id),
       url: `${this.#mergeRequest.projectUrl}/-/merge_requests/${number}#note_${id}`,
       author: author ? this.#nameOf(author) : "",
       body: body ?? "",
+      createdAt: inUtc(created_at),
+      byBot: isBot(author?.username ?? ""),
       ours: author?.username === own,
       // The API does not say who edited a note.
       tampered: false,

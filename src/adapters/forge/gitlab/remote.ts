@@ -6,7 +6,7 @@ import { readTip } from "../branch.ts";
 import { unlessNotFound } from "../failure.ts";
 import { objectIdsIn, regularFilesIn, TreeEntry } from "../github/replies.ts";
 import { fromPatch, withoutHunks, type FileHeader } from "../patches.ts";
-import { headMoved, MAX_FILE_BYTES, type Outline, type Remote } from "../remote.ts";
+import { headMoved, MAX_COMMITS, MAX_FILE_BYTES, type Outline, type Remote } from "../remote.ts";
 import { MergeRequestReply, type MergeRequestReader } from "./merge-request.ts";
 
 /** GitLab's default limit on the files of one diff. */
@@ -26,7 +26,11 @@ const DiffReply = z.object({
   collapsed: z.boolean().nullish(),
   too_large: z.boolean().nullish(),
 });
-const CommitReply = z.object({ message: z.string().nullish(), parent_ids: z.array(z.string()).nullish() });
+const CommitReply = z.object({
+  id: z.string().nullish(),
+  message: z.string().nullish(),
+  parent_ids: z.array(z.string()).nullish(),
+});
 const CompareReply = z.object({
   commits: z.array(CommitReply).nullish(),
   diffs: z.array(DiffReply),
@@ -76,14 +80,18 @@ export function createGitLabRemote(api: Api, mergeRequest: MergeRequestReader): 
 async function readOutline(api: Api, mergeRequest: MergeRequestReader, pullRequest: PullRequest): Promise<Outline> {
   const { head, defaultBranch } = pullRequest;
   const refs = await mergeRequest.refsAt(head);
-  const commits = (await api.find(`${mergeRequest.path}/commits?per_page=100`, z.array(CommitReply))) ?? [];
+  const commits =
+    (await api
+      .list(`${mergeRequest.path}/commits`, CommitReply, ({ length }) => length > MAX_COMMITS)
+      .catch(unlessNotFound)) ?? [];
   return {
     mergeBase: refs.base_sha,
     mergeBaseIsGuess: false,
     baseTip: refs.start_sha,
     trusted: (await readTip(api, `/repository/branches/${encodeURIComponent(defaultBranch)}`)) ?? defaultBranch,
     testMerges: [],
-    commitMessages: commits.flatMap(({ message }) => message?.trim() ?? []).reverse(),
+    commits: commits.map(({ id, message }) => ({ id: id ?? "", message: message ?? "" })).reverse(),
+    commitsAreCut: commits.length > MAX_COMMITS,
     async readFiles() {
       const diffs = await api.list(`${mergeRequest.path}/diffs?per_page=30`, DiffReply);
       // The list takes no commit, so a push between two pages would go unseen.
