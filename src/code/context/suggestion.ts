@@ -2,7 +2,7 @@ import type { FileDiff } from "../../core/change.ts";
 import type { Place } from "../../core/finding.ts";
 import { linesOf } from "../diff/hunk.ts";
 import { splitLines } from "../../core/text.ts";
-import { containsRedaction } from "../secrets/mask.ts";
+import { holdsMask } from "../secrets/mask.ts";
 import { countSyntaxErrors } from "../syntax/errors.ts";
 import { openIfReadable, type Codebase } from "./codebase.ts";
 import { isProse } from "./paths.ts";
@@ -25,7 +25,7 @@ export async function trySuggestion(
 ): Promise<string | null> {
   if (finding.side === "LEFT") return null;
   const site = await siteOf(codebase, finding);
-  if (!site || [suggestion, finding.snippet, ...site.replaced].some((text) => containsRedaction(text))) return null;
+  if (!site || [suggestion, finding.snippet, ...site.replaced].some((text) => holdsMask(text))) return null;
 
   const lines = keepIndentation(splitLines(unfence(suggestion, site)), site.replaced);
   if (!lines || sameLines(lines, site.replaced) || repeatsNeighbours(lines, site)) return null;

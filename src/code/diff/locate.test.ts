@@ -86,17 +86,44 @@ test.each([
 });
 
 test.each([
-  [" \n", {}, "blank"],
-  ["...", {}, "not in the file"],
-  ["invented();", { startLine: 6 }, "not in the file"],
-  ["count = 1", {}, "not in the file"],
-  ["retry();", { startLine: 14 }, "2 places"],
-  ["retry();", {}, "2 places"],
-])("does not place %j %j", async (quote, rest, words) => {
-  expect(await locateQuote(claim(quote, rest), where)).toEqual({
-    found: false,
-    detail: expect.stringContaining(words),
-  });
+  [" \n", {}, "absent", "blank"],
+  ["...", {}, "absent", "not in the file"],
+  ["invented();", { startLine: 6 }, "absent", "not in the file"],
+  ["db.query('SELECT ' + item.price);", { startLine: 6 }, "absent", "not in the file"],
+  ["count = 1", {}, "near", "not in the file"],
+  ["sum += item.price * item.counts;", {}, "near", "much like it"],
+  ["for (let item of items) {\n  sum += item.price * item.count;", {}, "near", "much like it"],
+  ["retry();", { startLine: 14 }, "ambiguous", "2 places"],
+  ["retry();", {}, "ambiguous", "2 places"],
+])("does not place %j %j", async (quote, rest, cause, words) => {
+  const detail = expect.stringContaining(words);
+  expect(await locateQuote(claim(quote, rest), where)).toEqual({ found: false, cause, detail });
+});
+
+const inFile = (...lines) => ({ file: undefined, read: async () => lines.join("\n") });
+
+test.each([
+  ["lost backslashes", "ok = /^\\d{4}$/.test(s);", "ok = /^d{4}$/.test(s);"],
+  ["doubled backslashes", "ok = /^\\d{4}$/.test(s);", "ok = /^\\\\d{4}$/.test(s);"],
+  ["a path without its backslashes", 'open("C:\\new\\temp")', 'open("C:newtemp")'],
+  ["escapes that JSON read", 'split(/\\bx\\s/, "a\\n\\tb")', 'split(/\bxs/, "a\n\tb")'],
+  ["an escaped line break", "if (a) {\n  b();", "if (a) {\\n  b();"],
+  ["entities", "if (a && b < 'c') {", "if (a &amp;&amp; b &lt; &#39;c&#x27;) {"],
+  ["decoded entities", "<b>Q&amp;A</b>", "<b>Q&A</b>"],
+  ["other quote marks", "say('hi', 'you')", 'say("hi", “you”)'],
+  ["escaped quote marks", 'say("hi")', 'say(\\"hi\\")'],
+  ["unicode escapes", 'say("café <b>")', 'say("caf\\u00e9 \\u003cb\\u003e")'],
+  ["a gutter as well", "a && b;", "L2: a &amp;&amp; b;"],
+])("places a quote with %s, but not for a suggestion", async (_, code, quote) => {
+  const located = await locateQuote(claim(quote), inFile("start();", code, "end();"));
+  expect(located).toMatchObject({ found: true, startLine: 2, snippet: code, exact: false });
+});
+
+test("lines that differ only in escaping are told apart by the quote or the line number, never by a guess", async () => {
+  const twins = inFile("say('a');", "", 'say("a");');
+  expect(await locateQuote(claim('say("a");'), twins)).toMatchObject({ startLine: 3, exact: true });
+  expect(await locateQuote(claim("say(“a”);", { startLine: 1 }), twins)).toMatchObject({ startLine: 1 });
+  expect(await locateQuote(claim("say(“a”);"), twins)).toMatchObject({ cause: "ambiguous" });
 });
 
 test("evidence is never clamped, and any of its twins will do", async () => {

@@ -1,7 +1,10 @@
 import type { FileDiff, LineRange, Side } from "../../core/change.ts";
+import { splitLines } from "../../core/text.ts";
 import { anchorIn } from "./anchor.ts";
+import { type Unescape, UNESCAPES } from "./escaping.ts";
+import { linesOf } from "./hunk.ts";
 import { mapRange } from "./map-range.ts";
-import { type Occurrence, type Search, searchAcrossSides, searchHunks, searchText } from "./occurrences.ts";
+import { type Occurrence, type Search, searchFile } from "./occurrences.ts";
 import { type Reading, readingsOf } from "./quote.ts";
 import { otherSide } from "./sides.ts";
 
@@ -32,6 +35,8 @@ export interface Located {
 
 export interface Unlocated {
   found: false;
+  /** `near`: code much like the quote is there, so the claim is probably real. `absent`: it looks invented. */
+  cause: "absent" | "ambiguous" | "near";
   detail: string;
 }
 
@@ -44,16 +49,24 @@ interface Candidates {
 /** The nearer of two places is taken only if the other is more than this many times as far from the stated line. */
 const CLEARLY_FURTHER = 2;
 
+/** A quote is near if a few neighbouring lines hold this share of its runs of four characters. */
+const NEAR_SHARE = 0.65;
+const MAX_NEAR_LINES = 30;
+
 /** Places a finding. The quote decides; the stated lines only choose between equal places, and only if they are clear. */
 export async function locateQuote(claim: QuoteClaim, where: QuotedFile): Promise<Located | Unlocated> {
   const candidates = await findCandidates(claim, where);
-  if (!candidates) return nowhere(claim);
+  if (!candidates) {
+    if (!(await isNear(claim, where))) return nowhere(claim);
+    return { found: false, cause: "near", detail: "The quote is not in the file, though code much like it is." };
+  }
   const { places, stated } = candidates;
   const whole = places.filter(({ wholeLines }) => wholeLines);
   const place = clearlyNearest(places, stated) ?? clearlyNearest(whole, stated);
   if (!place) {
     return {
       found: false,
+      cause: "ambiguous",
       detail: `The quote stands in ${places.length} places, and the line number fits none clearly.`,
     };
   }
@@ -68,25 +81,60 @@ export async function locateEvidence(claim: QuoteClaim, where: QuotedFile): Prom
 }
 
 function nowhere({ quote }: QuoteClaim): Unlocated {
-  return { found: false, detail: quote.trim() === "" ? "The quote is blank." : "The quote is not in the file." };
+  return {
+    found: false,
+    cause: "absent",
+    detail: quote.trim() === "" ? "The quote is blank." : "The quote is not in the file.",
+  };
 }
 
-async function findCandidates(claim: QuoteClaim, { file, read }: QuotedFile): Promise<Candidates | undefined> {
-  const readings = readingsOf(claim.quote);
+/** The most literal match wins, unless the quote in another escaping stands on the very line stated. */
+async function findCandidates(claim: QuoteClaim, where: QuotedFile): Promise<Candidates | undefined> {
+  let best: Candidates | undefined;
+  for (const [index, unescape] of UNESCAPES.entries()) {
+    const found = await findUnescaped(claim, where, unescape);
+    if (!found) continue;
+    // A suggestion written beside a wrongly escaped quote is wrongly escaped too.
+    if (index > 0) for (const place of found.places) place.verbatim = false;
+    if (isOnStatedLine(found)) return found;
+    best ??= found;
+  }
+  return best;
+}
+
+async function findUnescaped(
+  claim: QuoteClaim,
+  { file, read }: QuotedFile,
+  unescape: Unescape,
+): Promise<Candidates | undefined> {
+  const readings = readingsOf(claim.quote, unescape);
   if (readings.length === 0) return undefined;
-  const hunks = { LEFT: searchHunks(file, "LEFT"), RIGHT: searchHunks(file, "RIGHT") };
-  const acrossSides = searchAcrossSides(file);
+  const { hunks, acrossSides, inText } = searchFile(file, unescape);
   const shown = firstFound(claim, readings, (side) => [hunks[side], hunks[otherSide(side)], acrossSides]);
   if (shown && isOnStatedLine(shown)) return shown;
 
-  const searchFile = async (side: Side): Promise<Candidates | undefined> => {
-    const search = searchText(await read(side), side);
+  const inWholeFile = async (side: Side): Promise<Candidates | undefined> => {
+    const search = inText((await read(side)) ?? "", side);
     return firstFound(claim, readings, () => [search]);
   };
-  const elsewhere = await searchFile(claim.side);
+  const elsewhere = await inWholeFile(claim.side);
   // The hunks are preferred, unless the quote and its line number agree on another place.
   if (elsewhere && isOnStatedLine(elsewhere)) return elsewhere;
-  return shown ?? elsewhere ?? (file && (await searchFile(otherSide(claim.side))));
+  return shown ?? elsewhere ?? (file && (await inWholeFile(otherSide(claim.side))));
+}
+
+async function isNear({ quote, side }: QuoteClaim, { file, read }: QuotedFile): Promise<boolean> {
+  const runsOf = (line: string): string[] => {
+    const code = line.replace(/[\s\\"'`]/g, "").toLowerCase();
+    return Array.from({ length: Math.max(0, code.length - 3) }, (_, start) => code.slice(start, start + 4));
+  };
+  const quoted = splitLines(quote).slice(0, MAX_NEAR_LINES);
+  const wanted = new Set(quoted.flatMap((line) => runsOf(line.replace(/^[\s\d+|:-]+/, ""))));
+  const shown = file?.hunks.flatMap((hunk) => [...linesOf(hunk)].map(({ text }) => text)) ?? [];
+  const lines = [...shown, ...splitLines((await read(side)) ?? "")];
+  const shared = lines.map((line) => runsOf(line).filter((run) => wanted.has(run)));
+  const sharedFrom = (start: number): number => new Set(shared.slice(start, start + quoted.length + 1).flat()).size;
+  return shared.some((runs, start) => runs.length > 0 && sharedFrom(start) >= NEAR_SHARE * wanted.size);
 }
 
 /** The places of the most literal reading that stands anywhere, from the first search that finds it. */

@@ -1,4 +1,5 @@
 import type { Side } from "../../core/change.ts";
+import type { Unescape } from "./escaping.ts";
 
 /** One way to understand a quote. */
 export interface Reading {
@@ -20,7 +21,7 @@ interface QuotedLine {
 const WORD = String.raw`[\p{L}\p{N}_$]`;
 const WORD_CHARACTER = new RegExp(WORD, "u");
 const SPACE_BESIDE_PUNCTUATION = new RegExp(`(?<!${WORD}) | (?!${WORD})`, "gu");
-const GUTTER = /^\s*([+-]?) ?(\d{1,12})(?: *[|│] ?|:? |:?\t|$)(.*)$/s;
+const GUTTER = /^\s*([+-]?) ?[L>]? *(\d{1,12})(?: *[|│→] ?|:? |:?\t|$)(.*)$/s;
 const FENCED = /^(`{3,})[\w+#-]*\r?\n(.*)\n\1$|^`([^`]+)`$/s;
 /** Alone on its line, perhaps as a comment that says what was left out. */
 const ELLIPSIS_LINE = /^(?:\/\/|#|\/\*|--|\[|\()? ?(?:\.{3}|…)(?: [\w ]*(?:\.{3}|…)?)? ?(?:\*\/|\]|\))?$/;
@@ -36,11 +37,13 @@ export function normalise(code: string): string {
 }
 
 /** The most literal reading comes first, since real code may well open with `-`, a number or `...`. */
-export function readingsOf(quote: string): Reading[] {
+export function readingsOf(quote: string, unescape: Unescape): Reading[] {
   const fenced = FENCED.exec(quote.trim());
   const texts = fenced ? [quote, fenced[2] ?? fenced[3] ?? ""] : [quote];
   const forms = texts.flatMap((text) => {
-    const lines = text.split(/\r?\n/).filter((line) => line.trim() !== "");
+    const lines = unescape(text)
+      .split(/\r?\n/)
+      .filter((line) => line.trim() !== "");
     return [lines.map((code) => ({ marker: "", code })), lines.map(withoutGutter), lines.map(withoutMarker)];
   });
   const readings = [...forms.map(literalReading), ...forms.flatMap(elidedReadings)];

@@ -2,7 +2,7 @@
 export const MASK = "[REDACTED]";
 
 /** A suggestion that holds a mask would, if accepted, overwrite the real value with it. */
-export function containsRedaction(text: string): boolean {
+export function holdsMask(text: string): boolean {
   return text.includes(MASK);
 }
 

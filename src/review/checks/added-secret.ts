@@ -23,9 +23,9 @@ interface AddedSecret {
 export const addedSecret: Check = {
   category: "security",
   rule: "added-secret",
-  async run({ files, wholeDiff }) {
+  async run({ files, secretsOnly = [], wholeDiff }) {
     const flaws: Flaw[] = [];
-    for (const file of files) {
+    for (const file of [...files, ...secretsOnly]) {
       if (file.additions === 0 || isTestOrExample(file.path)) continue;
       const isPublic = (kind: string): boolean => kind === "Google API key" && PUBLIC_KEYS.test(file.path);
       const secrets = (await secretsAddedTo(file))

@@ -6,9 +6,12 @@ import type { Source } from "../../ports/source.ts";
 export interface CheckJob {
   /** The files to check, not redacted. Secret files are among them. */
   files: FileDiff[];
+  /** Generated and vendored files: only the check for secrets reads them. */
+  secretsOnly?: FileDiff[];
   /** Findings are anchored on this. It holds more than `files` when only the newest commits are reviewed. */
   wholeDiff: FileDiff[];
   source: Source;
+  signal?: AbortSignal;
 }
 
 /** Always on the new file. Its texts may still hold secrets: they are masked in one place, for all checks. */
