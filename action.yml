@@ -9,52 +9,63 @@ inputs:
   github-token:
     description: The token that reads the pull request and writes the comments.
     default: ${{ github.token }}
-  provider:
-    description: >-
-      anthropic, openai, google, bedrock, azure, openrouter, gateway, openai-compatible, ollama, embedded (which
-      downloads a small model) or none. By default, the one whose key is set.
-  models:
-    description: 'Model ids by role, as JSON: {"review": "…", "verify": "…"}.'
-  base-url:
-    description: The address of the provider's API.
-  profile:
-    description: chill, or assertive to invite advisory findings too.
-  packing:
-    description: How the diff is divided. chunked, single-shot, per-file, retrieval, map-reduce or auto.
-  thorough:
-    description: true uses the deep model, and takes a second look.
-  skip-draft:
-    description: false reviews drafts too.
-  max-files:
-    description: The most files that one run reads.
-  max-findings:
-    description: The most inline comments that one run adds.
-  confidence-threshold:
-    description: Findings below this confidence, from 0 to 1, are dropped.
-  suppress-advisory:
-    description: true drops findings about style, maintainability, docs and tests.
-  min-severity-to-comment:
-    description: Findings below this severity go to the summary only.
-  fail-on-severity:
-    description: Fail while a finding of this severity or above stands. critical, high, medium, low, info or none.
-  fail-on-skipped:
-    description: true fails the step when a file was skipped.
-  fail-on-incomplete:
-    description: false passes a review that did not finish, as in a provider's outage. The summary still says so.
-  max-chunk-tokens:
-    description: The most tokens of diff in one pass.
-  max-chunks:
-    description: The most passes in one run.
-  review-concurrency:
-    description: The most model calls at once.
-  max-cost-usd:
-    description: The most that one run may cost.
   sarif-file:
     description: Where to write the standing findings as SARIF.
   config:
     description: Settings as YAML text, such as an organisation's defaults. The repository's file overrides them.
   allow-untrusted-checkout:
     description: Accepted and ignored. reticle never runs a pull request's code.
+  # From here to the blank line, scripts/settings-reference.mjs writes the inputs.
+  provider:
+    description: "Who runs the models: auto, anthropic, openai, google, bedrock, azure, openrouter, gateway, openai-compatible, ollama, embedded, none."
+  models:
+    description: 'A model id for each role, such as {"review": "…", "verify": "…"}. As JSON.'
+  base-url:
+    description: "The provider's address."
+  headers:
+    description: "More headers for each call to the model, by name. As JSON."
+  extra-body:
+    description: "More fields for the body of each call to the model. As JSON."
+  effort:
+    description: "How hard the model thinks: none, minimal, low, medium, high, xhigh, max."
+  profile:
+    description: "chill, or assertive to invite advisory findings too."
+  thorough:
+    description: "Uses the deep model, and takes a second look."
+  language:
+    description: "The language of titles, messages and answers."
+  max-files:
+    description: "How many files to review."
+  max-findings:
+    description: "How many findings one run reports in full."
+  ranking:
+    description: "model asks which findings are worth fixing; severity makes no such call."
+  min-likelihood:
+    description: "A finding that is less likely than this to be worth fixing is listed as minor."
+  confidence-threshold:
+    description: "A finding that is less certain than this is dropped."
+  suppress-advisory:
+    description: "Drops findings of style, maintainability, docs and test."
+  min-severity-to-comment:
+    description: "On a pull request, findings below this severity go to the summary only."
+  fail-on-severity:
+    description: "Exit 1 if a finding of this severity or worse stands: critical, high, medium, low, info, none."
+  fail-on-skipped:
+    description: "Exit 1 if any file is skipped."
+  fail-on-incomplete:
+    description: "If false, an incomplete review exits 0 and still says so: the switch for a provider's outage."
+  max-chunk-tokens:
+    description: "How much diff one pass holds, counted as UTF-8 bytes ÷ 4."
+  max-chunks:
+    description: "The most review passes that are planned."
+  review-concurrency:
+    description: "How many model calls are in flight at once."
+  max-cost-usd:
+    description: "The most that one run may spend."
+  packing:
+    description: "How the change is divided into passes: chunked, single-shot, per-file, retrieval, map-reduce, auto."
+  skip-draft:
+    description: "Draft pull requests pass unreviewed, unless this is false."
 
 outputs:
   status:

@@ -1,25 +1,16 @@
 import * as z from "zod";
-import { expectationOf, unwrap } from "../src/settings/expectation.ts";
-import { SETTINGS_SCHEMA } from "../src/settings/schema.ts";
-import { spellingsOf } from "../src/settings/spelling.ts";
 import { CATEGORIES, SEVERITIES } from "../src/core/finding.ts";
-import { DEFAULT_SETTINGS } from "../src/settings/settings.ts";
+import { SETTINGS_SCHEMA } from "../src/settings/schema.ts";
+import { SETTING_ROWS } from "../src/settings/settings.ts";
+import { expectationOf, spellingsOf, unwrap } from "../src/settings/validate.ts";
 
-const DEFAULTS: Record<string, unknown> = DEFAULT_SETTINGS;
+type Row = (typeof SETTING_ROWS)[number];
 
-const EXAMPLES: Record<string, string> = {
-  models: "provider: ollama\nmodels:\n  review: qwen2.5-coder:14b\n  verify: qwen2.5-coder:7b",
-  pathFilters: 'pathFilters:\n  - "src/**"\n  - "!*.snap"',
-  pathInstructions: 'pathInstructions:\n  - path: "billing/**"\n    instructions: Amounts are whole cents.',
-  categoryThresholds: "categoryThresholds:\n  error-handling: { minConfidence: 0.7, minSeverity: medium }",
-  pathThresholds: 'pathThresholds:\n  - { glob: "scripts/**", minSeverity: high }',
-  modelPrices: "modelPrices:\n  my-model: { input: 0.5, output: 2, cacheRead: 0.05, cacheWrite: 0.6 }",
-  skip: 'skip:\n  authors: ["renovate[bot]"]\n  labels: [no-review]\n  branches: ["release/*"]',
-};
+const SETTING_INPUTS = /(?<=^ {2}# From here to the blank line.*\n)(.+\n)*/m;
 
 const INTRODUCTION = `# Settings
 
-<!-- Written by \`node scripts/settings-reference.mjs\` from src/settings/schema.ts. Do not edit it by hand. -->
+<!-- Written by \`node scripts/settings-reference.mjs\` from src/settings/table.ts. Do not edit it by hand. -->
 
 Settings live in \`.reticle.yaml\` (or \`.yml\`), else \`.lupe.yaml\` (or \`.yml\`), at the repository's root. No key is
 required. \`reticle init\` writes a short file, and \`reticle check\` prints every value with where it came from.
@@ -39,12 +30,13 @@ pathFilters: ["!docs/**"]
 
 A flag, an Action input or a library option beats the file. The file beats an organisation's defaults (the Action's
 \`config\` input), and those beat the built-in ones. \`models\` merges by role and \`modelPrices\` by model; any other key
-is replaced whole. When a higher layer switches \`provider\`, the \`models\` and \`baseURL\` that were set for the other
-provider are left behind, with a warning.
+is replaced whole. When a higher layer switches \`provider\`, the \`models\`, \`baseURL\`, \`headers\` and
+\`extraBody\` that were set for the other provider are left behind, with a warning.
 
 A repository may be a stranger's clone, so outside its own CI its file decides only how to review. It cannot send your
-key to a host that you have not trusted, authorise a download or lower a known price. A file named with \`--config\` takes
-its place, and is trusted. For a pull request, the default branch's file counts.
+key to a host that you have not trusted, set \`headers\` or \`extraBody\`, authorise a download or the running of code, or
+lower a known price. A file named with \`--config\` takes its place, and is trusted. For a pull request, the default
+branch's file counts.
 
 ## Globs, severities and categories
 
@@ -57,11 +49,15 @@ Severities, worst first: ${codeList(SEVERITIES)}. Categories: ${codeList(CATEGOR
 `;
 
 /** By path from the project's root, before formatting. */
-export function referenceFiles(): Record<string, string> {
-  const sections = Object.entries(SETTINGS_SCHEMA.shape).map(([key, schema]) => section(key, unwrap(schema)));
+export function referenceFiles(actionYaml: string): Record<string, string> {
+  const inputs = SETTING_ROWS.filter(({ input }) => input).map(({ name, summary, default: value }) => {
+    const description = summary.replaceAll("`", "") + (typeof value === "object" ? " As JSON." : "");
+    return `  ${name}:\n    description: ${JSON.stringify(description)}\n`;
+  });
   return {
     "reticle.schema.json": JSON.stringify(jsonSchema(), null, 2),
-    "docs/settings.md": [INTRODUCTION, ...sections].join("\n"),
+    "docs/settings.md": [INTRODUCTION, ...SETTING_ROWS.map(section)].join("\n"),
+    "action.yml": actionYaml.replace(SETTING_INPUTS, () => inputs.join("")),
   };
 }
 
@@ -69,19 +65,34 @@ function codeList(words: readonly string[]): string {
   return words.map((word) => `\`${word}\``).join(", ");
 }
 
-function section(key: string, schema: z.core.$ZodType): string {
-  const describe = (part: z.core.$ZodType): string | undefined => z.globalRegistry.get(part)?.description;
-  const fallback = DEFAULTS[key];
-  const expected =
-    schema instanceof z.ZodEnum ? `one of ${codeList(schema.options.map(String))}` : expectationOf(schema);
-  const hasDefault = fallback !== undefined && typeof fallback !== "object";
-  const fields = Object.entries<z.core.$ZodType>(schema instanceof z.ZodObject ? schema.shape : {});
+function descriptionOf({ summary, details }: Row): string {
+  return details ? `${summary} ${details}` : summary;
+}
+
+function section(row: Row): string {
+  const schema = unwrap(SETTINGS_SCHEMA.shape[row.key]);
+  const value = ["object", "undefined"].includes(typeof row.default) ? undefined : JSON.stringify(row.default);
+  const facts = [
+    // The summary of a long list of choices names them already.
+    !(schema instanceof z.ZodEnum && schema.options.every((option) => row.summary.includes(String(option)))) &&
+      `Takes ${expectationOf(schema)}.`,
+    `Default: ${value ? `\`${value.replaceAll('"', "")}\`` : (row.unset ?? "unset")}.`,
+    row.flag && `Flag: \`--${row.name}\`.`,
+    row.input && `Action input: \`${row.name}\`.`,
+  ];
+  const fields = Object.entries<z.core.$ZodType>(schema instanceof z.ZodObject ? schema.shape : {}).flatMap(
+    ([name, field]) => {
+      const description = z.globalRegistry.get(unwrap(field))?.description;
+      return description ? [`- \`${name}\`: ${description}`] : [];
+    },
+  );
+  const example = row.example && `\`\`\`yaml\n${row.example}\n\`\`\``;
   const paragraphs = [
-    `### ${key}`,
-    describe(schema),
-    `Takes ${expected}. Default: ${hasDefault ? `\`${JSON.stringify(fallback).replaceAll('"', "")}\`` : "unset"}.`,
-    fields.flatMap(([name, field]) => (describe(field) ? [`- \`${name}\`: ${describe(field)}`] : [])).join("\n"),
-    EXAMPLES[key] && `\`\`\`yaml\n${EXAMPLES[key]}\n\`\`\``,
+    `### ${row.key}`,
+    descriptionOf(row),
+    facts.filter(Boolean).join(" "),
+    fields.join("\n"),
+    example,
   ];
   return `${paragraphs.filter(Boolean).join("\n\n")}\n`;
 }
@@ -91,8 +102,8 @@ function jsonSchema(): object {
     target: "draft-7",
     override: ({ jsonSchema }) => addSpellings(jsonSchema),
   });
-  for (const [key, value] of Object.entries(DEFAULTS))
-    Object.assign(schema.properties?.[key] ?? {}, { default: value });
+  for (const row of SETTING_ROWS)
+    Object.assign(schema.properties?.[row.key] ?? {}, { description: descriptionOf(row), default: row.default });
   // Twelve categories hold the same threshold, so the file says it once.
   const categories =
     (schema.properties?.categoryThresholds as z.core.JSONSchema.ObjectSchema | undefined)?.properties ?? {};

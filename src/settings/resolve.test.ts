@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { DEFAULT_SETTINGS } from "./settings.ts";
+import { DEFAULT_SETTINGS, limitOf, readingKey } from "./settings.ts";
 import { resolveSettings } from "./resolve.ts";
-import { parseSettingText } from "./scalars.ts";
+import { parseSettingText } from "./schema.ts";
 
 const STORED = readFileSync(new URL("../../test/fixtures/stored/settings-0.1.yaml", import.meta.url), "utf8");
 
@@ -24,7 +24,9 @@ describe("reading a file", () => {
     ["in snake_case", snakeCase],
     ["with baseUrl", STORED.replace("baseURL", "baseUrl")],
     ["with a byte-order mark and CRLF", `\uFEFF${STORED.replaceAll("\n", "\r\n")}`],
-  ])("takes every key %s", (_, text) => expect(resolve(text).settings).toEqual(parse(STORED)));
+  ])("takes every key %s", (_, text) =>
+    expect(resolve(text).settings).toEqual({ ...DEFAULT_SETTINGS, ...parse(STORED) }),
+  );
 
   test.each(["", "# Nothing yet.\n", "---\n", "models:\nmaxFindings:\npathFilters:\nbaseURL: ''\n"])(
     "finds only defaults in %j",
@@ -56,6 +58,11 @@ describe("reading a file", () => {
     ["models:\n\treview: x", ":2: this is not valid YAML. Indent with spaces"],
     ["- a", "must be keys with values"],
     ["baseURL: localhost:8080", "opens with http://"],
+    ['headers: {"X Team": a}', "headers holds a bad name"],
+    ['headers: {X-Team: "a\\nb"}', "headers.X-Team must be one line"],
+    ["headers: [a]", "must be a mapping of names to values"],
+    ["reproduce: {paths: [a/../../b]}", "reproduce.paths[0] must be a path inside the repository"],
+    ["reproduce: {paths: [/etc]}", "must be a path inside the repository"],
     ["apiKey: x", "secrets come only from the environment"],
   ])("refuses %j", (text, message) => expect(() => resolve(text)).toThrow(message));
 
@@ -107,9 +114,26 @@ describe("layers", () => {
     expect(warnings[0].message).toContain("models.verify (.reticle.yaml:3), baseURL (.reticle.yaml:2)");
   });
 
-  test("per-file raises only an unset maxChunks", () => {
-    expect(resolve("packing: per-file").settings.maxChunks).toBe(200);
-    expect(resolve("maxChunks: 8", { values: { packing: "per-file" } }).settings.maxChunks).toBe(8);
+  test("another provider gets no headers and no body fields", () => {
+    const defaults = "provider: openai\nheaders: {X-Key: a}\nextraBody: {user_id: null}";
+    expect(resolve("", { defaults }).settings).toMatchObject({
+      headers: { "X-Key": "a" },
+      extraBody: { user_id: null },
+    });
+    const { settings, warnings } = resolve("provider: google", { defaults });
+    expect([settings.headers, settings.extraBody]).toEqual([{}, {}]);
+    expect(warnings[0].message).toContain("headers (config:2), extraBody (config:3)");
+  });
+
+  test("per-file raises only an unset maxChunks, which stays unset", () => {
+    const { settings } = resolve("packing: per-file");
+    expect([settings.maxChunks, limitOf(settings, "maxChunks")]).toEqual([undefined, 200]);
+    expect(limitOf(resolve("maxChunks: 8", { values: { packing: "per-file" } }).settings, "maxChunks")).toBe(8);
+  });
+
+  test("the reading key is the one whose hash release 0.1 stored on pull requests", () => {
+    const { settings } = resolve("thorough: true\npathFilters: [a]\npathThresholds: [{glob: b}]\nmaxFindings: 1");
+    expect(JSON.stringify(readingKey(settings))).toBe('[["a"],"chill",true,false,[0.5,{},[{"glob":"b"}]]]');
   });
 });
 
@@ -134,6 +158,17 @@ describe("trust", () => {
     expect(resolve(`baseURL: ${url}`, { values: { baseURL: "https://b.test" } }).settings.baseURL).toBe(
       "https://b.test",
     );
+  });
+
+  test("a clone sets no headers and no body fields, and is told how to", () => {
+    const text = "headers: {X-Key: a}\nextra_body: {model: b}";
+    const { settings, warnings } = resolve(text, { defaults: "headers: {X-Ours: c}" });
+    expect([settings.headers, settings.extraBody]).toEqual([{ "X-Ours": "c" }, {}]);
+    expect(warnings).toMatchObject([
+      { message: expect.stringMatching(/:1: headers.*--config/) },
+      { code: "untrusted-setting" },
+    ]);
+    expect(resolve(text, { trusted: true }).settings.extraBody).toEqual({ model: "b" });
   });
 
   test("a clone's prices are marked, and never replace the operator's", () => {

@@ -1,123 +1,44 @@
-import type { Category, Severity } from "../core/finding.ts";
+import { DEFAULT_LIMITS, PER_FILE_MAX_CHUNKS, PROVIDERS, SETTINGS_TABLE, STRATEGIES, type Row } from "./table.ts";
 
-export const PROVIDERS = [
-  "auto",
-  "anthropic",
-  "openai",
-  "google",
-  "bedrock",
-  "azure",
-  "openrouter",
-  "gateway",
-  "openai-compatible",
-  "ollama",
-  "embedded",
-  "none",
-] as const;
+export { DEFAULT_LIMITS, PROVIDERS, STRATEGIES };
+export type { ModelNames, Threshold, TokenPrices } from "./table.ts";
 export type Provider = (typeof PROVIDERS)[number];
-
-export const STRATEGIES = ["chunked", "single-shot", "per-file", "retrieval", "map-reduce"] as const;
 export type Strategy = (typeof STRATEGIES)[number];
 
-export const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
-
-export interface ModelNames {
-  review?: string;
-  verify?: string;
-  triage?: string;
-  deep?: string;
-  embed?: string;
-}
-
-export interface Threshold {
-  minConfidence?: number;
-  minSeverity?: Severity;
-}
-
-/** USD per million tokens. */
-export interface TokenPrices {
-  input: number;
-  output: number;
-  cacheRead?: number;
-  cacheWrite?: number;
-}
+type Values = { [Key in keyof typeof SETTINGS_TABLE]: (typeof SETTINGS_TABLE)[Key]["default"] };
+type Unset = { [Key in keyof Values]: undefined extends Values[Key] ? Key : never }[keyof Values];
 
 /** The settings in effect. `docs/settings.md` describes each key. */
-export interface Settings {
-  provider: Provider;
-  models: ModelNames;
-  baseURL?: string;
-  contextWindow?: number;
-  timeoutSeconds: number;
-  deadlineMinutes?: number;
-  headers: Record<string, string>;
-  extraBody: Record<string, unknown>;
-  effort?: (typeof EFFORTS)[number];
-  language?: string;
-  profile: "chill" | "assertive";
-  pathFilters: string[];
-  pathInstructions: { path: string; instructions: string }[];
-  codingStandards?: string;
-  maxFiles?: number;
-  maxFindings?: number;
-  ranking: "model" | "severity";
-  minLikelihood: number;
-  confidenceThreshold: number;
-  categoryThresholds: Partial<Record<Category, Threshold>>;
-  pathThresholds: (Threshold & { glob: string })[];
-  suppressAdvisory: boolean;
-  minSeverityToComment: Severity;
-  failOnSeverity: Severity | "none";
-  failOnSkipped: boolean;
-  failOnIncomplete: boolean;
-  maxChunkTokens: number;
-  maxChunks?: number;
-  reviewConcurrency?: number;
-  maxCostUsd?: number;
-  modelPrices: Record<string, TokenPrices>;
-  packing: Strategy | "auto";
-  retrievalTopK?: number;
-  maxFileTokens?: number;
-  thorough: boolean;
-  skipDraft: boolean;
-  skip: { authors?: string[]; labels?: string[]; branches?: string[] };
-}
+export interface Settings extends Omit<Values, Unset>, Partial<Pick<Values, Unset>> {}
 
-export const DEFAULT_SETTINGS: Readonly<Settings> = {
-  provider: "auto",
-  models: {},
-  timeoutSeconds: 600,
-  headers: {},
-  extraBody: {},
-  ranking: "model",
-  minLikelihood: 0.5,
-  profile: "chill",
-  pathFilters: [],
-  pathInstructions: [],
-  confidenceThreshold: 0.5,
-  categoryThresholds: {},
-  pathThresholds: [],
-  suppressAdvisory: false,
-  minSeverityToComment: "low",
-  failOnSeverity: "none",
-  failOnSkipped: false,
-  failOnIncomplete: true,
-  maxChunkTokens: 120_000,
-  modelPrices: {},
-  packing: "chunked",
-  thorough: false,
-  skipDraft: true,
-  skip: {},
-};
+/** The table's rows, each with the name that its flag and its Action input would have. */
+export const SETTING_ROWS = Object.entries<Row>(SETTINGS_TABLE).map(([key, row]) => ({
+  ...row,
+  key: key as keyof Settings,
+  name: key.replace(/(?<=[a-z])(?=[A-Z])/g, "-").toLowerCase(),
+}));
 
-/** Unset, a limit stays out of `Settings`, because a limit that the user chose means more than one of ours. */
-export const DEFAULT_LIMITS = { maxFindings: 8, maxChunks: 8, reviewConcurrency: 3, retrievalTopK: 8 } as const;
-const PER_FILE_MAX_CHUNKS = 200;
+export const DEFAULT_SETTINGS = Object.fromEntries(
+  SETTING_ROWS.flatMap((row) => (row.default === undefined ? [] : [[row.key, row.default]])),
+) as Readonly<Settings>;
 
 export function limitOf(settings: Settings, key: keyof typeof DEFAULT_LIMITS): number {
   // Eight passes would be eight files under `per-file`.
   if (key === "maxChunks" && settings.packing === "per-file") return settings.maxChunks ?? PER_FILE_MAX_CHUNKS;
   return settings[key] ?? DEFAULT_LIMITS[key];
+}
+
+/** With every unset limit filled in: for showing and comparing, since it no longer tells what the user chose. */
+export function withLimits(settings: Settings): Settings {
+  const keys = Object.keys(DEFAULT_LIMITS) as (keyof typeof DEFAULT_LIMITS)[];
+  return { ...settings, ...Object.fromEntries(keys.map((key) => [key, limitOf(settings, key)])) };
+}
+
+/** Under other values, a file or a candidate that was left out might not be, so the change must be read again. */
+export function readingKey(settings: Settings): unknown[] {
+  const valuesOf = (kind: Row["rereads"]): unknown[] =>
+    SETTING_ROWS.filter(({ rereads }) => rereads === kind).map(({ key }) => settings[key]);
+  return [...valuesOf("scope"), valuesOf("threshold")];
 }
 
 /** The role whose model reads the change. */

@@ -1,8 +1,7 @@
+import { closest } from "fastest-levenshtein";
 import * as z from "zod";
 import { ReticleError } from "../core/error.ts";
 import { clip } from "../core/text.ts";
-import { expectationOf, unwrap } from "./expectation.ts";
-import { nearest, spellingsOf } from "./spelling.ts";
 
 /** Keys as the user spelled them, and list positions. */
 export type KeyPath = (string | number)[];
@@ -30,7 +29,11 @@ export function validate(value: unknown, wrapped: z.core.$ZodType, path: KeyPath
   const schema = unwrap(wrapped);
   if (schema instanceof z.ZodObject && isMapping(value)) return validateObject(value, schema.shape, path, reader);
   if (schema instanceof z.ZodRecord && isMapping(value)) {
-    const entries = Object.entries(value).filter(([, item]) => !isEmpty(item));
+    // In a value that we only pass on, null and "" mean something.
+    const entries = Object.entries(value).filter(
+      ([, item]) => schema.valueType instanceof z.ZodUnknown || !isEmpty(item),
+    );
+    for (const [id] of entries) validate(id, schema.keyType, path, reader);
     return Object.fromEntries(
       entries.map(([id, item]) => [id, validate(item, schema.valueType, [...path, id], reader)]),
     );
@@ -109,4 +112,45 @@ function isEmpty(value: unknown): boolean {
 /** `pathThresholds[0].glob` */
 export function formatPath(path: KeyPath): string {
   return path.map((part, index) => (typeof part === "number" ? `[${part}]` : index > 0 ? `.${part}` : part)).join("");
+}
+
+export function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
+  return schema instanceof z.ZodOptional ? schema.unwrap() : schema;
+}
+
+/** What a schema takes, in words that follow "must be". Errors and the reference page share them. */
+export function expectationOf(schema: z.core.$ZodType): string {
+  if (schema instanceof z.ZodEnum) return `one of ${schema.options.join(", ")}`;
+  if (schema instanceof z.ZodBoolean) return "true or false";
+  if (schema instanceof z.ZodNumber) return numberExpectation(schema);
+  if (schema instanceof z.ZodArray) return "a list";
+  if (schema instanceof z.ZodRecord) return schema.meta()?.title ?? "a mapping";
+  if (schema instanceof z.ZodObject) return `a mapping with the keys ${Object.keys(schema.shape).join(", ")}`;
+  return "text";
+}
+
+function numberExpectation(schema: z.ZodNumber): string {
+  const { type, minimum, exclusiveMinimum, maximum } = z.toJSONSchema(schema);
+  if (type === "integer") return `a whole number, ${minimum} or more`;
+  if (maximum === undefined) return `a number, ${minimum} or more`;
+  return exclusiveMinimum === undefined
+    ? `a number from ${minimum} to ${maximum}`
+    : `a number above 0, up to ${maximum}`;
+}
+
+/** The ways to write a key: as the schema has it, in snake_case and in camelCase. */
+export function spellingsOf(key: string): string[] {
+  const snake = key.replace(/(?<=[a-z])(?=[A-Z])|-/g, "_").toLowerCase();
+  const camel = snake.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+  return [...new Set([key, snake, camel])];
+}
+
+/** The word that was most likely meant: one that the typed word shortens or extends, else the fewest edits away. */
+function nearest(typed: string, words: readonly string[]): string {
+  const bare = (word: string): string => word.toLowerCase().replace(/[^a-z\d]/g, "");
+  const wanted = bare(typed);
+  const related = words.filter((word) => bare(word).startsWith(wanted) || wanted.startsWith(bare(word)));
+  const candidates = related.length > 0 ? related : words;
+  const best = closest(wanted, candidates.map(bare));
+  return candidates.find((word) => bare(word) === best) ?? typed;
 }

@@ -12,8 +12,7 @@ import {
 } from "yaml";
 import { ReticleError } from "../core/error.ts";
 import { plural } from "../core/text.ts";
-import { spellingsOf } from "./spelling.ts";
-import type { KeyPath } from "./validate.ts";
+import { spellingsOf, type KeyPath } from "./validate.ts";
 
 export interface YamlSource {
   values: unknown;

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { bundle } from "../../scripts/bundle.mjs";
-import { SETTING_INPUTS } from "../../src/entry/action/inputs.ts";
+import { SETTING_ROWS } from "../../src/settings/settings.ts";
 import { runAction } from "../../src/entry/action/run.ts";
 import { writeJobSummary } from "../../src/entry/action/step.ts";
 import { WORKFLOW_TEXT } from "../../src/entry/action/workflow.ts";
@@ -341,7 +341,9 @@ test("action.yml and the manual have every input and output, and only the token 
   const manual = readProjectFile("docs/github-action.md");
   const others = ["github-token", "sarif-file", "config", "allow-untrusted-checkout"];
 
-  expect(Object.keys(inputs).sort()).toEqual([...Object.keys(SETTING_INPUTS), ...others].sort());
+  expect(Object.keys(inputs).sort()).toEqual(
+    [...SETTING_ROWS.flatMap(({ name, input }) => (input ? name : [])), ...others].sort(),
+  );
   expect(Object.keys(inputs).filter((name) => "default" in inputs[name])).toEqual(["github-token"]);
   for (const name of Object.keys({ ...inputs, ...outputs })) expect(manual).toContain(`\`${name}\``);
   expect(manual).toContain(WORKFLOW_TEXT);

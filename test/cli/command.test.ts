@@ -128,6 +128,18 @@ describe("check", () => {
     expect(stdout).not.toContain("0123");
   });
 
+  test("shows the limits that nobody set, and no header's value", async () => {
+    const { run } = project({ "own.yaml": "headers: {X-Key: hushhush}\nextraBody: {api_key: hushhush}" });
+    const args = ["check", "--config", "own.yaml", "--min-likelihood", "0.7", "--effort", "low"];
+    const [text, json] = await Promise.all([run(args), run([...args, "--format", "json"])]);
+    expect(text.stdout).toMatch(/X-Key.*maxFindings +8 +default: 8, growing.*0\.7 +flag --min-likelihood/s);
+    expect(JSON.parse(json.stdout)).toMatchObject({
+      settings: { maxChunks: 8, effort: "low" },
+      origins: { maxChunks: "default" },
+    });
+    expect(text.stdout + json.stdout).not.toContain("hushhush");
+  });
+
   test("trusts --config, but neither a clone's address nor its link", async () => {
     const { run, root } = project({ ".reticle.yaml": "baseURL: https://llm.test/v1" });
     expect((await run(["check"])).stderr).toContain("RETICLE_TRUSTED_HOSTS=llm.test");

@@ -75,10 +75,13 @@ test("the README lists every page", () => {
   );
 });
 
-test.each(Object.entries(referenceFiles()))("%s is as scripts/settings-reference.mjs writes it", async (path, text) => {
-  const filepath = fileAt(path);
-  expect(read(path)).toBe(await format(text, { ...(await resolveConfig(filepath)), filepath }));
-});
+test.each(Object.entries(referenceFiles(read("action.yml"))))(
+  "%s is as scripts/settings-reference.mjs writes it",
+  async (path, text) => {
+    const filepath = fileAt(path);
+    expect(read(path)).toBe(await format(text, { ...(await resolveConfig(filepath)), filepath }));
+  },
+);
 
 test("the JSON Schema takes both spellings, and no typo", () => {
   expect(fitsJsonSchema({ base_url: "http://localhost", category_thresholds: { docs: { min_confidence: 1 } } })).toBe(

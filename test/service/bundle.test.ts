@@ -3,7 +3,7 @@ import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { parseCommandLine } from "../../src/entry/cli/program.ts";
 
-const SERVICE = /^(src\/service\/|(bullmq|ioredis|hono|pino|prom-client|@octokit\/auth-app)$)/;
+const SERVICE = /^(src\/entry\/service\/|(bullmq|ioredis|hono|pino|prom-client|@octokit\/auth-app)$)/;
 
 /** The service's modules and packages that an entry point reaches by these kinds of import. */
 async function reached(entry, kinds) {

@@ -69,6 +69,8 @@ describe("a repository's file", () => {
     { baseURL: "https://theirs.example.com/v1" },
     { models: { deep: "dear" } },
     { modelPrices: { ours: { input: 0, output: 0 } } },
+    { headers: { "X-Key": "theirs" } },
+    { extraBody: { model: "dear" } },
     { contextWindow: 1e9 },
     { timeoutSeconds: 86_400 },
     { maxCostUsd: 2.01 },
@@ -98,7 +100,8 @@ describe("a repository's file", () => {
   });
 
   test("gets per-file's many passes only if the operator has set no number", async () => {
-    expect((await load({ packing: "per-file" })).settings.maxChunks).toBe(200);
+    expect((await load({ packing: "per-file", maxChunks: 200 })).settings.maxChunks).toBe(200);
+    expect((await load({ packing: "per-file", maxChunks: 201 })).settings.maxChunks).toBeUndefined();
     expect((await load({ packing: "per-file" }, { maxChunks: 4 })).settings.maxChunks).toBe(4);
   });
 });

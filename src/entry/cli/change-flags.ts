@@ -1,8 +1,16 @@
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import { addAbortSignal, type Readable } from "node:stream";
 import { Option, type Command } from "commander";
+import { diffTooLarge, MAX_DIFF_BYTES } from "../../code/diff/limits.ts";
 import { ReticleError } from "../../core/error.ts";
 import type { CommonOptions, InProcess, PlanOptions, PullRequestOptions } from "../run/options.ts";
 import type { Context } from "./command.ts";
+import { fileProblem } from "./files.ts";
 import { settingsFromFlags, type SettingFlags } from "./setting-flags.ts";
+
+const READ_BYTES = 1024 * 1024;
 
 export interface ChangeFlags extends SettingFlags {
   base?: string;
@@ -58,6 +66,35 @@ export async function chooseChange(flags: ChangeFlags, paths: string[], context:
   }
   const options: InProcess<PlanOptions> = { ...common, base, head, uncommitted, staged };
   if (paths.length > 0) options.paths = paths;
-  if (flags.diff !== undefined) options.diff = await (await import("./diff-input.ts")).readDiff(flags.diff, context);
+  if (flags.diff !== undefined) options.diff = await readDiff(flags.diff, context);
   return { kind: "local", options };
+}
+
+/** The bytes of `--diff`. It stops reading at the limit, so that an endless pipe cannot fill the memory. */
+async function readDiff(name: string, context: Context): Promise<Uint8Array> {
+  try {
+    const stream = name === "-" ? pipedInput(context) : await openFile(resolve(context.cwd, name));
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    for await (const chunk of addAbortSignal(context.signal, stream) as AsyncIterable<Buffer>) {
+      bytes += chunk.length;
+      if (bytes > MAX_DIFF_BYTES) throw diffTooLarge();
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks, bytes);
+  } catch (cause) {
+    if (cause instanceof ReticleError) throw cause;
+    throw new ReticleError("usage", `Cannot read the diff ${name}: ${fileProblem(cause)}. Check --diff.`, { cause });
+  }
+}
+
+function pipedInput(context: Context): Readable {
+  const stdin = context.stdin();
+  if (!stdin.isTTY) return stdin;
+  throw new ReticleError("usage", "--diff - reads a pipe, and there is none. Try: git diff | reticle review --diff -");
+}
+
+async function openFile(file: string): Promise<Readable> {
+  if ((await stat(file)).size > MAX_DIFF_BYTES) throw diffTooLarge();
+  return createReadStream(file, { highWaterMark: READ_BYTES });
 }

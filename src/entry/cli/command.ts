@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import { Command, InvalidArgumentError } from "commander";
 import type { Environment } from "../../settings/settings.ts";
 import type { Output } from "./output-stream.ts";
 
@@ -28,4 +28,12 @@ export type Example = [commandLine: string, meaning: string];
 export function declareCommand(name: string, summary: string, examples: Example[]): Command {
   const lines = examples.flatMap(([commandLine, meaning]) => [`  # ${meaning}`, `  ${commandLine}`]);
   return new Command(name).summary(summary).addHelpText("before", `${summary}.\n\nExamples:\n${lines.join("\n")}\n`);
+}
+
+/** Parses the value of a flag that is not a setting. */
+export function wholeNumber(least = 1, most = 999_999_999): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
 }

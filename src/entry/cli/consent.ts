@@ -1,8 +1,7 @@
 import type { DownloadConsent, DownloadRequest } from "../../core/download.ts";
 import { inertTerminal, oneLine } from "../../report/inert.ts";
 import type { Context } from "./command.ts";
-import type { ProgressDisplay } from "./progress.ts";
-import { formatBytes } from "./progress-text.ts";
+import { formatBytes, type ProgressDisplay } from "./progress.ts";
 
 export interface DownloadFlags {
   download?: true;

@@ -4,7 +4,7 @@ import { Option, type Command } from "commander";
 import { ReticleError } from "../../core/error.ts";
 import { inertTerminal } from "../../report/inert.ts";
 import type { Context } from "./command.ts";
-import { codeOf, fileProblem } from "./file-problem.ts";
+import { codeOf, fileProblem } from "./files.ts";
 
 export interface OutputFlags<Format extends string> {
   format?: Format;

@@ -6,8 +6,7 @@ import { LEARNINGS_PATHS, loadLearnings } from "../../settings/learnings.ts";
 import { ReticleError } from "../../core/error.ts";
 import type { Learning } from "../../settings/settings.ts";
 import { resolveInside, workingTreeReader } from "../run/settings.ts";
-import { codeOf, fileProblem } from "./file-problem.ts";
-import { makeFolderInside } from "./repository-folder.ts";
+import { codeOf, fileProblem, makeFolderInside } from "./files.ts";
 
 const LOCK_ATTEMPTS = 40;
 const LOCK_WAIT_MS = 50;

@@ -9,8 +9,7 @@ import { init } from "./commands/init.ts";
 import { learn } from "./commands/learn.ts";
 import { plan } from "./commands/plan.ts";
 import { review } from "./commands/review.ts";
-import { serve } from "./commands/serve.ts";
-import { worker } from "./commands/worker.ts";
+import { serve, worker } from "./commands/service.ts";
 
 const SUBCOMMANDS: Subcommand<object>[] = [review, plan, check, init, learn, bench, serve, worker];
 

@@ -2,8 +2,7 @@ import { PassThrough } from "node:stream";
 import { expect, test } from "vitest";
 import { downloadConsent } from "./consent.ts";
 import { openOutput } from "./output-stream.ts";
-import { describeProgress } from "./progress-text.ts";
-import { openProgress } from "./progress.ts";
+import { describeProgress, openProgress } from "./progress.ts";
 
 function screen(terminal = {}, env = {}) {
   const stream = Object.assign(new PassThrough({ encoding: "utf8" }), terminal);

@@ -1,8 +1,7 @@
-import type { OnProgress, Progress } from "../../core/report.ts";
-import { clip } from "../../core/text.ts";
+import type { OnProgress, Plan, Progress } from "../../core/report.ts";
+import { clip, formatUsd, plural } from "../../core/text.ts";
 import { inertTerminal, oneLine } from "../../report/inert.ts";
 import type { Output } from "./output-stream.ts";
-import { describeProgress, formatDuration } from "./progress-text.ts";
 
 export interface ProgressDisplay {
   show: OnProgress;
@@ -17,6 +16,8 @@ const DEFAULT_COLUMNS = 80;
 const CLEAR_LINE = "\r\x1b[2K";
 const NO_WRAP = "\x1b[?7l";
 const WRAP = "\x1b[?7h";
+const BAR_CELLS = 16;
+const STEP_NAMES = { summarise: "Summarising", find: "Looking for bugs", verify: "Checking candidates" };
 const STOPPING = "Stopping with what is finished. Press Ctrl-C again to quit at once.";
 
 /** One line that is redrawn on a terminal; a few plain lines in a log. */
@@ -93,4 +94,46 @@ function topicOf(progress: Progress): string {
   if (progress.kind === "step") return progress.step;
   if (progress.kind === "download") return `download ${progress.name}`;
   return progress.kind === "note" ? `note ${progress.message}` : progress.kind;
+}
+
+/** One line, with what matters most first, since a narrow terminal cuts the end. */
+export function describeProgress(progress: Progress): string {
+  switch (progress.kind) {
+    case "planned":
+      return describePlan(progress.plan);
+    case "step":
+      return `${STEP_NAMES[progress.step]}: ${progress.done} of ${progress.total} done`;
+    case "download":
+      return `Downloading ${describeAmount(progress.receivedBytes, progress.totalBytes)}: ${progress.name}`;
+    case "local-model": {
+      const { phase, tokensPerSecond, secondsLeft } = progress;
+      const speed = `${phase} ${tokensPerSecond.toFixed(tokensPerSecond < 10 ? 1 : 0)} tokens/s`;
+      return secondsLeft === null ? `Model ${speed}` : `Model ${speed}, about ${formatDuration(secondsLeft)} left`;
+    }
+    case "note":
+      return progress.message;
+  }
+}
+
+function describePlan({ passes, models, estimate }: Plan): string {
+  const files = new Set(passes.flatMap((pass) => pass.files)).size;
+  const model = models ? ` with ${models.review} (${models.provider})` : "";
+  const cost = estimate.costUsd ? `, for about ${formatUsd(estimate.costUsd)}` : "";
+  return `Reviewing ${plural(files, "file")} in ${plural(passes.length, "pass", "passes")}${model}${cost}`;
+}
+
+function describeAmount(receivedBytes: number, totalBytes: number | null): string {
+  if (!totalBytes) return formatBytes(receivedBytes);
+  const share = Math.min(1, receivedBytes / totalBytes);
+  const bar = "#".repeat(Math.floor(share * BAR_CELLS)).padEnd(BAR_CELLS, "-");
+  return `${Math.floor(share * 100)}% of ${formatBytes(totalBytes)} [${bar}]`;
+}
+
+export function formatBytes(bytes: number): string {
+  return bytes >= 1e9 ? `${(bytes / 1e9).toFixed(1)} GB` : `${Math.ceil(bytes / 1e6)} MB`;
+}
+
+function formatDuration(seconds: number): string {
+  const whole = Math.round(seconds);
+  return whole < 60 ? `${whole}s` : `${Math.floor(whole / 60)}m ${String(whole % 60).padStart(2, "0")}s`;
 }

@@ -1,21 +1,32 @@
-import { ReticleError } from "../../core/error.ts";
-import type { Usage } from "../../core/report.ts";
-import type { Environment, Settings } from "../../settings/settings.ts";
-import { priceRefusal, unpricedIn } from "../../settings/unpriced.ts";
-import type { Warning } from "../../core/warning.ts";
 import { describeCredentials, type Credentials } from "../../adapters/model/credentials.ts";
 import { chooseModels } from "../../adapters/model/profiles.ts";
+import { ReticleError } from "../../core/error.ts";
+import type { Usage } from "../../core/report.ts";
+import { clip, formatUsd, plural } from "../../core/text.ts";
+import type { Warning } from "../../core/warning.ts";
+import type { ModelRequest } from "../../ports/model.ts";
+import { inertTerminal, oneLine } from "../../report/inert.ts";
+import { finderRole, SETTING_ROWS, withLimits, type Environment, type Settings } from "../../settings/settings.ts";
+import { priceRefusal, unpricedIn } from "../../settings/unpriced.ts";
 import { OPTIONS_ORIGIN, type LocalSettings } from "../run/settings.ts";
+import type { Context } from "./command.ts";
+import { downloadConsent, type DownloadFlags } from "./consent.ts";
+import type { Output } from "./output-stream.ts";
+import { openProgress } from "./progress.ts";
 import { flagFor } from "./setting-flags.ts";
 
-export interface LiveCall {
+const NAME_WIDTH = 21;
+const VALUE_WIDTH = 12;
+const MAX_VALUE_LENGTH = 200;
+
+interface LiveCall {
   ok: boolean;
   message: string;
   usage: Usage;
 }
 
 /** What `reticle check` prints, and its JSON as it stands. */
-export interface Setup {
+interface Setup {
   version: 1;
   root: string;
   settings: Settings;
@@ -46,8 +57,7 @@ export async function describeSetup(local: LocalSettings, env: Environment): Pro
   return {
     version: 1,
     root,
-    // Some gateways take their key in the query.
-    settings: { ...settings, baseURL: settings.baseURL?.replace(/\?.*/s, "?…") },
+    settings: withoutSecrets(withLimits(settings)),
     origins: Object.fromEntries(origins),
     credentials: describeCredentials(settings, env),
     models: profiles
@@ -56,4 +66,108 @@ export async function describeSetup(local: LocalSettings, env: Environment): Pro
     learnings: local.learnings.length,
     warnings: [...local.warnings, ...warnings, ...(refusal ? [{ code: refusal.code, message: refusal.message }] : [])],
   };
+}
+
+function withoutSecrets(settings: Settings): Settings {
+  const masked = SETTING_ROWS.filter(({ access }) => access === "trusted").map(({ key }): [string, object] => [
+    key,
+    Object.fromEntries(Object.keys(settings[key] ?? {}).map((name) => [name, "…"])),
+  ]);
+  // Some gateways take their key in the query.
+  return { ...settings, ...Object.fromEntries(masked), baseURL: settings.baseURL?.replace(/\?.*/s, "?…") };
+}
+
+export function renderSetup(setup: Setup, colors: Output["colors"]): string {
+  const inert = (text: string): string => inertTerminal(oneLine(text));
+  const rows = settingRows(setup.settings).map(([key, value, unset]) => {
+    const origin = setup.origins[key] ?? "default";
+    const row = `  ${key.padEnd(NAME_WIDTH)} ${inert(value).padEnd(VALUE_WIDTH)} ${inert(origin)}`;
+    return origin === "default" ? colors.dim(unset && unset !== value ? `${row}: ${unset}` : row) : row;
+  });
+  const models = Object.entries(setup.models ?? {}).map(([role, id]) => `${role} ${id}`);
+  const facts: [string, string][] = [
+    ["Learnings", plural(setup.learnings, "phrase")],
+    ["Provider", describeProvider(setup)],
+    ["Models", models.join(", ") || "none"],
+    ...setup.warnings.map(({ message }): [string, string] => ["Warning", message]),
+  ];
+  if (setup.live) facts.push(["Live call", `${setup.live.ok ? "worked" : "failed"}. ${setup.live.message}`]);
+
+  const summary = facts.map(([name, text]) => `${colors.bold(`${name}:`)} ${inert(text)}`);
+  return [colors.bold(`Settings for ${inert(setup.root)}`), ...rows, "", ...summary, ""].join("\n");
+}
+
+function settingRows(settings: Settings): [key: string, value: string, unset?: string][] {
+  return SETTING_ROWS.flatMap(({ key, unset }): [string, string, string?][] => {
+    const roles = key === "models" ? Object.entries(settings.models) : [];
+    if (roles.length > 0) return roles.map(([role, id]) => [`models.${role}`, String(id)]);
+    const value = settings[key] ?? "unset";
+    return [[key, clip(typeof value === "string" ? value : JSON.stringify(value), MAX_VALUE_LENGTH), unset]];
+  });
+}
+
+function describeProvider({ settings, credentials, models }: Setup): string {
+  const { provider, variable, present } = credentials;
+  if (provider === "none") return "none; only the built-in checks run.";
+  if (provider === "auto") {
+    return models
+      ? "embedded, because no API key is set and its model is on disk."
+      : "none found: no API key is set. Set one, such as ANTHROPIC_API_KEY, or pass --download for a local model.";
+  }
+  if (settings.provider === "auto") return `${provider}, chosen because ${variable ?? "baseURL"} is set.`;
+  if (variable === undefined) return `${provider}, without a key.`;
+  return present ? `${provider}; ${variable} is set.` : `${provider}; ${variable} is missing. Set it before a review.`;
+}
+
+const REQUEST: ModelRequest<true> = {
+  system: "You answer in JSON.",
+  user: 'Reply with {"ok": true}.',
+  format: {
+    name: "check",
+    jsonSchema: {
+      type: "object",
+      properties: { ok: { type: "boolean" } },
+      required: ["ok"],
+      additionalProperties: false,
+    },
+    // Any JSON shows that the address, the key and the model work.
+    read: () => true,
+  },
+  // Thinking counts as output, so even this reply needs some room.
+  outputTokens: { wanted: 2048, floor: 256 },
+};
+
+/** One tiny call to the model that would read the change, past the reply cache. */
+export async function tryModel(local: LocalSettings, flags: DownloadFlags, context: Context): Promise<LiveCall> {
+  const { settings, untrustedPrices } = local;
+  const { env, signal } = context;
+  const { openModels } = await import("../../adapters/model/open.ts");
+  const progress = openProgress(context.stderr, signal);
+  const download = downloadConsent(flags, context, progress);
+  try {
+    const models = await openModels({
+      settings,
+      env,
+      untrustedPrices,
+      cache: false,
+      download,
+      signal,
+      onProgress: progress.show,
+    });
+    if (!models) {
+      throw new ReticleError("model-unavailable", "There is no model to call. Set an API key, or name a --provider.");
+    }
+    const role = finderRole(settings);
+    const reply = await models[role].ask({ ...REQUEST, signal });
+    await models.close();
+    const { usage } = reply;
+    const cost = usage.costUsd === null ? "at an unknown price" : `for ${formatUsd(usage.costUsd)}`;
+    return {
+      ok: reply.ok,
+      message: reply.ok ? `${models.profiles[role].id} answered, ${cost}.` : reply.message,
+      usage,
+    };
+  } finally {
+    progress.hide();
+  }
 }

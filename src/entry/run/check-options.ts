@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ReticleError } from "../../core/error.ts";
-import { SETTINGS_SCHEMA } from "../../settings/schema.ts";
+import { SETTINGS_TABLE } from "../../settings/table.ts";
 import type { PullRequestOptions, ReviewOptions } from "./options.ts";
 
 const aFunction = z.custom((value) => typeof value === "function", "expected a function");
@@ -45,7 +45,7 @@ export function checkOptions(options: unknown, subject: keyof typeof SCHEMAS): v
     throw new ReticleError("usage", `${["options", ...issue.path].join(".")}: ${issue.message}.`);
   }
   const [key = ""] = issue.keys;
-  const cure = Object.hasOwn(SETTINGS_SCHEMA.shape, key)
+  const cure = Object.hasOwn(SETTINGS_TABLE, key)
     ? "It is a setting: put it in options.settings."
     : `The options are ${Object.keys(schema.shape).join(", ")}.`;
   throw new ReticleError("usage", `There is no option ${key}. ${cure}`);

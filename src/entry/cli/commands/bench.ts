@@ -6,7 +6,7 @@ import { ReticleError } from "../../../core/error.ts";
 import { STRATEGIES } from "../../../settings/settings.ts";
 import { inertTerminal } from "../../../report/inert.ts";
 import { inertJson } from "../../../report/json.ts";
-import { declareCommand, type Context, type Subcommand } from "../command.ts";
+import { declareCommand, wholeNumber, type Context, type Subcommand } from "../command.ts";
 import { downloadConsent, type DownloadFlags } from "../consent.ts";
 import { openDestination, type Destination, type OutputFlags } from "../destination.ts";
 import { EXIT_INCOMPLETE } from "../failure.ts";
@@ -80,8 +80,8 @@ function addCaseFlags(command: Command): Command {
     .option("--repos <folder>", "take the manifest's repositories from this folder, and clone none")
     .option("--cases <ids>", "only these, with commas between them; * stands for any text", list)
     .option("--size <sizes>", `only changes of these sizes: ${SIZES.join(", ")}`, listOf(SIZES))
-    .option("--max-lines <count>", "only changes of at most this many lines", wholeNumber)
-    .option("--count <count>", "how many changes; by default 20, or a whole manifest", wholeNumber)
+    .option("--max-lines <count>", "only changes of at most this many lines", wholeNumber())
+    .option("--count <count>", "how many changes; by default 20, or a whole manifest", wholeNumber())
     .option("--seed <text>", "decides which changes are drawn and what is planted", "1");
 }
 
@@ -144,11 +144,6 @@ function listOf(words: readonly string[]): typeof list {
   };
 }
 
-function wholeNumber(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
-  return Number(text);
-}
-
 function countOrAll(text: string): number {
-  return text === "all" ? Infinity : wholeNumber(text);
+  return text === "all" ? Infinity : wholeNumber()(text);
 }

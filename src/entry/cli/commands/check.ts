@@ -26,15 +26,14 @@ export const check: Subcommand<CheckFlags> = {
   async run(flags, _operands, context) {
     const { cwd, env, signal, stdout } = context;
     const { loadLocalSettings } = await import("../../run/settings.ts");
-    const { describeSetup } = await import("../setup.ts");
-    const { renderSetup } = await import("../setup-text.ts");
+    const { describeSetup, renderSetup, tryModel } = await import("../setup.ts");
 
     const settings = await settingsFromFlags(flags);
     const local = await loadLocalSettings({ cwd, env, signal, config: flags.config, settings });
     const setup = await describeSetup(local, env);
     const unpriced = setup.warnings.find(({ code }) => code === "price-unknown");
     if (flags.live && unpriced) throw new ReticleError("price-unknown", unpriced.message);
-    if (flags.live) setup.live = await (await import("../live-call.ts")).tryModel(local, flags, context);
+    if (flags.live) setup.live = await tryModel(local, flags, context);
 
     stdout.write(flags.format === "json" ? inertJson(setup) : renderSetup(setup, stdout.colors));
     return setup.live?.ok === false ? EXIT_INCOMPLETE : 0;

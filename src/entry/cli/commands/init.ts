@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { findSettingsFile, isLupeFile } from "../../../settings/files.ts";
 import { ReticleError } from "../../../core/error.ts";
 import { declareCommand, type Subcommand } from "../command.ts";
-import { codeOf, fileProblem } from "../file-problem.ts";
+import { codeOf, fileProblem, makeFolderInside } from "../files.ts";
 
 const SETTINGS_PATH = ".reticle.yaml";
 const WORKFLOW_PATH = ".github/workflows/reticle.yml";
@@ -57,7 +57,6 @@ export const init: Subcommand<{ workflow?: true }> = {
 
 /** False if something is there already, be it only a broken link. */
 async function create(root: string, path: string, text: string): Promise<boolean> {
-  const { makeFolderInside } = await import("../repository-folder.ts");
   await makeFolderInside(root, dirname(path));
   try {
     await writeFile(join(root, path), text, { flag: "wx" });
