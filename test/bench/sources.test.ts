@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { runBench } from "../../src/entry/bench/bench.ts";
 import { withSource } from "../../src/entry/bench/case.ts";
 import { plantIn } from "../../src/entry/bench/plant/plant.ts";
-import { checkManifest } from "../../src/entry/bench/sources/manifest-format.ts";
+import { checkManifest } from "../../src/entry/bench/sources/manifest.ts";
 import shipped from "../../src/entry/bench/sources/regressions.json" with { type: "json" };
 import { openSeeded } from "../../src/entry/bench/sources/seeded.ts";
 import { diffCommits, openCommits } from "../../src/adapters/git/commits.ts";

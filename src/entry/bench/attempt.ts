@@ -8,7 +8,7 @@ import { reviewChange } from "../../review/review.ts";
 import type { Arm } from "./arms.ts";
 import { planBaseline, reviewBaseline } from "./baseline.ts";
 import type { Purse } from "./purse.ts";
-import { readingOf } from "./reading.ts";
+import { readingOf } from "./outcome.ts";
 import { notReviewed, type Attempt, type Expense } from "./results.ts";
 
 export interface Outing {

@@ -9,14 +9,13 @@ import { NO_USAGE } from "../../core/usage.ts";
 import { offline } from "../../adapters/git/run.ts";
 import { loadLocalSettings, type LocalSettings } from "../run/settings.ts";
 import { chooseArms, type Arm } from "./arms.ts";
-import type { BenchCase, CaseSource } from "./case.ts";
+import { selectCases, type BenchCase, type CaseSource } from "./case.ts";
 import { conclude, type BenchReport, type Findings } from "./conclude.ts";
 import { describeEstimate } from "./estimate.ts";
 import type { BenchOptions } from "./options.ts";
 import { openPurse, type Purse } from "./purse.ts";
 import { wasReviewed, type CaseResult } from "./results.ts";
 import { planCase, runCase, type Bench } from "./run-case.ts";
-import { selectCases } from "./select.ts";
 
 /** A repository has no end of commits; a manifest does. */
 const DEFAULT_COUNT = 20;

@@ -3,6 +3,10 @@ import type { Source } from "../../ports/source.ts";
 import { diffCommits, openCommits } from "../../adapters/git/commits.ts";
 import { readCommitMessages } from "../../adapters/git/log.ts";
 import type { Repository } from "../../adapters/git/run.ts";
+import { ReticleError } from "../../core/error.ts";
+import { matchesGlob } from "../../core/glob.ts";
+import type { OnProgress } from "../../core/report.ts";
+import { sizeOf, type Selection } from "./options.ts";
 
 /** Lines of a file after the change. */
 export interface Spot {
@@ -38,7 +42,7 @@ export interface Extent {
 }
 
 /** A case that may be chosen. Opening it can take a clone, so what is known beforehand is stated here. */
-export interface Offer extends Partial<Extent> {
+interface Offer extends Partial<Extent> {
   id: string;
   /** Undefined when the commit turns out to make no case. */
   open(): Promise<BenchCase | undefined>;
@@ -88,4 +92,50 @@ export async function withSource<Value>(benchCase: BenchCase, use: (source: Sour
 
 export function extentOf(files: FileDiff[]): Extent {
   return { files: files.length, changedLines: files.reduce((sum, file) => sum + file.additions + file.deletions, 0) };
+}
+
+export interface Selected {
+  cases: BenchCase[];
+  /** Chosen, but not to be had. */
+  unavailable: { id: string; reason: string }[];
+}
+
+/** Opens the offers that fit, in their order, until there are enough. */
+export async function selectCases(source: CaseSource, selection: Selection, onProgress: OnProgress): Promise<Selected> {
+  const { count = Infinity } = selection;
+  const selected: Selected = { cases: [], unavailable: [] };
+  let passedOver = false;
+  for (const offer of offersNamed(source.offers, selection.cases)) {
+    if (selected.cases.length + selected.unavailable.length >= count) break;
+    try {
+      const opened = fits(offer, selection) ? await offer.open() : "unfit";
+      if (opened === "unfit" || (opened && !fits(extentOf(opened.change.files), selection))) passedOver = true;
+      else if (opened) selected.cases.push(opened);
+    } catch (error) {
+      if (!(error instanceof ReticleError) || error.code === "interrupted") throw error;
+      selected.unavailable.push({ id: offer.id, reason: error.message });
+      onProgress({ kind: "note", message: `Leaving out ${offer.id}: ${error.message}` });
+    }
+  }
+  if (selected.cases.length > 0) return selected;
+
+  const [first] = selected.unavailable;
+  if (first) throw new ReticleError("git", `No case could be opened. ${first.id}: ${first.reason}`);
+  throw new ReticleError(
+    "usage",
+    passedOver ? "No case is of that size. Widen --size or --max-lines." : source.whenEmpty,
+  );
+}
+
+function offersNamed(offers: Offer[], patterns: string[] | undefined): Offer[] {
+  if (!patterns) return offers;
+  const unknown = patterns.find((pattern) => !offers.some(({ id }) => matchesGlob(id, pattern)));
+  if (unknown !== undefined) {
+    throw new ReticleError("usage", `No case is named ${unknown}. \`--dry-run --format json\` lists the ids.`);
+  }
+  return offers.filter(({ id }) => patterns.some((pattern) => matchesGlob(id, pattern)));
+}
+
+function fits({ files, changedLines = 0 }: Partial<Extent>, { sizes, maxLines = Infinity }: Selection): boolean {
+  return changedLines <= maxLines && (!sizes || files === undefined || sizes.includes(sizeOf(files)));
 }

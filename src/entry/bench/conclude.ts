@@ -7,7 +7,7 @@ import { decide, type Decision } from "./decide.ts";
 import type { BenchOptions } from "./options.ts";
 import type { CaseResult } from "./results.ts";
 import { scoreArm, type ArmLabel, type Score } from "./score.ts";
-import type { Selected } from "./select.ts";
+import type { Selected } from "./case.ts";
 
 /** The result of a run, and its JSON as it stands. */
 export interface BenchReport {

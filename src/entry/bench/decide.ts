@@ -2,7 +2,7 @@ import type { Settings } from "../../settings/settings.ts";
 import { plural } from "../../core/text.ts";
 import type { CaseResult } from "./results.ts";
 import { isCaughtEarly, scoreArm, trialsOf, type ArmLabel, type Score } from "./score.ts";
-import { SIZES, type Size } from "./sizes.ts";
+import { SIZES, type Size } from "./options.ts";
 import { signTest, type Count } from "./statistics.ts";
 
 /** With fewer changes that hold bugs, no result is a reason to change a setting. */
@@ -22,7 +22,7 @@ export interface Decision {
   reason: string;
 }
 
-export interface Contest {
+interface Contest {
   arms: ArmLabel[];
   /** The setting as it stands: another arm must earn its place. */
   packing: Settings["packing"];

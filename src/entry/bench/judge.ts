@@ -11,7 +11,7 @@ import { oneLine } from "../../report/inert.ts";
 import { redactingSource, redactText } from "../../code/secrets/redact.ts";
 import { isSecretFile } from "../../code/secrets/secret-files.ts";
 import type { Bug } from "./case.ts";
-import { shuffled } from "./chance.ts";
+import { shuffled } from "./statistics.ts";
 import type { Remark } from "./results.ts";
 
 const JUDGE_SYSTEM = `You score code reviewers. You get one known bug and some numbered review comments made near it. \
@@ -38,7 +38,7 @@ const Ruling = z.object({
 });
 type Ruling = z.infer<typeof Ruling>;
 
-export type Judgement = { reasoning: string; matches: Set<Remark> } | { failure: string };
+type Judgement = { reasoning: string; matches: Set<Remark> } | { failure: string };
 
 /**
  * One call for the remarks of all arms. The judge is not told who said what, or what became of it, and equal words get

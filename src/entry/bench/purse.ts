@@ -9,7 +9,7 @@ import type { CallEvent } from "../../adapters/model/stack.ts";
 import type { BenchOptions } from "./options.ts";
 import type { Expense } from "./results.ts";
 
-export interface Paid<Value> {
+interface Paid<Value> {
   value: Value;
   expense: Expense;
   /** Ctrl-C or the run's budget kept the work from its end. */

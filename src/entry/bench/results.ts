@@ -4,7 +4,7 @@ import type { ReviewedFile, ReviewStatus, Usage } from "../../core/report.ts";
 import type { Strategy } from "../../settings/settings.ts";
 import type { Warning } from "../../core/warning.ts";
 import type { Bug, Extent } from "./case.ts";
-import type { Size } from "./sizes.ts";
+import type { Size } from "./options.ts";
 
 /** What a reviewer said, with all of its fields that are known. */
 export type Remark = Omit<Dropped, "reason" | "detail" | "sameAs">;

@@ -5,13 +5,11 @@ import type { Source } from "../../ports/source.ts";
 import type { Arm } from "./arms.ts";
 import { planArm, runArm, type Outing } from "./attempt.ts";
 import { extentOf, withSource, type BenchCase, type Bug } from "./case.ts";
-import { fateOf } from "./fate.ts";
+import { fateOf, remarksNear, countLinesRead } from "./outcome.ts";
 import { judgeBug } from "./judge.ts";
-import { remarksNear } from "./nearby.ts";
 import type { Purse } from "./purse.ts";
-import { countLinesRead } from "./reading.ts";
 import type { CaseResult, JudgedBug, Remark, Trial } from "./results.ts";
-import { sizeOf } from "./sizes.ts";
+import { sizeOf } from "./options.ts";
 
 export interface Bench {
   arms: Arm[];

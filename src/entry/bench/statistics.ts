@@ -1,4 +1,4 @@
-import { createRandom } from "./chance.ts";
+import { shortHash } from "../../core/text.ts";
 
 export interface Count {
   hits: number;
@@ -70,4 +70,25 @@ function bootstrap(cases: Count[]): number[] {
     return hits / total;
   }).toSorted((a, b) => a - b);
   return [TAIL, 1 - TAIL].flatMap((share) => shares[Math.floor(share * RESAMPLINGS)] ?? []);
+}
+
+/** An order that depends on the seed and the keys alone, so that one more item moves no other. */
+export function shuffled<Item>(items: readonly Item[], seed: string, keyOf: (item: Item) => string): Item[] {
+  return items
+    .map((item) => ({ item, lot: draw(seed, keyOf(item)) }))
+    .toSorted((a, b) => a.lot - b.lot)
+    .map(({ item }) => item);
+}
+
+/** A number from 0 up to 1, the same for the same parts. */
+export function draw(...parts: (string | number)[]): number {
+  const digits = shortHash(...parts);
+  return parseInt(digits, 16) / 16 ** digits.length;
+}
+
+/** Park and Miller's generator, for when a hash for each number would be too slow. */
+function createRandom(): () => number {
+  const [multiplier, modulus] = [48_271, 2 ** 31 - 1];
+  let state = multiplier;
+  return () => (state = (state * multiplier) % modulus) / modulus;
 }

@@ -1,5 +1,30 @@
 import type { Node } from "../../../code/syntax/parse.ts";
 
+/** What the grammars call each construct. They overlap so much that one list for each serves all the languages. */
+export const NODE_TYPES = {
+  binary: ["binary_expression", "binary", "comparison_operator", "boolean_operator", "binary_operator"],
+  conditional: ["if_statement", "if_expression", "if", "unless", "if_modifier", "unless_modifier"],
+  await: ["await_expression", "await"],
+  /** Rust's `?`. */
+  propagation: ["try_expression"],
+  arguments: ["arguments", "argument_list"],
+  parameters: ["formal_parameters", "parameters", "parameter_list", "method_parameters"],
+  /** A class's bases are an argument list to Python's grammar. */
+  call: [
+    "call",
+    "call_expression",
+    "method_invocation",
+    "invocation_expression",
+    "function_call_expression",
+    "member_call_expression",
+    "scoped_call_expression",
+    "new_expression",
+    "object_creation_expression",
+  ],
+  /** Where a promise is as good as its value, so that a dropped `await` would be harmless. */
+  passesPromiseOn: ["return_statement", "arrow_function"],
+};
+
 export const DEFECT_KINDS = [
   "flipped-comparison",
   "off-by-one",
@@ -9,7 +34,7 @@ export const DEFECT_KINDS = [
   "swapped-arguments",
   "broken-caller",
 ] as const;
-export type DefectKind = (typeof DEFECT_KINDS)[number];
+type DefectKind = (typeof DEFECT_KINDS)[number];
 
 /** One edit that would make sound code wrong. It holds no node, so it outlives the tree. */
 export interface Defect {

@@ -1,11 +1,15 @@
 import type { LineRange } from "../../../core/change.ts";
 import { countSyntaxErrors } from "../../../code/syntax/errors.ts";
 import { withTree, type Node } from "../../../code/syntax/parse.ts";
-import { defectsInArguments, defectsInParameters } from "./calls.ts";
-import type { Defect } from "./defect.ts";
-import { defectsInAwait, defectsInBinary, defectsInPropagation } from "./expressions.ts";
+import {
+  defectsInArguments,
+  defectsInParameters,
+  defectsInAwait,
+  defectsInBinary,
+  defectsInPropagation,
+} from "./expressions.ts";
+import { NODE_TYPES, type Defect } from "./defect.ts";
 import { defectsInConditional } from "./guards.ts";
-import { NODE_TYPES } from "./node-types.ts";
 
 const FINDERS: [types: string[], find: (node: Node, text: string) => Defect[]][] = [
   [NODE_TYPES.binary, defectsInBinary],

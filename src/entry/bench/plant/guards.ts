@@ -1,7 +1,31 @@
 import { oneLine } from "../../../report/inert.ts";
 import type { Node } from "../../../code/syntax/parse.ts";
 import { isComment, mentions, type Defect } from "./defect.ts";
-import { subjectKnownAbsent, subjectKnownPresent } from "./null-tests.ts";
+
+const SUBJECT = String.raw`([$@]?\w+(?:(?:\.|->)\w+)*)`;
+const NULL = "(?:null|undefined|nil|None|NULL|nullptr)";
+
+const ABSENT = [
+  `${SUBJECT} *(?:===?|is) *${NULL}`,
+  `(?:!|not )${SUBJECT}`,
+  String.raw`${SUBJECT}\.(?:nil\?|is_none\(\)|is_null\(\))`,
+].map((test) => new RegExp(`^${test}$`));
+
+const PRESENT = [`${SUBJECT} *(?:!==?|is not) *${NULL}`, SUBJECT].map((test) => new RegExp(`^${test}$`));
+
+/** The value that is null when this condition holds, if that is all that it says. */
+function subjectKnownAbsent(condition: string): string | undefined {
+  return subjectOf(condition, ABSENT);
+}
+
+export function subjectKnownPresent(condition: string): string | undefined {
+  return subjectOf(condition, PRESENT);
+}
+
+function subjectOf(condition: string, tests: RegExp[]): string | undefined {
+  const bare = condition.replace(/^\((.*)\)$/s, "$1").trim();
+  return tests.map((test) => test.exec(bare)?.[1]).find((subject) => subject !== undefined);
+}
 
 const LEAVES = /\b(?:return|throw|raise|continue|break|next|goto)\b/;
 const FAILS = /\b(?:throw|raise|bail!)|\b(?:return|goto)\b.*(?:\berr|Err|ERR|\bfail)|\breturn (?:-1|rc|ret)\b/;

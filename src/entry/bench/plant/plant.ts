@@ -4,8 +4,8 @@ import type { Source } from "../../../ports/source.ts";
 import { languageOf } from "../../../code/syntax/languages.ts";
 import { withTree } from "../../../code/syntax/parse.ts";
 import type { Bug, Spot } from "../case.ts";
-import { shuffled } from "../chance.ts";
-import { usesOf } from "./calls.ts";
+import { shuffled } from "../statistics.ts";
+import { usesOf } from "./expressions.ts";
 import { DEFECT_KINDS, type Defect } from "./defect.ts";
 import { applyDefect, findDefects } from "./find-defects.ts";
 
@@ -13,7 +13,7 @@ const MAX_FILES = 12;
 const MAX_TRIES_A_KIND = 4;
 const MAX_MENTIONS = 60;
 
-export interface Planted {
+interface Planted {
   bug: Bug;
   /** The file at `bug.path`, as it was and as it is to be. */
   sound: string;

@@ -2,8 +2,7 @@ import { posix } from "node:path";
 import type { BenchReport } from "../conclude.ts";
 import type { Fate } from "../results.ts";
 import { renderChart } from "./chart.ts";
-import { html, type Markup } from "./markup.ts";
-import { STYLE } from "./style.ts";
+import { html, STYLE, type Markup } from "./markup.ts";
 import {
   decisionTable,
   describeSample,

@@ -3,7 +3,7 @@ import type { BenchReport } from "../conclude.ts";
 import type { Decision } from "../decide.ts";
 import { LOSSES } from "../results.ts";
 import type { Score } from "../score.ts";
-import { SIZE_RANGES } from "../sizes.ts";
+import { SIZE_RANGES } from "../options.ts";
 import type { Count, Rate } from "../statistics.ts";
 
 /** What the terminal and the page both show, as plain text. */

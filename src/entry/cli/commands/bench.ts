@@ -1,7 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { BenchReport } from "../../bench/conclude.ts";
-import { APPROACHES, SOURCES, type Approach, type BenchOptions } from "../../bench/options.ts";
-import { SIZES, type Size } from "../../bench/sizes.ts";
+import { APPROACHES, SOURCES, SIZES, type Approach, type BenchOptions, type Size } from "../../bench/options.ts";
 import { ReticleError } from "../../../core/error.ts";
 import { STRATEGIES } from "../../../settings/settings.ts";
 import { inertTerminal } from "../../../report/inert.ts";
