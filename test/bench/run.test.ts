@@ -8,7 +8,7 @@ import { renderBenchTerminal } from "../../src/entry/bench/report/terminal.ts";
 import { openOutput } from "../../src/entry/cli/output-stream.ts";
 import { parseCommandLine } from "../../src/entry/cli/program.ts";
 import { NO_FINDINGS, Raw } from "../support/model-server.ts";
-import { nameIn, REVIEWERS, setUpBench, strictJudge } from "./support.ts";
+import { JUDGE, nameIn, REVIEWERS, setUpBench } from "./support.ts";
 
 /** Input is free and each reply has 10,000 tokens, so that every call costs ten cents. */
 const PRICE = { input: 0, output: 10 };
@@ -34,18 +34,22 @@ test("one budget holds for reviews and judge; a second run resumes, and counts r
   const { bench, model } = await setUpBench({
     names: ["one", "two", "three"],
     settings: { modelPrices: { finder: PRICE, verifier: PRICE } },
-    handlers: { find: (call) => billed(REVIEWERS.exact(nameIn(call))), judge: (call) => billed(strictJudge(call)) },
+    handlers: {
+      find: (call) => billed(REVIEWERS.exact(nameIn(call))),
+      "judge-bugs": (call) => billed(JUDGE["judge-bugs"](call)),
+      "judge-comments": (call) => billed(JUDGE["judge-comments"](call)),
+    },
   });
   const options = { approaches: ["baseline"], cache: true, concurrency: 1 };
 
-  const capped = await bench({ ...options, budgetUsd: 0.301 });
-  expect(model.calls.map(({ kind }) => kind)).toEqual(["find", "judge", "find"]);
+  const capped = await bench({ ...options, budgetUsd: 0.401 });
+  expect(model.calls.map(({ kind }) => kind)).toEqual(["baseline", "judge-comments", "judge-bugs", "baseline"]);
   expect(capped).toMatchObject({ status: "incomplete", sample: { changes: 1 }, warnings: [{ code: "cost-cap" }] });
-  expect(capped.spent.costUsd).toBeCloseTo(0.3);
+  expect(capped.spent.costUsd).toBeCloseTo(0.4);
 
   const resumed = await bench(options);
-  expect(model.calls).toHaveLength(6);
-  expect(resumed.spent.costUsd).toBeCloseTo(0.3);
+  expect(model.calls).toHaveLength(9);
+  expect(resumed.spent.costUsd).toBeCloseTo(0.5);
   expect(resumed.arms[0]).toMatchObject({
     caught: { hits: 3 },
     perChange: { outputTokens: 10_000, costUsd: expect.closeTo(0.1) },

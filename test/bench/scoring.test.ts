@@ -18,12 +18,11 @@ test("tells a silent, a noisy and an exact reviewer apart", async () => {
   expect(exact.coverage).toEqual({ hits: 72, total: 72 });
   expect(report).toMatchObject({ status: "complete", judge: "verifier", sample: { changes: 3, bugs: 2, controls: 1 } });
 
-  expect(model.callsOf("judge")).toHaveLength(2);
-  expect(model.callsOf("judge")[0].user).not.toMatch(/noisy|exact|chunked/);
+  expect(model.callsOf("judge-bugs")).toHaveLength(2);
   for (const call of model.callsOf("find")) expect(call.user).not.toContain("Large sums wrap");
 });
 
-test("a catch needs the right place and the right defect; without a judge, only the place", async () => {
+test("a catch needs the right defect; without a judge, the right place", async () => {
   const remarks = {
     beside: bugReport("beside", remarkOn("beside", BUG_LINE - 2, { title: "The sum overflows" })),
     far: remarkOn("far", 2, { title: "The sum overflows" }),
@@ -37,7 +36,7 @@ test("a catch needs the right place and the right defect; without a judge, only 
   cases[2].bugs[0].alsoAt = [{ path: "src/also.ts", line: 3 }];
   saveManifest();
 
-  expect(fatesIn(await bench())).toEqual({ beside: "caught", far: "not-found", also: "caught", other: "not-found" });
+  expect(fatesIn(await bench())).toEqual({ beside: "caught", far: "caught", also: "caught", other: "not-found" });
   const unjudged = await bench({ judge: false });
   expect(fatesIn(unjudged)).toEqual({ beside: "caught", far: "not-found", also: "caught", other: "caught" });
   expect(unjudged.caveats.at(-1)).toContain("flatters");
@@ -77,10 +76,11 @@ test("names the stage at which each bug was lost", async () => {
   });
   expect(report.status).toBe("incomplete");
   expect(report.arms[0]).toMatchObject({ incomplete: 2, caught: { hits: 0, total: 8 }, reached: { hits: 6 } });
+  expect(report.arms[0].found.hits).toBe(6);
   expect(report.cases[3].trials[0]).toMatchObject({
     candidates: 1,
     requests: { review: 1, verify: 1 },
-    dropped: [{ title: "The sum overflows", detail: REFUTED.reasoning }],
+    dropped: [{ title: "The sum overflows", detail: "A guard prevents it.", bugs: [0], verdict: null }],
   });
 });
 
@@ -89,9 +89,9 @@ test("the baseline is one unverified call with the plain diff, less its secrets"
   const { bench, model } = await setUpBench({ extraFiles });
   const report = await bench({ approaches: ["baseline"] });
 
-  expect(model.calls.map(({ kind }) => kind)).toEqual(["find", "judge"]);
+  expect(model.calls.map(({ kind }) => String(kind)).sort()).toEqual(["baseline", "judge-bugs", "judge-comments"]);
   expect(model.calls[0].user).toContain("--- /dev/null\n+++ b/yarn.lock\n@@ -0,0 +1,1 @@\n+lodash@4\n");
-  expect(model.calls[0].user).not.toContain("swordfish");
+  expect(JSON.stringify(model.calls)).not.toContain("swordfish");
   expect(report.arms[0]).toMatchObject({ caught: { hits: 1 }, coverage: { hits: 25, total: 26 } });
 });
 
@@ -113,9 +113,10 @@ test("a refusal and a failed review are results, and neither is a quiet control"
 
 test.each([
   ["fails", BAD_REQUEST],
-  ["names a comment that is not there", { reasoning: "", matches: [7] }],
+  ["names a comment that is not there", { bugs: [{ bug: 1, explanation: "", comments: [7] }] }],
+  ["leaves the bug out", { bugs: [] }],
 ])("a judge that %s is reported, and the bug counts for no arm", async (_, judge) => {
-  const { bench } = await setUpBench({ handlers: { judge } });
+  const { bench } = await setUpBench({ handlers: { "judge-bugs": judge } });
   const report = await bench({ models: ["exact", "silent"] });
 
   expect(fatesIn(report)).toEqual({ one: "unjudged,unjudged" });

@@ -126,7 +126,8 @@ describe("mined", () => {
 describe("a manifest", () => {
   test("the shipped one is valid and credited", () => {
     const { credit, cases } = checkManifest(shipped, "shipped");
-    expect([cases.length, cases.flatMap(({ bugs }) => bugs).length]).toEqual([41, 49]);
+    expect([cases.length, cases.flatMap(({ bugs }) => bugs).length]).toEqual([95, 110]);
+    expect(["tuning", "sealed"].map((name) => cases.filter(({ set }) => set === name).length)).toEqual([68, 27]);
     expect(credit).toContain("model-labelled");
   });
 
@@ -169,6 +170,19 @@ describe("a manifest", () => {
     await expect(idsOf({ cases: ["four"] })).rejects.toThrow("No case is named four");
     await expect(idsOf({ cases: ["one"], sizes: ["large"] })).rejects.toThrow("No case is of that size");
     await expect(idsOf({ cases: ["one"], maxLines: 23 })).rejects.toThrow("No case is of that size");
+  });
+
+  test("cases are chosen by set, and a manifest can call a change large", async () => {
+    const { bench, cases, saveManifest } = await setUpBench({ names: ["one", "two"] });
+    Object.assign(cases[0], { size: "ordinary" });
+    Object.assign(cases[1], { set: "sealed", size: "large", files: 1 });
+    saveManifest();
+    const idsOf = async (more) => (await bench({ ...more, dryRun: true })).cases.map(({ id }) => id);
+
+    expect(await idsOf({ set: "sealed" })).toEqual(["two"]);
+    expect(await idsOf({ sizes: ["large"] })).toEqual(["two"]);
+    expect(await idsOf({ sizes: ["small"] })).toEqual(["one"]);
+    await expect(idsOf({ set: "tuning" })).rejects.toThrow("No case is in the set tuning");
   });
 
   const ENTRY = { id: "a", repo: "acme/app", base: "a".repeat(40), head: "b".repeat(40), bugs: [] };

@@ -35,11 +35,29 @@ export const REVIEWERS = {
     ),
 };
 
-/** Knows the one defect that all the bugs share. */
-export function strictJudge(call) {
-  const matches = [...call.user.matchAll(/^(\d+)\. .*overflows/gm)].map((match) => Number(match[1]));
-  return { reasoning: "Only these name the overflow.", matches };
+export function commentsIn(call) {
+  const list = call.user.split("## The comments\n")[1];
+  return [...list.matchAll(/^(\d+)\. (.*)/gm)].map(([, number, text]) => ({ number: Number(number), text }));
 }
+
+/** Knows the one defect that all the bugs share. Any other comment is minor, unless it says "Imagined". */
+export const JUDGE = {
+  "judge-bugs": (call) => {
+    const comments = commentsIn(call).flatMap(({ number, text }) => (text.includes("overflows") ? number : []));
+    return { bugs: [{ bug: 1, explanation: "Only these name the overflow.", comments }] };
+  },
+  "judge-comments": (call) => ({
+    verdicts: commentsIn(call).map(({ number: comment, text }, _, all) => {
+      const verdict = { comment, explanation: "The code shows it.", problem: comment };
+      if (!text.includes("overflows")) return { ...verdict, worth: text.includes("Imagined") ? "false" : "minor" };
+      return {
+        ...verdict,
+        worth: "worth-fixing",
+        problem: all.find((each) => each.text.includes("overflows"))!.number,
+      };
+    }),
+  }),
+};
 
 /** A repository with a commit for each name, a manifest of them, and a scripted model. `clean…` names are controls. */
 export async function setUpBench({ names = ["one"], handlers = {}, settings = {}, extraFiles = {} }: any = {}) {
@@ -58,10 +76,13 @@ export async function setUpBench({ names = ["one"], handlers = {}, settings = {}
   const saveManifest = () => writeFileSync(manifest, JSON.stringify(cases));
   saveManifest();
 
+  const { find = (call) => (REVIEWERS[call.model] ?? REVIEWERS.exact)(nameIn(call)) } = handlers;
   const model = await startModelServer({
-    find: (call) => (REVIEWERS[call.model] ?? REVIEWERS.exact)(nameIn(call)),
+    find,
+    baseline: find,
     verify: CONFIRMED,
-    judge: strictJudge,
+    rank: { ranking: [] },
+    ...JUDGE,
     ...handlers,
   });
   const common = { cwd: repos, env: repository.env, manifest, repos: join(repository.root, "..") };

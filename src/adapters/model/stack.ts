@@ -16,6 +16,8 @@ const KEY_WANTED: Warning = { code: "key-wanted", message: "This endpoint does n
 /** One request with its retries. A replayed one carries the usage and time of the original. */
 export interface CallEvent {
   role: Role;
+  /** The name of the reply's format, such as `find`. */
+  task: string;
   replayed: boolean;
   usage: Usage;
   elapsedMs: number;
@@ -45,7 +47,7 @@ export function stackModels({ endpoint, profiles, warnings }: Connection, option
   const modelFor = (role: Role): Model => ({
     ask: (request) =>
       replayOrAsk(line, cache, profiles[role], { ...request, signal: orRunEnds(request.signal) }, (replayed, bill) =>
-        onCall?.({ role, replayed, usage: bill.usage, elapsedMs: bill.elapsedMs }),
+        onCall?.({ role, task: request.format.name, replayed, usage: bill.usage, elapsedMs: bill.elapsedMs }),
       ),
   });
   const embedder = profiles.embed && createEmbedder(line, cache, profiles.embed);

@@ -3,7 +3,7 @@ import { finderRole, type Settings } from "../../settings/settings.ts";
 import type { Warning } from "../../core/warning.ts";
 import { chooseModels } from "../../adapters/model/profiles.ts";
 import type { LocalSettings } from "../run/settings.ts";
-import type { Approach, BenchOptions } from "./options.ts";
+import { isBaseline, type Approach, type BenchOptions } from "./options.ts";
 
 /** One way to review: an approach with a model. */
 export interface Arm {
@@ -17,7 +17,7 @@ export interface Arm {
 
 export async function chooseArms(
   { approaches, models, env }: BenchOptions,
-  { settings: own, origins, untrustedPrices }: LocalSettings,
+  { settings: own, untrustedPrices }: LocalSettings,
 ): Promise<{ arms: Arm[]; warnings: Warning[] }> {
   const arms: Arm[] = [];
   const warnings: Warning[] = [];
@@ -26,7 +26,7 @@ export async function chooseArms(
     const { profiles, warnings: more } = await chooseModels({ settings, env, untrustedPrices });
     warnings.push(...more);
     for (const approach of approaches) {
-      const packing = approach === "baseline" ? "single-shot" : approach;
+      const packing = isBaseline(approach) ? "single-shot" : approach;
       arms.push({
         name: models && models.length > 1 ? `${approach} · ${id}` : approach,
         approach,

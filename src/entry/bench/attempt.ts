@@ -1,76 +1,73 @@
 import { messageOf, ReticleError, type ErrorCode } from "../../core/error.ts";
-import type { Usage } from "../../core/report.ts";
-import type { Settings } from "../../settings/settings.ts";
+import type { PlannedFile, ReviewedFile, Usage } from "../../core/report.ts";
 import { NO_USAGE } from "../../core/usage.ts";
 import type { PlanJob, ReviewJob } from "../../review/job.ts";
 import { planChange } from "../../review/plan/describe.ts";
 import { reviewChange } from "../../review/review.ts";
 import type { Arm } from "./arms.ts";
 import { planBaseline, reviewBaseline } from "./baseline.ts";
-import type { Purse } from "./purse.ts";
-import { readingOf } from "./outcome.ts";
-import { notReviewed, type Attempt, type Expense } from "./results.ts";
-
-export interface Outing {
-  arm: Arm;
-  attempt: Attempt;
-  expense: Expense;
-}
+import type { BenchBudget } from "./budget.ts";
+import { isBaseline } from "./options.ts";
+import { emptyReview, type ArmResult, type ArmReview, type FileCoverage } from "./results.ts";
 
 const REFUSALS: ErrorCode[] = ["too-large", "over-cap", "price-unknown", "settings"];
 
 /** What the arm would read and cost. Never rejects. */
-export async function planArm(arm: Arm, job: Omit<PlanJob, "settings" | "profiles">): Promise<Outing> {
-  const planJob = { ...job, settings: withSomeProvider(arm.settings), profiles: arm.profiles };
-  const planned: Attempt = { status: "planned", packing: null, findings: [], dropped: [], files: [], warnings: [] };
+export async function planArm(arm: Arm, job: Omit<PlanJob, "settings" | "profiles">): Promise<ArmResult> {
+  // With `provider: none` a plan reads nothing, which would tell nothing about the strategy.
+  const settings = arm.settings.provider === "none" ? { ...arm.settings, provider: "auto" as const } : arm.settings;
   try {
-    if (arm.approach === "baseline") {
-      const { files, usage } = await planBaseline(planJob);
-      return unpaid(arm, { ...planned, files }, usage);
+    if (isBaseline(arm.approach)) {
+      const { files, usage } = await planBaseline(arm, job);
+      return unpaid(arm, { ...emptyReview("planned"), files }, usage);
     }
-    const { packing, files, estimate, warnings } = await planChange(planJob);
+    const { packing, files, estimate, warnings } = await planChange({ ...job, settings, profiles: arm.profiles });
     const overCap = warnings.find(({ code }) => code === "over-cap");
-    if (overCap) return unpaid(arm, notReviewed("refused", overCap.code, overCap.message));
+    if (overCap) return unpaid(arm, emptyReview("refused", overCap));
     const { inputTokens, outputTokens, costUsd } = estimate;
     const usage = { ...NO_USAGE, inputTokens, outputTokens, costUsd };
-    return unpaid(arm, { ...planned, packing, files: files.map(readingOf) }, usage);
+    return unpaid(arm, { ...emptyReview("planned"), packing, files: files.map(coverageOf) }, usage);
   } catch (error) {
-    return unpaid(arm, attemptEndedBy(error));
+    return unpaid(arm, endedBy(error));
   }
 }
 
 /** The arm's review. Never rejects: a refusal or an error is a result like any other. */
-export async function runArm(arm: Arm, job: Omit<ReviewJob, "settings" | "models">, purse: Purse): Promise<Outing> {
+export async function runArm(
+  arm: Arm,
+  job: Omit<ReviewJob, "settings" | "models">,
+  budget: BenchBudget,
+): Promise<ArmResult> {
   const { settings, approach } = arm;
-  if (job.signal?.aborted || purse.isEmpty()) {
-    return unpaid(arm, notReviewed("stopped", "interrupted", "The run ended before this review began."));
+  if (job.signal?.aborted || budget.exhausted) {
+    return unpaid(arm, endedBy(new ReticleError("interrupted", "The run ended before this review began.")));
   }
   try {
-    const { value, expense, cutShort } = await purse.pay(settings, (models) =>
-      (approach === "baseline" ? reviewBaseline : review)({ ...job, settings, models }).catch(attemptEndedBy),
+    const { value, expense, cutShort } = await budget.pay(settings, (models) =>
+      (isBaseline(approach) ? reviewBaseline(arm, job, models) : review({ ...job, settings, models })).catch(endedBy),
     );
-    return { arm, attempt: cutShort ? { ...value, status: "stopped" } : value, expense };
+    return { arm: arm.name, ...value, ...(cutShort && { status: "stopped" }), ...expense };
   } catch (error) {
-    return unpaid(arm, attemptEndedBy(error));
+    return unpaid(arm, endedBy(error));
   }
 }
 
-async function review(job: ReviewJob): Promise<Attempt> {
+async function review(job: ReviewJob): Promise<ArmReview> {
   const { status, packing, findings, dropped, files, warnings } = await reviewChange(job);
-  return { status, packing, findings, dropped, files: files.map(readingOf), warnings };
+  return { status, packing, findings, dropped, files: files.map(coverageOf), warnings };
 }
 
-function attemptEndedBy(error: unknown): Attempt {
-  if (!(error instanceof ReticleError)) return notReviewed("failed", "crash", messageOf(error));
-  if (error.code === "interrupted") return notReviewed("stopped", error.code, error.message);
-  return notReviewed(REFUSALS.includes(error.code) ? "refused" : "failed", error.code, error.message);
+function coverageOf({ path, outcome, reason, unreadRanges, readVia }: ReviewedFile | PlannedFile): FileCoverage {
+  return { path, unreadRanges, readVia, unread: reason === null ? undefined : { outcome, reason } };
 }
 
-function unpaid(arm: Arm, attempt: Attempt, usage: Usage = NO_USAGE): Outing {
-  return { arm, attempt, expense: { usage, requests: {}, replayed: 0, latencyMs: null } };
+function endedBy(error: unknown): ArmReview {
+  if (!(error instanceof ReticleError)) return emptyReview("failed", { code: "crash", message: messageOf(error) });
+  const { code, message } = error;
+  const status = REFUSALS.includes(code) ? "refused" : "failed";
+  return emptyReview(code === "interrupted" ? "stopped" : status, { code, message });
 }
 
-/** With `provider: none` a plan reads nothing, which would tell nothing about the strategy. */
-function withSomeProvider(settings: Settings): Settings {
-  return settings.provider === "none" ? { ...settings, provider: "auto" } : settings;
+function unpaid(arm: Arm, outcome: ArmReview, usage: Usage = NO_USAGE): ArmResult {
+  return { arm: arm.name, ...outcome, usage, tasks: {}, requests: {}, replayed: 0, latencyMs: null };
 }

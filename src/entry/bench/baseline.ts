@@ -1,93 +1,102 @@
-import { createCodebase } from "../../code/context/codebase.ts";
-import type { FileDiff, Hunk } from "../../core/change.ts";
+import * as z from "zod";
+import { resolvePath } from "../../code/context/citations.ts";
+import type { Codebase } from "../../code/context/codebase.ts";
+import { locateQuote } from "../../code/diff/locate.ts";
+import { showPath } from "../../code/diff/render.ts";
+import type { Change, FileDiff, Hunk } from "../../core/change.ts";
 import { ReticleError } from "../../core/error.ts";
 import { joinSections, section } from "../../core/fence.ts";
-import { byImportance, type Finding } from "../../core/finding.ts";
-import { intentSection } from "../../review/prompt/instructions.ts";
-import type { ModelProfile, Models } from "../../ports/model.ts";
-import { showPath } from "../../code/diff/render.ts";
-import type { Unread, Usage } from "../../core/report.ts";
-import { fitOutput, promptRoomBytes } from "../../review/prompt/token-limits.ts";
-import { finderRole } from "../../settings/settings.ts";
+import { SEVERITIES } from "../../core/finding.ts";
+import type { Usage } from "../../core/report.ts";
 import { plural } from "../../core/text.ts";
 import { byteLength, modelTokens } from "../../core/tokens.ts";
 import { NO_USAGE } from "../../core/usage.ts";
-import { locate } from "../../review/find/locate.ts";
-import { finderFormat, type FinderReply } from "../../review/find/reply.ts";
-import type { PlanJob, ReviewJob } from "../../review/job.ts";
-import { redactJob, type SafeJob } from "../../review/redact.ts";
-import { triage } from "../../review/triage/triage.ts";
-import type { Attempt, FileReading } from "./results.ts";
+import type { ModelProfile, Models, ReplyFormat } from "../../ports/model.ts";
+import type { Source } from "../../ports/source.ts";
+import { filledText, lineNumber, lookups, toJsonSchema, word } from "../../review/prompt/reply-format.ts";
+import { finderRole } from "../../settings/settings.ts";
+import type { Arm } from "./arms.ts";
+import { converse, HOW_TO_LOOK_UP, maskChange, promptBytesOf, type Conversation } from "./lookups.ts";
+import { emptyReview, type ArmReview, type FileCoverage, type Remark } from "./results.ts";
 
-const BASELINE_SYSTEM = `Review this diff and report the bugs in it. For each, give the path, the line numbers in the new \
-file, and those lines as the quote. Answer with one JSON object: {"summary": string, "findings": [...]}.`;
+const PLAIN = `Review this diff and report the bugs in it. For each, give the path, the line numbers in the new file, \
+and those lines as the quote. Answer with one JSON object: {"summary": string, "findings": [...]}.`;
 
-const OUTPUT_TOKENS = { wanted: 16_000, floor: 1000 };
-const TYPICAL_OUTPUT_TOKENS = 2500;
-const MAX_INTENT_BYTES = 4000;
-const ORDINARY_WINDOW_TOKENS = 128_000;
+const WITH_LOOKUPS = `${PLAIN}
 
-/** Lockfiles and generated code stay in, as in any plain diff. What is secret, or what the user filters out, does not. */
-const WITHHELD: Unread["reason"][] = ["secret-file", "filtered", "binary", "no-content", "too-large", "unreadable"];
+${HOW_TO_LOOK_UP} Read whatever you need to find the bugs and to be sure of them: the rest of the changed files, \
+callers, tests, documents, and guidelines such as AGENTS.md. While you are still looking, keep notes in \`summary\`, \
+which you will be shown again. Only the findings of your final answer count.`;
 
-/** What anyone can do without a tool: the whole diff in one prompt, and every answer taken at its word. */
-export async function reviewBaseline(job: ReviewJob & { models: Models }): Promise<Attempt> {
-  const { models, settings, signal } = job;
-  const role = finderRole(settings);
-  const { files, ...triaged } = await chooseFiles(job);
-  const safe = await redactJob(job, triaged);
-  const attempt: Attempt = { status: "complete", packing: null, findings: [], dropped: [], files, warnings: [] };
-  if (triaged.kept.length === 0) return attempt;
+const LOOKUP_ROUNDS = 8;
+/** For the estimate only. */
+const TYPICAL = { outputTokens: 2500, callsWithLookups: 3, roundBytes: 30_000, contextWindow: 128_000 };
 
-  const reply = await models[role].ask({
-    system: BASELINE_SYSTEM,
-    user: promptFor(safe, safe.triaged.kept, models.profiles[role]),
-    format: finderFormat({ brief: false, mayLookUp: false }),
-    outputTokens: fitOutput(models.profiles[role], OUTPUT_TOKENS),
-    signal,
+const Comment = z.object({
+  path: filledText,
+  startLine: lineNumber,
+  endLine: lineNumber,
+  quote: z.string().catch(""),
+  title: filledText,
+  message: z.string().catch(""),
+  severity: word(SEVERITIES).catch("medium"),
+});
+const Answer = z.object({ summary: z.string().catch(""), findings: z.array(Comment), lookups });
+
+interface Job {
+  change: Change;
+  source: Source;
+  signal?: AbortSignal;
+}
+
+type Prepared = Omit<Conversation<never>, "model" | "format"> & { files: FileCoverage[]; bytes: number };
+
+/** What anyone can do without reticle: the whole diff in one prompt, and every answer taken at its word. */
+export async function reviewBaseline(arm: Arm, job: Job, models: Models): Promise<ArmReview> {
+  const role = finderRole(arm.settings);
+  const { files, ...prepared } = await prepare(arm, job, models.profiles[role]);
+  if (prepared.codebase.files.length === 0) return { ...emptyReview("complete"), files };
+
+  const format = (isLast: boolean): ReplyFormat<z.infer<typeof Answer>> => ({
+    name: arm.approach,
+    jsonSchema: toJsonSchema(isLast ? Answer.omit({ lookups: true }) : Answer),
+    read: (json) => Answer.safeParse(json).data,
   });
-  const warnings = models.warnings();
-  if (reply.ok) return { ...attempt, ...(await placeCandidates(reply.value, safe)), warnings };
-  return {
-    ...attempt,
-    status: "incomplete",
-    files: files.map(({ path, unread = { outcome: "failed", reason: "model-error" } }) => ({ path, unread })),
-    warnings: [{ code: reply.cause, message: reply.message }, ...warnings],
-  };
+  const reply = await converse({ ...prepared, model: models[role], format, signal: job.signal });
+  if (!reply.ok) {
+    const failed = files.map(({ path, unread = { outcome: "failed", reason: "model-error" } }) => ({ path, unread }));
+    const warning = { code: reply.cause, message: reply.message };
+    return { ...emptyReview("incomplete", warning, ...models.warnings()), files: failed };
+  }
+  const worstFirst = SEVERITIES.flatMap((level) => reply.value.findings.filter(({ severity }) => severity === level));
+  const findings = await Promise.all(worstFirst.map((comment) => place(comment, prepared.codebase)));
+  return { ...emptyReview("complete", ...models.warnings()), files, findings };
 }
 
-export async function planBaseline(job: PlanJob): Promise<{ files: FileReading[]; usage: Usage }> {
-  const { contextWindow = ORDINARY_WINDOW_TOKENS } = job.settings;
+export async function planBaseline(arm: Arm, job: Job): Promise<{ files: FileCoverage[]; usage: Usage }> {
+  const { contextWindow = TYPICAL.contextWindow } = arm.settings;
   const unknown = { id: "the model", contextWindow, maxOutputTokens: Infinity, price: undefined, small: false };
-  const model = job.profiles?.[finderRole(job.settings)] ?? unknown;
-  const { files, kept } = await chooseFiles(job);
-  if (kept.length === 0) return { files, usage: NO_USAGE };
+  const profile = arm.profiles?.[finderRole(arm.settings)] ?? unknown;
+  const { files, codebase, bytes, rounds } = await prepare(arm, job, profile);
+  if (codebase.files.length === 0) return { files, usage: NO_USAGE };
 
-  const inputTokens = modelTokens(byteLength(BASELINE_SYSTEM + promptFor(job, kept, model)));
-  const tokens = { inputTokens, outputTokens: TYPICAL_OUTPUT_TOKENS };
-  return { files, usage: { ...NO_USAGE, ...tokens, costUsd: model.price?.costUsd(tokens) ?? null } };
+  const calls = rounds > 0 ? TYPICAL.callsWithLookups : 1;
+  const inputTokens = calls * modelTokens(bytes + (TYPICAL.roundBytes * (calls - 1)) / 2);
+  const tokens = { inputTokens, outputTokens: calls * TYPICAL.outputTokens };
+  return { files, usage: { ...NO_USAGE, ...tokens, costUsd: profile.price?.costUsd(tokens) ?? null } };
 }
 
-async function chooseFiles({
-  change,
-  settings,
-  source,
-}: PlanJob | ReviewJob): Promise<{ kept: FileDiff[]; unread: Map<string, Unread>; files: FileReading[] }> {
-  const triaged = await triage(change.files, settings, source);
-  const unread = new Map([...triaged.unread].filter(([, { reason }]) => WITHHELD.includes(reason)));
-  return {
-    kept: change.files.filter(({ path }) => !unread.has(path)),
-    unread,
-    files: change.files.map(({ path }) => ({ path, unread: unread.get(path) })),
-  };
-}
-
-function promptFor({ change }: PlanJob | ReviewJob, files: FileDiff[], model: ModelProfile): string {
-  const diff = files.map(unifiedDiff).join("");
-  const prompt = joinSections([intentSection(change, MAX_INTENT_BYTES), section("The diff", "diff", diff)]);
-  const bytes = byteLength(BASELINE_SYSTEM + prompt);
-  if (bytes <= promptRoomBytes(model, fitOutput(model, OUTPUT_TOKENS))) return prompt;
-  throw new ReticleError("too-large", `The diff has ${plural(modelTokens(bytes), "token")}, too many for ${model.id}.`);
+async function prepare({ approach, settings }: Arm, { change, source }: Job, profile: ModelProfile): Promise<Prepared> {
+  const { messages, codebase, withheld } = await maskChange(change, source, settings);
+  const [system, rounds] = approach === "baseline" ? [PLAIN, 0] : [WITH_LOOKUPS, LOOKUP_ROUNDS];
+  const prompt = joinSections([messages, section("The diff", "diff", codebase.files.map(unifiedDiff).join(""))]);
+  const bytes = byteLength(system + prompt);
+  if (bytes > promptBytesOf(profile)) {
+    const size = plural(modelTokens(bytes), "token");
+    throw new ReticleError("too-large", `The diff has ${size}, too many for ${profile.id}.`);
+  }
+  const files = change.files.map(({ path }) => ({ path, unread: withheld.get(path) }));
+  return { files, codebase, profile, system, prompt, bytes, rounds };
 }
 
 function unifiedDiff({ path, oldPath = path, status, hunks }: FileDiff): string {
@@ -102,14 +111,11 @@ function unifiedHunk({ oldStart, oldCount, newStart, newCount, heading, body }: 
 }
 
 /** A comment goes where its quote is, or else where it claims to be: the baseline should not lose for miscounting. */
-async function placeCandidates(reply: FinderReply, safe: SafeJob): Promise<Pick<Attempt, "findings" | "dropped">> {
-  const codebase = createCodebase(safe.source, safe.wholeDiff);
-  try {
-    const located = await locate(reply.candidates, { codebase, files: safe.wholeDiff, isExcluded: () => false });
-    const asClaimed = located.dropped.map(({ reason: _reason, detail: _detail, ...remark }) => remark as Finding);
-    const findings = [...located.claims.map(({ finding }) => finding), ...asClaimed].toSorted(byImportance);
-    return { findings, dropped: reply.malformed };
-  } finally {
-    codebase.close();
-  }
+async function place({ quote, ...comment }: z.infer<typeof Comment>, codebase: Codebase): Promise<Remark> {
+  const { path, file } = await resolvePath(comment.path, codebase.files, codebase);
+  const claimed = { startLine: comment.startLine || undefined, endLine: comment.endLine || undefined };
+  const claim = { ...claimed, side: "RIGHT" as const, quote };
+  const located = await locateQuote(claim, { file, read: (side) => codebase.read(path, side) });
+  const { side, startLine, endLine } = located.found ? located : claim;
+  return { origin: "model", ...comment, path, side, startLine, endLine };
 }

@@ -4,7 +4,7 @@ import { plural } from "../../core/text.ts";
 import { VERSION } from "../../core/version.ts";
 import type { Warning } from "../../core/warning.ts";
 import { decide, type Decision } from "./decide.ts";
-import type { BenchOptions } from "./options.ts";
+import { isBaseline, type BenchOptions } from "./options.ts";
 import type { CaseResult } from "./results.ts";
 import { scoreArm, type ArmLabel, type Score } from "./score.ts";
 import type { Selected } from "./case.ts";
@@ -13,7 +13,7 @@ import type { Selected } from "./case.ts";
 export interface BenchReport {
   version: 1;
   reticle: string;
-  /** `incomplete`: a case is missing or unfinished, a review failed, or a bug could not be judged. */
+  /** `incomplete`: a case is missing or unfinished, a review failed, or the judge did. */
   status: "complete" | "incomplete";
   dryRun: boolean;
   source: { kind: BenchOptions["source"]; description: string; seed: string };
@@ -31,15 +31,15 @@ export interface BenchReport {
   cases: CaseResult[];
 }
 
-export interface Findings extends Pick<BenchReport, "source" | "judge" | "spent" | "cases" | "warnings" | "dryRun"> {
+interface Run extends Pick<BenchReport, "source" | "judge" | "spent" | "cases" | "warnings" | "dryRun"> {
   arms: ArmLabel[];
   settings: Settings;
   unavailable: Selected["unavailable"];
-  /** Why the run ended early, if it did. */
-  stopped: "interrupted" | "cost-cap" | undefined;
+  /** Why any unfinished cases are so. */
+  stopped: "interrupted" | "cost-cap";
 }
 
-export function conclude(run: Findings): BenchReport {
+export function conclude(run: Run): BenchReport {
   const { source, judge, spent, cases, dryRun, settings } = run;
   const scored = cases.filter(({ finished }) => finished);
   const arms = run.arms.map((arm) => scoreArm(arm, scored));
@@ -79,13 +79,13 @@ export function conclude(run: Findings): BenchReport {
 
 function recommend(decisions: Decision[], arms: Score[], settings: Settings): BenchReport["recommended"] {
   const choice = decisions.find(({ size }) => size === "all")?.choice;
-  if (!choice || choice.approach === "baseline") return null;
+  if (!choice || isBaseline(choice.approach)) return null;
   const { approach: packing, model } = choice;
   if (model === null || arms.every((arm) => arm.model === model)) return { packing };
   return { packing, models: { [finderRole(settings)]: model } };
 }
 
-function unfinishedWarnings({ cases, stopped = "interrupted" }: Findings): Warning[] {
+function unfinishedWarnings({ cases, stopped }: Run): Warning[] {
   const unfinished = cases.filter(({ finished }) => !finished).length;
   if (unfinished === 0) return [];
   const cause = stopped === "cost-cap" ? "The run reached --max-cost-usd" : "The run was interrupted";
@@ -93,15 +93,11 @@ function unfinishedWarnings({ cases, stopped = "interrupted" }: Findings): Warni
   return [{ code: stopped, message: `${cause}, ${effect}. Run it again to resume: cached replies are free.` }];
 }
 
-function unjudgedWarnings({ id, bugs }: CaseResult): Warning[] {
-  return bugs.flatMap(({ path, startLine, verdict }) =>
-    verdict && "failure" in verdict
-      ? [
-          {
-            code: "unjudged",
-            message: `${id}: the bug at ${path}:${startLine} counts for no arm, as the judge failed. ${verdict.failure}`,
-          },
-        ]
+function unjudgedWarnings({ id, bugs: [bug], judgeFailure }: CaseResult): Warning[] {
+  const failures = { bugs: bug?.verdict && "failure" in bug.verdict && bug.verdict.failure, comments: judgeFailure };
+  return Object.entries(failures).flatMap(([what, failure]) =>
+    failure
+      ? { code: "unjudged", message: `${id}: its ${what} count for no arm, as the judge failed. ${failure}` }
       : [],
   );
 }
@@ -133,7 +129,7 @@ function accountingWarnings(cases: CaseResult[]): Warning[] {
   ];
 }
 
-function caveatsFor({ source, judge, dryRun }: Findings, bugs: number, arms: Score[]): string[] {
+function caveatsFor({ source, judge, dryRun }: Run, bugs: number, arms: Score[]): string[] {
   const rates = arms.map((arm) => (dryRun ? arm.reached : arm.caughtInFirstFive));
   const widthPoints = Math.round(100 * Math.max(...rates.map(({ low, high }) => high - low)));
   return [
@@ -147,6 +143,7 @@ function caveatsFor({ source, judge, dryRun }: Findings, bugs: number, arms: Sco
       ? "Estimated tokens are not a bill: they come from byte counts and typical replies."
       : "Estimated tokens are not a bill. These are the endpoint's counts at known prices, replayed calls included.",
     "The result holds for these models and these repositories only.",
+    ...(judge === null ? [] : ["The verdicts are those of a model, which may favour its own words."]),
     ...(judge === null && !dryRun ? ["Without a judge any comment near a bug counts as a catch, which flatters."] : []),
   ];
 }

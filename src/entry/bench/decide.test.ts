@@ -12,7 +12,9 @@ function decideAmong(changes, records: Record<string, [catches: number, costUsd:
       status: "complete",
       usage: { ...NO_USAGE, costUsd },
       requests: {},
+      tasks: {},
       findings: [],
+      dropped: [],
       fates: [index < catches ? { outcome: "caught", rank: 1 } : { outcome: "not-found", rank: null }],
     })),
   }));

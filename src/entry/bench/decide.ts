@@ -2,7 +2,7 @@ import type { Settings } from "../../settings/settings.ts";
 import { plural } from "../../core/text.ts";
 import type { CaseResult } from "./results.ts";
 import { isCaughtEarly, scoreArm, trialsOf, type ArmLabel, type Score } from "./score.ts";
-import { SIZES, type Size } from "./options.ts";
+import { isBaseline, SIZES, type Size } from "./options.ts";
 import { signTest, type Count } from "./statistics.ts";
 
 /** With fewer changes that hold bugs, no result is a reason to change a setting. */
@@ -54,7 +54,7 @@ function decideFor(cases: CaseResult[], { arms, packing, dryRun }: Contest): Omi
   const leader = best && total > 0 ? { arm: best.name, hits: { hits, total } } : null;
   if (dryRun) return { leader, choice: null, basis: "reach-only", reason: "Reading a bug is not catching it." };
 
-  const isSetting = ({ approach }: Score): boolean => approach !== "baseline";
+  const isSetting = ({ approach }: Score): boolean => !isBaseline(approach);
   const current = scores.find((score) => isSetting(score) && score.approach === packing) ?? scores.find(isSetting);
   if (!current) return { leader, choice: null, basis: "no-difference", reason: "No strategy was measured." };
   const { score, ...why } = challenge(current, ranked.filter(isSetting), cases);

@@ -2,14 +2,23 @@ import { STRATEGIES } from "../../settings/settings.ts";
 import type { CommonOptions, InProcess, ModelOptions } from "../run/options.ts";
 
 export const SOURCES = ["seeded", "mined", "manifest"] as const;
+export const SETS = ["tuning", "sealed"] as const;
+export const SIZES = ["small", "medium", "large"] as const;
+export type Size = (typeof SIZES)[number];
 
 /** The ways to read a change that can be compared. */
-export const APPROACHES = [...STRATEGIES, "auto", "baseline"] as const;
+export const APPROACHES = [...STRATEGIES, "auto", "baseline", "baseline-lookups"] as const;
 export type Approach = (typeof APPROACHES)[number];
+
+/** Whether this is a way to review without reticle. */
+export function isBaseline(approach: Approach): approach is "baseline" | "baseline-lookups" {
+  return approach.startsWith("baseline");
+}
 
 export interface Selection {
   /** Ids, in which `*` stands for any text. */
   cases?: string[];
+  set?: (typeof SETS)[number];
   sizes?: Size[];
   maxLines?: number;
   count?: number;
@@ -32,22 +41,4 @@ export interface BenchOptions extends InProcess<CommonOptions>, ModelOptions, Se
   /** Reviews at once. */
   concurrency: number;
   dryRun: boolean;
-}
-
-export const SIZES = ["small", "medium", "large"] as const;
-export type Size = (typeof SIZES)[number];
-
-const MAX_SMALL_FILES = 5;
-const MAX_MEDIUM_FILES = 25;
-
-export const SIZE_RANGES: Record<Size, string> = {
-  small: `up to ${MAX_SMALL_FILES} files`,
-  medium: `${MAX_SMALL_FILES + 1} to ${MAX_MEDIUM_FILES} files`,
-  large: `over ${MAX_MEDIUM_FILES} files`,
-};
-
-/** By files rather than lines, since files are what the strategies pack, rank and leave out. */
-export function sizeOf(files: number): Size {
-  if (files <= MAX_SMALL_FILES) return "small";
-  return files <= MAX_MEDIUM_FILES ? "medium" : "large";
 }

@@ -1,12 +1,14 @@
+import { linesOf, type DiffLine } from "../../code/diff/hunk.ts";
+import { mapRange } from "../../code/diff/map-range.ts";
 import type { FileDiff, LineRange } from "../../core/change.ts";
 import type { DropReason } from "../../core/finding.ts";
-import type { Bug, Spot } from "./case.ts";
-import { LOSSES, wasReviewed, type Attempt, type Fate, type Loss, type Remark, type FileReading } from "./results.ts";
-import { mapRange } from "../../code/diff/map-range.ts";
-import { linesOf, type DiffLine } from "../../code/diff/hunk.ts";
-import type { PlannedFile, ReviewedFile } from "../../core/report.ts";
+import type { Bug } from "./case.ts";
+import { LOSSES, wasReviewed, type ArmReview, type BugOutcome, type Loss, type Remark } from "./results.ts";
 
-const LOSS_BY_REASON: Record<DropReason, Loss> = {
+/** A label marks the lines that the fix touched; a fair comment may sit on the statement beside them. */
+const SLACK_LINES = 5;
+
+const LOSS_BY_REASON: Record<DropReason | "minor", Loss> = {
   malformed: "unlocated",
   unlocated: "unlocated",
   ungrounded: "ungrounded",
@@ -16,93 +18,59 @@ const LOSS_BY_REASON: Record<DropReason, Loss> = {
   advisory: "gated",
   learned: "gated",
   dismissed: "gated",
+  minor: "minor",
   "over-cap": "over-cap",
 };
 
 /** How far the bug got. `matches` are the remarks that report it; undefined when the judge could not say. */
-export function fateOf(bug: Bug, attempt: Attempt, diffs: FileDiff[], matches: Set<Remark> | undefined): Fate {
-  const reached = wasShown(bug, diffs, attempt.files);
-  const fate = (outcome: Fate["outcome"], detail = ""): Fate => ({ outcome, reached, rank: null, detail });
-  if (!matches) return fate("unjudged");
-
-  const reported = attempt.findings.filter((finding) => matches.has(finding));
-  const catcher = reported.find(({ proof }) => proof !== "latent");
-  if (catcher) return { ...fate("caught", catcher.title), rank: attempt.findings.indexOf(catcher) + 1 };
-  if (reported[0]) return fate("latent", reported[0].title);
-
-  const [furthest] = attempt.dropped
-    .filter((dropped) => matches.has(dropped))
+export function outcomeOf(
+  bug: Bug,
+  review: ArmReview,
+  diffs: FileDiff[],
+  matches: Set<Remark> | undefined,
+): BugOutcome {
+  const home = diffs.filter(({ path }) => path === bug.path);
+  const reached = linesRead(home, review).some(({ newLine }) => newLine >= bug.startLine && newLine <= bug.endLine);
+  const comments = review.findings.filter((finding) => matches?.has(finding));
+  const [furthest] = review.dropped
+    .filter((dropped) => matches?.has(dropped))
     .map(({ reason, detail }) => ({ loss: LOSS_BY_REASON[reason], detail }))
     .toSorted((a, b) => LOSSES.indexOf(b.loss) - LOSSES.indexOf(a.loss));
-  if (furthest) return fate(furthest.loss, furthest.detail);
+  const facts = { reached, found: comments.length > 0 || !!furthest, rank: null };
+  const ending = (outcome: BugOutcome["outcome"], detail = ""): BugOutcome => ({ outcome, ...facts, detail });
 
-  if (reached) return fate(attempt.status === "planned" ? "reached" : "not-found");
-  if (!wasReviewed(attempt)) {
-    return fate(attempt.status === "refused" ? "refused" : "not-read", attempt.warnings[0]?.message);
+  if (!matches) return ending("unjudged");
+  const catcher = comments.find(({ proof }) => proof !== "latent");
+  if (catcher) return { ...ending("caught", catcher.title), rank: review.findings.indexOf(catcher) + 1 };
+  if (comments[0]) return ending("latent", comments[0].title);
+  if (furthest) return ending(furthest.loss, furthest.detail);
+  if (reached) return ending(review.status === "planned" ? "reached" : "not-found");
+  if (!wasReviewed(review)) {
+    return ending(review.status === "refused" ? "refused" : "not-read", review.warnings[0]?.message);
   }
-  const unread = attempt.files.find(({ path }) => path === bug.path)?.unread;
-  return fate(unread?.outcome === "excluded" ? "excluded" : "not-read", unread?.reason ?? "outside the diff");
+  const unread = review.files.find(({ path }) => path === bug.path)?.unread;
+  return ending(unread?.outcome === "excluded" ? "excluded" : "not-read", unread?.reason ?? "outside the diff");
 }
 
-/** A label marks the lines that the fix touched; a fair comment may sit on the statement beside them. */
-const SLACK_LINES = 5;
-
-/**
- * What the reviewer said at the bug's place, dropped or not. The lines of a candidate that could not be located mean
- * little, so for a judge, who can tell by its words, the right file is enough.
- */
-export function remarksNear(bug: Bug, attempt: Attempt, diffs: FileDiff[], forJudge: boolean): Remark[] {
-  const spots = [bug, ...bug.alsoAt];
-  const isNear = (remark: Remark): boolean => {
-    const lines = linesAfterChange(remark, diffs);
-    return spots.some(
-      ({ path, startLine, endLine }) =>
-        lines && path === remark.path && lines[0] <= endLine + SLACK_LINES && lines[1] >= startLine - SLACK_LINES,
-    );
-  };
-  const isAdrift = ({ reason, path }: Attempt["dropped"][number]): boolean =>
-    (reason === "unlocated" || reason === "malformed") && spots.some((spot) => spot.path === path);
-  return [
-    ...attempt.findings.filter(isNear),
-    ...attempt.dropped.filter((dropped) => isNear(dropped) || (forJudge && isAdrift(dropped))),
-  ];
-}
-
-function linesAfterChange({ path, side, startLine, endLine }: Remark, diffs: FileDiff[]): LineRange | undefined {
-  if (startLine === undefined) return undefined;
+/** Without a judge, this is what it takes to report a bug. */
+export function isNear(bug: Bug, { path, side, startLine, endLine }: Remark, diffs: FileDiff[]): boolean {
+  if (startLine === undefined) return false;
   const lines: LineRange = [startLine, endLine ?? startLine];
   const diff = side === "LEFT" && diffs.find((file) => file.path === path);
-  return diff ? mapRange(diff, lines, "LEFT").range : lines;
+  const [first, last] = diff ? mapRange(diff, lines, "LEFT").range : lines;
+  return [bug, ...bug.alsoAt].some(
+    (spot) => spot.path === path && first <= spot.endLine + SLACK_LINES && last >= spot.startLine - SLACK_LINES,
+  );
 }
 
-export function readingOf({ path, outcome, reason, unreadRanges, readVia }: ReviewedFile | PlannedFile): FileReading {
-  return { path, unreadRanges, readVia, unread: reason === null ? undefined : { outcome, reason } };
-}
-
-/** The added and deleted lines that were put before a model. */
-export function countLinesRead(diffs: FileDiff[], readings: FileReading[]): number {
-  const byPath = new Map(readings.map((reading) => [reading.path, reading]));
-  let count = 0;
-  for (const diff of diffs) {
-    for (const line of linesRead(diff, byPath.get(diff.path))) if (line.marker !== " ") count++;
-  }
-  return count;
-}
-
-/** Whether a model was shown any of these lines in the diff. */
-function wasShown({ path, startLine, endLine }: Spot, diffs: FileDiff[], readings: FileReading[]): boolean {
-  const diff = diffs.find((file) => file.path === path);
-  const reading = readings.find((file) => file.path === path);
-  return !!diff && [...linesRead(diff, reading)].some(({ newLine }) => newLine >= startLine && newLine <= endLine);
-}
-
-function* linesRead(diff: FileDiff, reading: FileReading | undefined): Generator<DiffLine> {
-  if (!reading || (reading.unread && !reading.unreadRanges)) return;
-  const { unreadRanges = [] } = reading;
-  for (const hunk of diff.hunks) {
-    for (const line of linesOf(hunk)) {
-      const number = diff.status === "deleted" ? line.oldLine : line.newLine;
-      if (!unreadRanges.some(([first, last]) => number >= first && number <= last)) yield line;
-    }
-  }
+/** The lines of these diffs that were put before a model. */
+export function linesRead(diffs: FileDiff[], { files }: ArmReview): DiffLine[] {
+  const byPath = new Map(files.map((file) => [file.path, file]));
+  return diffs.flatMap(({ path, status, hunks }) => {
+    const file = byPath.get(path);
+    if (!file || (file.unread && !file.unreadRanges)) return [];
+    const wasRead = (line: number): boolean => !file.unreadRanges?.some(([from, to]) => line >= from && line <= to);
+    const lines = hunks.flatMap((hunk) => [...linesOf(hunk)]);
+    return lines.filter(({ oldLine, newLine }) => wasRead(status === "deleted" ? oldLine : newLine));
+  });
 }

@@ -58,9 +58,7 @@ export function renderChart(report: BenchReport): Markup {
         ${withLabelHeights(points).map(renderPoint)}
       </svg>
     </div>
-    <figcaption>
-      Higher and further left is better. Bars are 95% intervals; the hollow point is the baseline.
-    </figcaption>
+    <figcaption>Higher and further left is better. Bars are 95% intervals; hollow points are baselines.</figcaption>
   </figure>`;
 }
 

@@ -48,7 +48,7 @@ svg .grid { stroke: var(--rule); }
 @media (max-width: 40rem) { svg { font-size: 19px; } }
 .arm text { font-weight: 600; }
 .arm circle { stroke: var(--paper); stroke-width: 1.5; }
-.baseline circle { fill: var(--paper); stroke: currentColor; stroke-width: 2.5; }
+.baseline circle, .baseline-lookups circle { fill: var(--paper); stroke: currentColor; stroke-width: 2.5; }
 .interval { stroke-width: 1.5; opacity: .6; }
 .leader { stroke-dasharray: 2 4; opacity: .7; }
 svg:has(.arm:hover) .arm:not(:hover) { opacity: .2; }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { BenchReport } from "../conclude.ts";
-import type { Fate } from "../results.ts";
+import type { BugOutcome } from "../results.ts";
 import { renderChart } from "./chart.ts";
 import { html, STYLE, type Markup } from "./markup.ts";
 import {
@@ -66,7 +66,7 @@ function renderBugs({ arms, cases }: BenchReport): Markup {
       bugs.map(({ path, startLine }, index) => [
         id,
         `${posix.basename(path)}:${startLine}`,
-        ...trials.map(({ fates }) => describeFate(fates[index])),
+        ...trials.map(({ fates }) => describeOutcome(fates[index])),
       ]),
     );
   const head = ["Change", "Bug", ...arms.map(({ name }) => name)];
@@ -78,7 +78,7 @@ function renderBugs({ arms, cases }: BenchReport): Markup {
     </details>`;
 }
 
-function describeFate(fate: Fate | undefined): string {
+function describeOutcome(fate: BugOutcome | undefined): string {
   return fate?.rank ? `✓ comment ${fate.rank}` : (fate?.outcome.replace("-", " ") ?? "");
 }
 

@@ -1,10 +1,10 @@
 import { formatUsd, plural } from "../../../core/text.ts";
 import type { BenchReport } from "../conclude.ts";
 import type { Decision } from "../decide.ts";
-import { LOSSES } from "../results.ts";
+import { LOSSES, WORTHS } from "../results.ts";
 import type { Score } from "../score.ts";
-import { SIZE_RANGES } from "../options.ts";
-import type { Count, Rate } from "../statistics.ts";
+import { MAX_FILES } from "../case.ts";
+import { sum, type Count, type Rate } from "../statistics.ts";
 
 /** What the terminal and the page both show, as plain text. */
 export interface Table {
@@ -19,6 +19,11 @@ export interface Table {
 type Column = [heading: string, cell: (score: Score) => string];
 
 const NOTHING = "–";
+const SIZE_RANGES = {
+  small: `up to ${MAX_FILES.small} files`,
+  medium: `${MAX_FILES.small + 1} to ${MAX_FILES.medium} files`,
+  large: `over ${MAX_FILES.medium} files`,
+};
 
 export function describeSample({ sample, arms, judge, dryRun }: BenchReport): string {
   const models = [...new Set(arms.flatMap(({ model }) => model ?? []))].join(", ");
@@ -39,8 +44,9 @@ export function measureName({ dryRun, judge }: BenchReport): string {
 }
 
 export function resultTables(report: BenchReport): Table[] {
-  const tables = report.dryRun ? [reachTable(report)] : [catchTable(report), costTable(report)];
-  return [...tables, ...lossTable(report)];
+  if (report.dryRun) return [reachTable(report), ...lossTable(report)];
+  const worth = report.judge === null ? [] : [worthTable(report)];
+  return [catchTable(report), ...worth, costTable(report), taskTable(report), ...lossTable(report)];
 }
 
 function reachTable({ arms }: BenchReport): Table {
@@ -63,9 +69,46 @@ function catchTable(report: BenchReport): Table {
     [measureName(report), ({ caughtInFirstFive }) => formatRate(caughtInFirstFive)],
     ["Comments", ({ perChange }) => perChange.comments?.toFixed(1) ?? NOTHING],
     ["On controls", ({ controls }) => (controls.changes > 0 ? `${controls.findings} in ${controls.changes}` : NOTHING)],
+    ["Found", ({ found }) => formatShare(found)],
+    ["Kept on large", ({ keptOnLarge }) => formatShare(keptOnLarge)],
   ];
-  const notes = ["In brackets, the 95% interval. Comments are a mean for each change."];
+  const notes = [
+    "In brackets, the 95% interval. Comments are a mean for each change. Found: reported by the finder, whatever came " +
+      "of it. Kept on large: of the bugs found on large changes, those that got a comment.",
+  ];
   return { title: "What each arm caught", ...byArm(report.arms, columns), notes };
+}
+
+function worthTable({ arms }: BenchReport): Table {
+  const columns: Column[] = [
+    [
+      "Worth fixing",
+      ({ comments }) => formatShare({ hits: comments["worth-fixing"], total: sum(Object.values(comments)) }),
+    ],
+    ["Minor", ({ comments }) => String(comments.minor)],
+    ["False", ({ comments }) => String(comments.false)],
+    ["Listed", ({ listed }) => WORTHS.map((worth) => listed[worth]).join(", ")],
+    ["Problems", ({ problems }) => `${problems.inComments}/${problems.byAnyArm}`],
+    ["With listed", ({ problems }) => `${problems.withListed}/${problems.byAnyArm}`],
+  ];
+  const notes = [
+    "Listed: findings shown without a comment that are worth fixing, minor, false. Problems: the distinct ones worth " +
+      "fixing, of all that any arm showed.",
+  ];
+  return { title: "What the comments were worth", ...byArm(arms, columns), notes };
+}
+
+function taskTable({ arms }: BenchReport): Table {
+  const rows = arms.flatMap(({ name, tasks }) =>
+    Object.entries(tasks).map(([task, { calls, inputTokens, outputTokens, costUsd }]) => [
+      name,
+      task,
+      ...[calls, inputTokens, outputTokens].map(formatCount),
+      formatCost(costUsd),
+    ]),
+  );
+  const head = ["Arm", "Task", "Calls", "Tokens in", "Tokens out", "Cost"];
+  return { title: "Totals by task", head, rows, wordColumns: [1], notes: [] };
 }
 
 function costTable({ arms }: BenchReport): Table {
@@ -132,7 +175,15 @@ export function recommendedSettings({ recommended, decisions }: BenchReport): st
 
 export function formatRate(rate: Rate): string {
   if (rate.total === 0) return NOTHING;
-  return `${rate.hits}/${rate.total} ${percent(rate)} (${Math.round(100 * rate.low)}–${Math.round(100 * rate.high)})`;
+  return `${formatShare(rate)} (${Math.round(100 * rate.low)}–${Math.round(100 * rate.high)})`;
+}
+
+function formatShare(count: Count): string {
+  return count.total === 0 ? NOTHING : `${count.hits}/${count.total} ${percent(count)}`;
+}
+
+function formatCost(costUsd: number | null): string {
+  return costUsd === null ? NOTHING : `$${costUsd.toFixed(4)}`;
 }
 
 export function formatCount(count: number | null): string {
@@ -143,7 +194,7 @@ function tokenColumns(): Column[] {
   return [
     ["Tokens in", ({ perChange }) => formatCount(perChange.inputTokens)],
     ["Tokens out", ({ perChange }) => formatCount(perChange.outputTokens)],
-    ["Cost", ({ perChange }) => (perChange.costUsd === null ? NOTHING : `$${perChange.costUsd.toFixed(4)}`)],
+    ["Cost", ({ perChange }) => formatCost(perChange.costUsd)],
   ];
 }
 

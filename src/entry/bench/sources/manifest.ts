@@ -45,6 +45,8 @@ const Entry = z.object({
   head: commitId,
   files: z.int().optional(),
   changedLines: z.int().optional(),
+  size: z.literal("large").optional().catch(undefined),
+  set: text.optional().catch(undefined),
   bugs: z.array(LabelledBug),
 });
 type Entry = z.output<typeof Entry>;
@@ -100,10 +102,10 @@ async function readManifest(cwd: string, name: string): Promise<Manifest> {
 }
 
 async function openEntry(entry: Entry, options: BenchOptions): Promise<BenchCase> {
-  const { id, repo, bugs, base, head } = entry;
+  const { id, repo, bugs, size, base, head } = entry;
   const { cwd, repos } = options;
   const repository = await (repos === undefined ? clone(entry, options) : findIn(resolve(cwd, repos), entry, options));
-  return openCase({ id, repo, bugs }, { repository, base, head });
+  return openCase({ id, repo, bugs, size }, { repository, base, head });
 }
 
 function clone({ id, repo, url, base, head }: Entry, { env, signal, onProgress }: BenchOptions): Promise<Repository> {

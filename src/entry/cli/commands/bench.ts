@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { BenchReport } from "../../bench/conclude.ts";
-import { APPROACHES, SOURCES, SIZES, type Approach, type BenchOptions, type Size } from "../../bench/options.ts";
+import { APPROACHES, SETS, SOURCES, SIZES, type Approach, type BenchOptions, type Size } from "../../bench/options.ts";
 import { ReticleError } from "../../../core/error.ts";
 import { STRATEGIES } from "../../../settings/settings.ts";
 import { inertTerminal } from "../../../report/inert.ts";
@@ -18,7 +18,8 @@ type Format = (typeof FORMATS)[number];
 const DEFAULT_CONCURRENCY = 4;
 
 /** Flags that are options of the same name. */
-type PassedOn = "manifest" | "repos" | "cases" | "maxLines" | "count" | "seed" | "models" | "judge" | "concurrency";
+type PassedOn =
+  "manifest" | "repos" | "cases" | "set" | "maxLines" | "count" | "seed" | "models" | "judge" | "concurrency";
 
 interface BenchFlags extends SettingFlags, DownloadFlags, OutputFlags<Format>, Pick<BenchOptions, PassedOn> {
   source?: BenchOptions["source"];
@@ -78,6 +79,7 @@ function addCaseFlags(command: Command): Command {
     .option("--manifest <file>", "use this manifest in place of the shipped one")
     .option("--repos <folder>", "take the manifest's repositories from this folder, and clone none")
     .option("--cases <ids>", "only these, with commas between them; * stands for any text", list)
+    .addOption(new Option("--set <name>", "only this part of the manifest").choices(SETS))
     .option("--size <sizes>", `only changes of these sizes: ${SIZES.join(", ")}`, listOf(SIZES))
     .option("--max-lines <count>", "only changes of at most this many lines", wholeNumber())
     .option("--count <count>", "how many changes; by default 20, or a whole manifest", wholeNumber())
@@ -87,19 +89,26 @@ function addCaseFlags(command: Command): Command {
 function addRunFlags(command: Command): Command {
   return command
     .optionsGroup("The run:")
-    .option("--strategies <names>", `${APPROACHES.join(", ")}; by default all but auto`, listOf(APPROACHES))
+    .option(
+      "--strategies <names>",
+      `${APPROACHES.join(", ")}; by default all but auto and baseline-lookups`,
+      listOf(APPROACHES),
+    )
     .addOption(new Option("--models <ids>", "the finders to compare").argParser(list).conflicts("model"))
-    .option("--judge <id>", "the model that tells whether a comment is about the bug; the verifier by default")
+    .option(
+      "--judge <id>",
+      "the model that says what each comment is worth and which bug it reports; the verifier by default",
+    )
     .option("--no-judge", "count any comment near a bug, which flatters")
     .option("--concurrency <count>", "reviews at once, or all", countOrAll, DEFAULT_CONCURRENCY)
     .option("--dry-run", "call no model: show tokens, coverage and the bugs that would be read");
 }
 
 async function measure(flags: BenchFlags, context: Context): Promise<BenchReport> {
-  const namesManifest = flags.manifest !== undefined || flags.repos !== undefined;
+  const namesManifest = (flags.manifest ?? flags.repos ?? flags.set) !== undefined;
   const { source = namesManifest ? "manifest" : "seeded" } = flags;
   if (namesManifest && source !== "manifest") {
-    throw new ReticleError("usage", `--manifest and --repos do not go with --source ${source}. Leave one out.`);
+    throw new ReticleError("usage", `--manifest, --repos and --set do not go with --source ${source}. Leave one out.`);
   }
   const { maxCostUsd: budgetUsd, ...settings } = await settingsFromFlags(flags);
   const approaches = flags.strategies ?? [...(settings.packing ? [settings.packing] : STRATEGIES), "baseline" as const];
