@@ -1,4 +1,6 @@
 import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import ts from "typescript";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { parseCommandLine } from "../src/entry/cli/program.ts";
@@ -14,7 +16,14 @@ const released = stored("surface-0.1.json");
 
 test("the library keeps its exports", () => {
   expect(Object.keys(library)).toEqual(expect.arrayContaining(released.exports));
-  expect(read("../src/index.ts").match(/\w+/g)).toEqual(expect.arrayContaining(released.types));
+});
+
+test("the library keeps its exported types", () => {
+  const entry = fileURLToPath(new URL("../src/index.ts", import.meta.url));
+  const program = ts.createProgram([entry], { noResolve: true, noLib: true, types: [] });
+  const checker = program.getTypeChecker();
+  const exported = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)!)!);
+  expect(exported.map(({ name }) => name)).toEqual(expect.arrayContaining(released.types));
 });
 
 test("the settings keep their keys, and the Action its inputs and outputs", () => {
