@@ -23,6 +23,7 @@ pathFilters: ["!docs/**"]
 
 - Keys at every depth are camelCase or snake_case. A key without a value counts as unset.
 - An unknown key, a bad value or a bad glob stops the run, with the file, the line and the nearest valid key.
+- A file that exists but cannot be read stops the run too. In a sparse checkout, it is taken from git.
 - Secrets come only from the [environment](commands.md#environment).
 - For completion in an editor, point it at [reticle.schema.json](../reticle.schema.json).
 
@@ -37,6 +38,15 @@ A repository may be a stranger's clone, so outside its own CI its file decides o
 key to a host that you have not trusted, set \`headers\` or \`extraBody\`, authorise a download or the running of code, or
 lower a known price. A file named with \`--config\` takes its place, and is trusted. For a pull request, the default
 branch's file counts.
+
+## Settings for a folder
+
+A \`.reticle.yaml\` in a folder can set \`codingStandards\`, \`pathInstructions\`, \`pathFilters\`, \`confidenceThreshold\` and
+\`pathThresholds\` for that folder. Any other key there gets a warning and is not used.
+
+- Its globs start at the folder. Its \`confidenceThreshold\` acts as an entry of \`pathThresholds\` for the whole folder.
+- For filters and thresholds the nearest folder's match wins. Instructions add up.
+- Only the folders above changed files are read; for a pull request, on the default branch. \`reticle plan\` names them.
 
 ## Globs, severities and categories
 

@@ -15,6 +15,8 @@ export interface ResolvedSettings {
   settings: Settings;
   /** Where each key came from, or "default". Roles are listed as `models.review`. */
   origins: Record<string, string>;
+  /** The settings files that apply, the outermost first. */
+  files: string[];
   /** Ids in `modelPrices` whose price an untrusted file set: it must not lower a known one. */
   untrustedPrices: string[];
   warnings: Warning[];
@@ -25,6 +27,7 @@ export function mergeLayers(layers: Layer[], env: Environment): ResolvedSettings
   const resolved: ResolvedSettings = {
     settings: structuredClone(DEFAULT_SETTINGS),
     origins: Object.fromEntries(SETTING_ROWS.map(({ key }) => [key, "default"])),
+    files: [],
     untrustedPrices: [],
     warnings: layers.flatMap((layer) => layer.warnings),
   };

@@ -23,10 +23,10 @@ export function resolveSettings({ defaults, repositoryFile, overrides, env }: Se
   if (defaults) layers.push(fileLayer(defaults, true));
   if (repositoryFile) layers.push(fileLayer(repositoryFile, repositoryFile.trusted));
   if (overrides) layers.push(readLayer(overrides.values, () => overrides.origin, { trusted: true, lenient: false }));
-  return mergeLayers(layers, env);
+  return { ...mergeLayers(layers, env), files: repositoryFile ? [repositoryFile.name] : [] };
 }
 
-function fileLayer({ name, text }: SettingsFile, trusted: boolean): Layer {
+export function fileLayer({ name, text }: SettingsFile, trusted: boolean): Layer {
   assertSmall(name, text.length);
   const source = parseYaml(name, text);
   return readLayer(source.values, (path) => `${name}:${source.lineOf(path)}`, { trusted, lenient: isLupeFile(name) });

@@ -60,7 +60,10 @@ describe("a repository's file", () => {
     maxFindings: 3,
   };
   const load = (own, operator: object = OPERATOR): Promise<any> => {
-    const source: any = { read: async (path) => (path === ".reticle.yaml" ? JSON.stringify(own) : undefined) };
+    const source: any = {
+      list: async () => [],
+      read: async (path) => (path === ".reticle.yaml" ? JSON.stringify(own) : undefined),
+    };
     return loadPullRequestSettings({ files: [], source } as any, createPolicy(operator).layers, {});
   };
 

@@ -5,35 +5,35 @@ import { editLearnings, parseLearnings } from "../../settings/learnings-file.ts"
 import { LEARNINGS_PATHS, loadLearnings } from "../../settings/learnings.ts";
 import { ReticleError } from "../../core/error.ts";
 import type { Learning } from "../../settings/settings.ts";
-import { resolveInside, workingTreeReader } from "../run/settings.ts";
+import { resolveInside, type Project } from "../run/settings.ts";
 import { codeOf, fileProblem, makeFolderInside } from "./files.ts";
 
 const LOCK_ATTEMPTS = 40;
 const LOCK_WAIT_MS = 50;
 
-export function listLearnings(root: string): Promise<Learning[]> {
-  return loadLearnings(workingTreeReader(root));
+export function listLearnings(project: Project): Promise<Learning[]> {
+  return loadLearnings(project.read);
 }
 
 /** Resolves to those that were new. They go to our own file; lupe's is only ever read, or forgotten from. */
-export async function addLearnings(root: string, learnings: Learning[]): Promise<Learning[]> {
-  const known = await listLearnings(root);
+export async function addLearnings(project: Project, learnings: Learning[]): Promise<Learning[]> {
+  const known = await listLearnings(project);
   const add = learnings.filter(
     (learning, index) => ![...known, ...learnings.slice(0, index)].some((other) => isSame(learning, other)),
   );
   const [path] = LEARNINGS_PATHS;
-  if (add.length > 0) await rewrite(root, path, (text) => editLearnings(path, text, { add }));
+  if (add.length > 0) await rewrite(project, path, (text) => editLearnings(path, text, { add }));
   return add;
 }
 
 /** Removes the phrase from both files: the entry with this `path` if one is given, else all. Resolves to what went. */
-export async function forgetLearnings(root: string, { phrase, path: glob }: Learning): Promise<Learning[]> {
+export async function forgetLearnings(project: Project, { phrase, path: glob }: Learning): Promise<Learning[]> {
   const matches = (learning: Learning): boolean =>
     samePhrase(learning.phrase, phrase) && (glob === undefined || learning.path === glob);
-  const forgotten = (await listLearnings(root)).filter(matches);
+  const forgotten = (await listLearnings(project)).filter(matches);
   for (const path of LEARNINGS_PATHS) {
-    if (!parseLearnings(path, (await workingTreeReader(root)(path)) ?? "").some(matches)) continue;
-    await rewrite(root, path, (text) => editLearnings(path, text, { keep: (learning) => !matches(learning) }));
+    if (!parseLearnings(path, (await project.read(path)) ?? "").some(matches)) continue;
+    await rewrite(project, path, (text) => editLearnings(path, text, { keep: (learning) => !matches(learning) }));
   }
   return forgotten;
 }
@@ -47,14 +47,15 @@ function samePhrase(a: string, b: string): boolean {
 }
 
 /** As git does it: the new text is written to a lock file, which then takes the old file's place in one step. */
-async function rewrite(root: string, path: string, edit: (text: string) => string): Promise<void> {
+async function rewrite(project: Project, path: string, edit: (text: string) => string): Promise<void> {
+  const { root } = project;
   await makeFolderInside(root, dirname(path));
   const file = (await resolveInside(root, path)) ?? join(root, path);
   const lockFile = `${file}.lock`;
   const lock = await takeLock(lockFile, path);
   try {
     try {
-      await lock.writeFile(edit((await workingTreeReader(root)(path)) ?? ""));
+      await lock.writeFile(edit((await project.read(path)) ?? ""));
     } finally {
       await lock.close();
     }

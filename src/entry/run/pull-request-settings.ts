@@ -1,9 +1,17 @@
-import { findSettingsFile, isSettingsPath, type ReadFile, type SettingsFile } from "../../settings/files.ts";
+import {
+  findSettingsFile,
+  isSettingsPath,
+  unreadable,
+  type ReadFile,
+  type SettingsFile,
+} from "../../settings/files.ts";
+import { withFolderSettings } from "../../settings/folders.ts";
 import { LEARNINGS_PATHS, loadLearnings } from "../../settings/learnings.ts";
 import { resolveSettings, type ResolvedSettings } from "../../settings/resolve.ts";
 import type { FileDiff } from "../../core/change.ts";
 import { ReticleError, unlessForgeFails } from "../../core/error.ts";
 import type { Contents } from "../../ports/forge.ts";
+import type { Revision, Source } from "../../ports/source.ts";
 import type { Environment, Learning } from "../../settings/settings.ts";
 import type { Warning } from "../../core/warning.ts";
 
@@ -30,26 +38,47 @@ export async function loadPullRequestSettings(
   layers: SettingsLayers,
   env: Environment,
 ): Promise<PullRequestSettings | "repair"> {
+  const paths = files.map(({ path }) => path);
   const problemAtHead = files.some(touchesSettings)
-    ? await findProblem((path) => source.read(path, "head"), env).catch(asUnchecked)
+    ? await findProblem(readerAt(source, "head"), paths, env).catch(asUnchecked)
     : undefined;
-  const readTrusted: ReadFile = (path) => source.read(path, "trusted");
+  const readTrusted = readerAt(source, "trusted");
   try {
-    const loaded = await load(readTrusted, layers, env);
+    const loaded = await load(readTrusted, paths, layers, env);
     return { ...loaded, warnings: [...loaded.warnings, ...(problemAtHead ? [breakageWarning(problemAtHead)] : [])] };
   } catch (error) {
     const onlyMends = files.length > 0 && files.every(touchesOnlySettings) && problemAtHead === undefined;
-    if (onlyMends && (await findProblem(readTrusted, env))) return "repair";
+    if (onlyMends && (await findProblem(readTrusted, paths, env))) return "repair";
     throw error;
   }
 }
 
-async function load(read: ReadFile, layers: SettingsLayers, env: Environment): Promise<PullRequestSettings> {
+function readerAt(source: Source, revision: Revision): ReadFile {
+  let listed: Promise<Set<string>> | undefined;
+  return async (path) => {
+    const text = await source.read(path, revision);
+    if (text !== undefined) return text;
+    // Where the forge gives no listing, the read itself has asked for the file.
+    listed ??= source
+      .list(revision)
+      .catch(unlessForgeFails)
+      .then((paths) => new Set(paths));
+    if ((await listed).has(path)) throw unreadable(path);
+    return undefined;
+  };
+}
+
+async function load(
+  read: ReadFile,
+  paths: string[],
+  layers: SettingsLayers,
+  env: Environment,
+): Promise<PullRequestSettings> {
   const { defaults, overrides, constrain = (resolved) => resolved } = layers;
   const file = layers.file ?? (await findSettingsFile(read));
   const repositoryFile = file && { ...file, trusted: layers.file !== undefined || layers.trustRepositoryFile };
   const resolved = constrain(resolveSettings({ defaults, repositoryFile, overrides, env }));
-  return { ...resolved, learnings: await loadLearnings(read) };
+  return withFolderSettings({ ...resolved, learnings: await loadLearnings(read) }, paths, read, layers.file);
 }
 
 /** Settings that cannot be read are not known to be broken, nor to mend anything. */
@@ -58,9 +87,9 @@ function asUnchecked(error: unknown): null {
 }
 
 /** Only checks the files: nothing in them is used. */
-async function findProblem(read: ReadFile, env: Environment): Promise<string | undefined> {
+async function findProblem(read: ReadFile, paths: string[], env: Environment): Promise<string | undefined> {
   try {
-    await load(read, { trustRepositoryFile: true }, env);
+    await load(read, paths, { trustRepositoryFile: true }, env);
     return undefined;
   } catch (error) {
     if (error instanceof ReticleError && error.code === "settings") return error.message;

@@ -1,7 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { findSettingsFile, isLupeFile } from "../../../settings/files.ts";
+import { findFirst, findSettingsFile, isLupeFile, type ReadFile } from "../../../settings/files.ts";
 import { ReticleError } from "../../../core/error.ts";
+import { inertTerminal } from "../../../report/inert.ts";
 import { declareCommand, type Subcommand } from "../command.ts";
 import { codeOf, fileProblem, makeFolderInside } from "../files.ts";
 
@@ -16,7 +17,8 @@ maxCostUsd: 2
 
 # Exit 1 when a finding is this serious, or worse.
 # failOnSeverity: high
-
+`;
+const FILTERS_HINT = `
 # Leave files out. Lockfiles, generated and vendored code already are.
 # pathFilters:
 #   - "!docs/**"
@@ -30,17 +32,20 @@ export const init: Subcommand<{ workflow?: true }> = {
     ]).option("--workflow", `also write ${WORKFLOW_PATH}`),
 
   async run({ workflow }, _operands, context) {
-    const { findSettingsRoot, workingTreeReader } = await import("../../run/settings.ts");
-    const root = await findSettingsRoot(context);
+    const { openProject } = await import("../../run/settings.ts");
+    const { root, read } = await openProject(context);
     const wrote: string[] = [];
     const kept: string[] = [];
 
-    const existing = (await findSettingsFile(workingTreeReader(root)))?.name;
-    if (existing && isLupeFile(existing))
+    const existing = (await findSettingsFile(read))?.name;
+    if (existing && isLupeFile(existing)) {
       kept.push(`${existing} works as it is, and a ${SETTINGS_PATH} would hide it.`);
-    else if (!existing && (await create(root, SETTINGS_PATH, SETTINGS_TEXT)))
-      wrote.push(`Wrote ${SETTINGS_PATH}. Next, try \`reticle plan\`.`);
-    else kept.push(`${existing ?? SETTINGS_PATH} already exists.`);
+    } else {
+      const first = existing ? undefined : await firstSettings(read);
+      if (first && (await create(root, SETTINGS_PATH, first.yaml)))
+        wrote.push(...first.notes, `Wrote ${SETTINGS_PATH}. Next, try \`reticle plan\`.`);
+      else kept.push(`${existing ?? SETTINGS_PATH} already exists.`);
+    }
 
     if (workflow) {
       const { WORKFLOW_TEXT } = await import("../../action/workflow.ts");
@@ -50,10 +55,16 @@ export const init: Subcommand<{ workflow?: true }> = {
 
     if (wrote.length === 0)
       throw new ReticleError("usage", `${kept.join(" ")} Nothing was written; edit what is there.`);
-    context.stdout.write(`${[...kept, ...wrote].join("\n")}\n`);
+    context.stdout.write(inertTerminal(`${[...kept, ...wrote].join("\n")}\n`));
     return 0;
   },
 };
+
+async function firstSettings(read: ReadFile): Promise<{ yaml: string; notes: string[] }> {
+  const theirs = await findFirst(read, [".coderabbit.yaml", ".coderabbit.yml"]);
+  const taken = theirs && (await import("../../../settings/coderabbit.ts")).fromCodeRabbit(theirs);
+  return { yaml: SETTINGS_TEXT + (taken?.yaml || FILTERS_HINT), notes: taken?.notes ?? [] };
+}
 
 /** False if something is there already, be it only a broken link. */
 async function create(root: string, path: string, text: string): Promise<boolean> {

@@ -44,27 +44,27 @@ export const learn: Subcommand<LearnFlags> = {
 /** Resolves to the lines to print. */
 async function perform(flags: LearnFlags, phrase: string, context: Context): Promise<string[]> {
   const { addLearnings, forgetLearnings, listLearnings } = await import("../learnings-store.ts");
-  const root = await (await import("../../run/settings.ts")).findSettingsRoot(context);
+  const project = await (await import("../../run/settings.ts")).openProject(context);
 
   if (flags.list) {
-    const learnings = await listLearnings(root);
+    const learnings = await listLearnings(project);
     return learnings.length > 0 ? learnings.map(describe) : ["Nothing has been learned yet."];
   }
   if (flags.fromForge) {
     const { readForgeLearnings } = await import("../../run/forge-learnings.ts");
     const found = await readForgeLearnings(context);
-    const added = await addLearnings(root, found);
+    const added = await addLearnings(project, found);
     const total = `Found ${plural(found.length, "dismissed finding")} on merged pull requests, ${added.length} of them new.`;
     return [...added.map((learning) => `Learned ${describe(learning)}`), total];
   }
 
-  const learning = await checkedLearning(phrase, flags.path && (await fromRoot(flags.path, root, context.cwd)));
+  const learning = await checkedLearning(phrase, flags.path && (await fromRoot(flags.path, project.root, context.cwd)));
   if (flags.forget) {
-    const forgotten = await forgetLearnings(root, learning);
+    const forgotten = await forgetLearnings(project, learning);
     if (forgotten.length > 0) return forgotten.map((entry) => `Forgot ${describe(entry)}`);
     throw new ReticleError("usage", `${describe(learning)} has not been learned. See \`reticle learn --list\`.`);
   }
-  const added = await addLearnings(root, [learning]);
+  const added = await addLearnings(project, [learning]);
   return added.length > 0
     ? [`Learned ${describe(learning)}. Commit .reticle/learnings.json to share it.`]
     : [`${describe(learning)} was already learned.`];

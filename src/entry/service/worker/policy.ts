@@ -28,7 +28,7 @@ export function createPolicy(given: Partial<Settings>): Policy {
   };
 }
 
-function constrain({ settings, origins, warnings }: ResolvedSettings, operator: Settings): ResolvedSettings {
+function constrain({ settings, origins, files, warnings }: ResolvedSettings, operator: Settings): ResolvedSettings {
   // A limit that the operator left unset binds at its default, which may depend on the repository's packing.
   const limits = withLimits({ ...operator, packing: settings.packing });
   const overruled = SETTING_ROWS.filter(({ key, access }) => {
@@ -42,6 +42,7 @@ function constrain({ settings, origins, warnings }: ResolvedSettings, operator: 
   return {
     settings: { ...settings, ...Object.fromEntries(overruled.map((key) => [key, operator[key]])) },
     origins: { ...origins, ...Object.fromEntries(overruled.map((key) => [key, OPERATOR])) },
+    files,
     untrustedPrices: [],
     warnings: [
       ...warnings.filter(({ code }) => code !== "provider-switched"),
