@@ -21,6 +21,8 @@ export interface Hunk {
    * One string rather than an object a line, so that a diff of millions of lines stays small.
    */
   body: string;
+  /** What cannot be seen in a changed line, such as its line ending, by the line's index in `body`. */
+  notes?: Record<number, string>;
 }
 
 export interface FileDiff {
@@ -38,6 +40,10 @@ export interface FileDiff {
   hunks: Hunk[];
   /** Why the hunks are missing although the text changed. */
   unavailable?: "too-large" | "unreadable";
+  /** Text that git calls binary, such as UTF-16. Its hunks are ours, and a forge may show none. */
+  decoded?: true;
+  /** Of a notebook, whose `hunks` hold only its cells' source: the change to its JSON, outputs included. */
+  jsonHunks?: Hunk[];
 }
 
 export interface Change {

@@ -1,17 +1,17 @@
 import { createHash } from "node:crypto";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 
-/** Reads text as editors and shells save it: UTF-8 with or without a mark, or UTF-16. Bad bytes become U+FFFD. */
+/** Git calls a file binary if there is a zero this near its start. */
+const SNIFFED_BYTES = 8000;
+
+/** UTF-8, unless a byte-order mark says otherwise. The mark is left off, and bad bytes become U+FFFD. */
 export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+  return legacyHookDecode(bytes);
 }
 
-function encodingOf([first, second, third, fourth]: Uint8Array): string {
-  if (first === 0xff && second === 0xfe) return "utf-16le";
-  if (first === 0xfe && second === 0xff) return "utf-16be";
-  // Without a mark, UTF-16 shows in the zero halves of its ASCII characters.
-  if (first && third && second === 0 && fourth === 0) return "utf-16le";
-  if (second && fourth && first === 0 && third === 0) return "utf-16be";
-  return "utf-8";
+/** A file's text; undefined for a binary. */
+export function textOf(bytes: Uint8Array | undefined): string | undefined {
+  return !bytes || decodeText(bytes.subarray(0, SNIFFED_BYTES)).includes("\0") ? undefined : decodeText(bytes);
 }
 
 /** Lines as git counts them: only LF ends one. The CR of a CRLF is left off. */

@@ -1,15 +1,14 @@
 import type { FileDiff } from "../../core/change.ts";
 import { unlessForgeFails } from "../../core/error.ts";
 import type { Revision, SearchQuery, SearchResult, Source } from "../../ports/source.ts";
-import { clip, splitLines } from "../../core/text.ts";
+import { matchesIn } from "../../code/diff/as-text.ts";
+import { versionOn } from "../../code/diff/versions.ts";
 import { ChangeIndex } from "./change-index.ts";
-import { replay } from "./patches.ts";
 import type { RemoteFiles } from "./remote-files.ts";
 import { headTextFrom, type StandIn } from "./stand-in.ts";
 
 /** Over all the searches of one review. */
 const MAX_DOWNLOADS_FOR_SEARCH = 30;
-const MAX_MATCH_LENGTH = 500;
 const LINK_MODES = new Set(["120000", "160000"]);
 
 export interface ApiSourceParts {
@@ -90,7 +89,7 @@ export class ApiSource implements Source {
     const standIn = this.#usableStandIn();
     const stored = standIn && (await headTextFrom(standIn, path, this.#change));
     if (stored?.text !== undefined || own?.status !== "added" || (stored && standIn.holdsChange)) return stored;
-    const text = replay(own, "", "forward");
+    const text = versionOn("RIGHT", own, "");
     return text === undefined ? undefined : { text };
   }
 
@@ -99,9 +98,9 @@ export class ApiSource implements Source {
     const own = this.#change.byOldPath.get(path);
     if (!own && this.#change.touches(path)) return undefined;
     if (!own) return allListed ? this.read(path, "head") : remote.read(refs.base, path);
-    if (LINK_MODES.has(own.oldMode ?? "")) return undefined;
+    if ((own.binary && own.status === "deleted") || LINK_MODES.has(own.oldMode ?? "")) return undefined;
     const headText = own.status === "deleted" ? "" : await this.read(own.path, "head");
-    return (headText === undefined ? undefined : replay(own, headText, "backward")) ?? remote.read(refs.base, path);
+    return (headText === undefined ? undefined : versionOn("LEFT", own, headText)) ?? remote.read(refs.base, path);
   }
 
   #readTrusted(path: string): Promise<string | undefined> {
@@ -129,14 +128,4 @@ export class ApiSource implements Source {
     const carried = [...drift.byNewPath.values()].some(({ oldPath }) => oldPath && this.#change.touches(oldPath));
     return carried ? undefined : standIn?.source;
   }
-}
-
-function matchesIn(path: string, text: string, { texts, wholeWord }: SearchQuery): SearchResult["matches"] {
-  const present = texts.filter((wanted) => wanted !== "" && text.includes(wanted));
-  if (present.length === 0) return [];
-  const anyOf = present.map((wanted) => wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
-  const pattern = new RegExp(wholeWord ? `(?<!\\w)(?:${anyOf})(?!\\w)` : anyOf);
-  return splitLines(text).flatMap((line, index) =>
-    pattern.test(line) ? [{ path, line: index + 1, text: clip(line, MAX_MATCH_LENGTH) }] : [],
-  );
 }

@@ -3,6 +3,7 @@ import { cacheFolder } from "../cache-folder.ts";
 import { unlessForgeFails } from "../../core/error.ts";
 import type { Comparison, Contents, Forge, PullRequestTarget } from "../../ports/forge.ts";
 import type { Source } from "../../ports/source.ts";
+import { asText, asTextSource } from "../../code/diff/as-text.ts";
 import { diffCommits, openCommits } from "../git/commits.ts";
 import { fetchCommits } from "../git/fetch.ts";
 import { hasCommit, mergeBaseOf, openReadableClone, parentsOf } from "../git/remote-commits.ts";
@@ -60,7 +61,7 @@ export function createCodeReader(
         (await readFromApi(places, head, outline));
       const commits = outline.commits.map(({ id }) => id);
       const commitMessages = outline.commits.map(({ message }) => message.trim()).filter(Boolean);
-      return { ...code, commitMessages, commits, allCommitsListed: !outline.commitsAreCut && commits.includes(head) };
+      return { ...code, source: asTextSource(code.source, code.files), commitMessages, commits, allCommitsListed: !outline.commitsAreCut && commits.includes(head) };
     },
 
     async compare(from, to) {
@@ -70,8 +71,12 @@ export function createCodeReader(
       if (local) return local;
       const whole = await places.fetched({ [headLabel]: to });
       if (whole) return (await compareInGit(whole, from, to)) ?? { kind: "unusable" };
-      const files = await remote.compare(from, to);
-      return files ? { kind: "ahead", files: await rebuildPatches(files, remote, from, to) } : { kind: "unusable" };
+      const listed = await remote.compare(from, to);
+      if (!listed) return { kind: "unusable" };
+      const files = await rebuildPatches(listed, remote, from, to);
+      const refs = { base: from, head: to, trusted: from };
+      const parts = { refs, files, allListed: true, standIn: undefined, mergedIntoTrusted: false };
+      return { kind: "ahead", files: await asText(files, new ApiSource({ ...parts, remote: openRemoteFiles(remote) })) };
     },
   };
 }
@@ -128,8 +133,9 @@ async function readFromApi(places: Places, head: string, outline: Outline): Prom
     standIn,
     mergedIntoTrusted: near?.base === trusted,
   });
-  if (!checkout || !(await hasCommit(checkout, trusted))) return { mergeBase, files, unlistedFiles, source };
-  return { mergeBase, files, unlistedFiles, source: withTrusted(source, openCommit(checkout, trusted)) };
+  const code = { mergeBase, files: await asText(files, source), unlistedFiles, source };
+  if (!checkout || !(await hasCommit(checkout, trusted))) return code;
+  return { ...code, source: withTrusted(source, openCommit(checkout, trusted)) };
 }
 
 /** `base` is the newest commit of the base branch that `commit` holds. */

@@ -1,6 +1,6 @@
 import { unlessForgeFails } from "../../core/error.ts";
 import { memoize } from "./memo.ts";
-import { textOf } from "./patches.ts";
+import { textOf } from "../../core/text.ts";
 import type { Remote } from "./remote.ts";
 
 /** Text files as the API gives them, each asked for once. A failed read rejects: it must not pass for an absent file. */
@@ -15,7 +15,7 @@ export function openRemoteFiles(remote: Remote): RemoteFiles {
   const listing = memoize((ref: string) => remote.listFiles(ref));
   const read = memoize(async (ref: string, path: string) => {
     const bytes = isInsideRepository(path) ? await remote.readFile(ref, path) : undefined;
-    return bytes && textOf(bytes);
+    return textOf(bytes);
   });
   return {
     read,

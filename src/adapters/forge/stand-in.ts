@@ -1,7 +1,7 @@
-import type { FileDiff } from "../../core/change.ts";
+import type { FileDiff, Side } from "../../core/change.ts";
 import type { Source } from "../../ports/source.ts";
 import type { ChangeIndex } from "./change-index.ts";
-import { replay } from "./patches.ts";
+import { versionOn } from "../../code/diff/versions.ts";
 
 /** A commit in the checkout that is close to the pull request: CI's test merge, or a commit of the base branch. */
 export interface StandIn {
@@ -35,14 +35,14 @@ export async function headTextFrom(
   const upstream = drift.byOldPath.get(oldPath);
   if (drift.touches(oldPath) && !upstream) return { text: undefined };
   const stored = upstream?.status === "deleted" ? "" : await standIn.source.read(upstream?.path ?? oldPath, "head");
-  const text = through(own, through(upstream, stored, "backward"), "forward");
+  const text = through(own, through(upstream, stored, "LEFT"), "RIGHT");
   return text === undefined ? undefined : { text };
 }
 
 function through(
   file: FileDiff | undefined,
   text: string | undefined,
-  direction: "forward" | "backward",
+  side: Side,
 ): string | undefined {
-  return file && text !== undefined ? replay(file, text, direction) : text;
+  return file && text !== undefined ? versionOn(side, file, text) : text;
 }

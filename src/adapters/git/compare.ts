@@ -1,6 +1,7 @@
 import type { FileDiff } from "../../core/change.ts";
 import { ReticleError } from "../../core/error.ts";
 import type { Source } from "../../ports/source.ts";
+import { asText } from "../../code/diff/as-text.ts";
 import { diffTooLarge, MAX_DIFF_BYTES, MAX_DIFF_FILES, tooManyFiles } from "../../code/diff/limits.ts";
 import { parseDiff } from "../../code/diff/parse.ts";
 import { emptyContent } from "../../code/diff/read-hunks.ts";
@@ -28,7 +29,7 @@ export async function compare(repository: Repository, comparison: Comparison, so
     if (!(error instanceof ReticleError) || error.code !== "git") throw error;
     return salvage(repository, comparison);
   });
-  return revealText(repository, comparison, files, source);
+  return asText(files, source);
 }
 
 function argumentsFor({ command, staged, revisions, paths }: Comparison, format: string[]): string[] {
@@ -36,14 +37,14 @@ function argumentsFor({ command, staged, revisions, paths }: Comparison, format:
   return [command, ...scope, ...PINNED, ...format, ...revisions, "--", ...paths];
 }
 
-async function readPatch(repository: Repository, comparison: Comparison, extra: string[] = []): Promise<FileDiff[]> {
+async function readPatch(repository: Repository, comparison: Comparison): Promise<FileDiff[]> {
   let [bytes, files] = [0, 0];
   const wantsMore = (chunk: Buffer): boolean => {
     bytes += chunk.length;
     for (let at = chunk.indexOf(FILE_HEADER); at !== -1; at = chunk.indexOf(FILE_HEADER, at + 1)) files++;
     return bytes <= MAX_DIFF_BYTES && files <= MAX_DIFF_FILES;
   };
-  const output = await captureGit(repository, argumentsFor(comparison, [...PATCH, ...extra]), { wantsMore });
+  const output = await captureGit(repository, argumentsFor(comparison, PATCH), { wantsMore });
   if (output.stopped) throw bytes > MAX_DIFF_BYTES ? diffTooLarge() : tooManyFiles();
   return parseDiff(output.stdout);
 }
@@ -84,22 +85,4 @@ async function salvage(repository: Repository, comparison: Comparison): Promise<
   const read: FileDiff[] = [];
   for (const batch of inBatches(hopeful)) read.push(...(await readSome(batch)));
   return [...read, ...unreadable.values()];
-}
-
-/** Git takes `.gitattributes` at its word, so a change could declare its own code binary. The content decides here. */
-async function revealText(
-  repository: Repository,
-  comparison: Comparison,
-  files: FileDiff[],
-  source: Source,
-): Promise<FileDiff[]> {
-  const hidden = new Set<string>();
-  for (const { path, oldPath = path, status } of files.filter(({ binary }) => binary)) {
-    if ((await source.read(path, status === "deleted" ? "base" : "head")) !== undefined) hidden.add(oldPath).add(path);
-  }
-  const revealed = new Map<string, FileDiff>();
-  for (const paths of inBatches([...hidden])) {
-    for (const file of await readPatch(repository, { ...comparison, paths }, ["--text"])) revealed.set(file.path, file);
-  }
-  return files.map((file) => (file.binary && revealed.get(file.path)) || file);
 }

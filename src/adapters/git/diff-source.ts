@@ -1,12 +1,13 @@
 import type { FileDiff } from "../../core/change.ts";
 import type { Source } from "../../ports/source.ts";
-import { matchesNewSide, revert, shownText } from "../../code/diff/revert.ts";
+import { matchesSide, versionOn } from "../../code/diff/versions.ts";
 import type { Snapshot } from "./snapshots.ts";
 
 /** The repository around a diff from elsewhere. Of the files that the diff names, only those that match it are read. */
 export async function openDiffSource(
   files: FileDiff[],
   tree: Snapshot,
+  decoded: Map<string, { before: string | undefined; after: string }>,
 ): Promise<{ source: Omit<Source, "close">; mismatched: string[] }> {
   const mismatched = await findMismatches(files, tree);
   const after = new Map(files.filter(({ status }) => status !== "deleted").map((file) => [file.path, file]));
@@ -20,16 +21,17 @@ export async function openDiffSource(
   const readHead = async (path: string): Promise<string | undefined> => {
     const file = after.get(path);
     if (!file) return isUntouched(path) ? tree.read(path) : undefined;
-    if (!isText(file)) return undefined;
+    if (!isText(file)) return decoded.get(path)?.after;
     if (!mismatched.has(path)) return tree.read(path);
-    return file.status === "added" ? shownText(file, "RIGHT") : undefined;
+    return file.status === "added" ? versionOn("RIGHT", file, "") : undefined;
   };
   const readBase = async (path: string): Promise<string | undefined> => {
     const file = before.get(path);
     if (!file) return isUntouched(path) ? tree.read(path) : undefined;
-    if (file.status === "deleted") return isText(file) ? shownText(file, "LEFT") : undefined;
+    if (!isText(file)) return decoded.get(file.path)?.before;
+    if (file.status === "deleted") return versionOn("LEFT", file, "");
     const text = await readHead(file.path);
-    return text === undefined ? undefined : revert(file, text);
+    return text === undefined ? undefined : versionOn("LEFT", file, text);
   };
 
   const source: Omit<Source, "close"> = {
@@ -58,7 +60,7 @@ async function findMismatches(files: FileDiff[], tree: Snapshot): Promise<Set<st
   for (const file of files) {
     if (file.status === "deleted" || !isText(file)) continue;
     const text = await tree.read(file.path);
-    if (text === undefined || !matchesNewSide(file, text)) mismatched.add(file.path);
+    if (text === undefined || !matchesSide(file, "RIGHT", text)) mismatched.add(file.path);
   }
   return mismatched;
 }

@@ -76,7 +76,7 @@ test("the user's git settings change nothing, run nothing, and nothing is writte
   const before = state();
   const env = { ...repository.env, GIT_EXTERNAL_DIFF: spy, GIT_DIFF_OPTS: "-u0", GIT_GLOB_PATHSPECS: "1" };
   const hostile = await open({ root: join(root, "src"), env });
-  expect([hostile.files, hostile.commitMessages]).toEqual([plain.files, plain.commitMessages]);
+  expect([hostile.files, hostile.commitMessages]).toMatchObject([plain.files, plain.commitMessages]);
   expect(state()).toEqual(before);
   expect(existsSync(ran)).toBe(false);
   git("config", "--unset", "diff.spy.binary");

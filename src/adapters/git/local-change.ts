@@ -1,6 +1,7 @@
 import type { Change, ChangeOptions } from "../../core/change.ts";
 import { ReticleError } from "../../core/error.ts";
 import type { Source } from "../../ports/source.ts";
+import { asTextSource } from "../../code/diff/as-text.ts";
 import { openDiffFile } from "./diff-file.ts";
 import { openGitChange } from "./git-change.ts";
 import type { Repository } from "./run.ts";
@@ -13,7 +14,8 @@ export async function openLocalChange(
   const { cwd, env, signal, diff, paths = [], title = "", description = "" } = options;
   const here = { cwd, env, signal };
   const opened = await (diff === undefined ? openGitChange(here, options) : openDiffFile(here, diff, paths));
-  return { ...opened, change: { ...opened.change, since: null, title, description } };
+  const source = asTextSource(opened.source, opened.change.files);
+  return { ...opened, source, change: { ...opened.change, since: null, title, description } };
 }
 
 function refuseContradictions({ base, head, uncommitted, staged, diff }: ChangeOptions): void {

@@ -2,7 +2,7 @@ import type { Revision, SearchQuery, SearchResult, Source } from "../../ports/so
 import type { BlobReader } from "./blobs.ts";
 import { grep } from "./grep.ts";
 import { type Repository, runGit } from "./run.ts";
-import { textOf } from "./source-text.ts";
+import { textOf } from "../../core/text.ts";
 
 /** The repository's files at one moment. */
 export interface Snapshot {

@@ -1,16 +1,10 @@
 import { lstatSync, readFileSync } from "node:fs";
 import { isAbsolute, join, sep } from "node:path";
+import { textOf } from "../../core/text.ts";
 
 export const MAX_SOURCE_BYTES = 32 * 1024 * 1024;
-/** Git calls a file binary if there is a zero byte this near its start. */
-const SNIFFED_BYTES = 8000;
 /** With the spellings that Windows takes for the same folder. */
 const FORBIDDEN_SEGMENT = /^(?:\.*|\.git[. ]*(?::.*)?|git~1)$/is;
-
-/** Undefined for a binary. Bytes that are not UTF-8 become U+FFFD, and a byte-order mark stays, as in the diff. */
-export function textOf(content: Buffer | undefined): string | undefined {
-  return content?.subarray(0, SNIFFED_BYTES).includes(0) ? undefined : content?.toString();
-}
 
 /** Reads a regular text file beneath `root`, by way of no symlink. */
 export function readFromDisk(root: string, path: string): string | undefined {

@@ -3,7 +3,8 @@ import type { BlobReader } from "./blobs.ts";
 import { grep } from "./grep.ts";
 import { inBatches, type Repository, runGit } from "./run.ts";
 import { regularFiles, type Snapshot } from "./snapshots.ts";
-import { hasRealFolders, readFromDisk, textOf } from "./source-text.ts";
+import { hasRealFolders, readFromDisk } from "./source-text.ts";
+import { textOf } from "../../core/text.ts";
 
 /** What is in the working tree, leaving aside ignored files. */
 export interface Inventory {

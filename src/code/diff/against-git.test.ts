@@ -5,7 +5,7 @@ import { splitLines } from "../../core/text.ts";
 import { anchorIn } from "./anchor.ts";
 import { locateQuote } from "./locate.ts";
 import { mapRange } from "./map-range.ts";
-import { revert } from "./revert.ts";
+import { versionOn } from "./versions.ts";
 import { sliceDiff } from "./slice.ts";
 
 const allLines = (file) => file.hunks.flatMap((hunk) => [...linesOf(hunk)]);
@@ -22,7 +22,7 @@ function expectTrueNumbers({ file, before, after }) {
 
 function expectWholeChange(change) {
   expectTrueNumbers(change);
-  expect(splitLines(revert(change.file, change.after))).toEqual(splitLines(change.before));
+  expect(splitLines(versionOn("LEFT", change.file, change.after)!)).toEqual(splitLines(change.before));
 }
 
 function expectSlicesToPartition(change) {

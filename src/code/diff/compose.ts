@@ -3,7 +3,7 @@ import { type DiffLine, linesOf } from "./hunk.ts";
 import { patchesDoNotChain } from "./refusals.ts";
 import { hunksOf } from "./slice.ts";
 
-type Edit = Pick<DiffLine, "marker" | "text">;
+type Edit = Pick<DiffLine, "marker" | "text" | "note">;
 
 /** Neighbouring lines of the composed diff. */
 interface Run {
@@ -67,9 +67,10 @@ function fateOfLine(early: Edit | undefined, late: Edit | undefined): Edit | und
 
 function numbered({ oldStart, newStart, edits }: Run): DiffLine[] {
   let [oldLine, newLine] = [oldStart, newStart];
-  return [...tidied(edits)].map(({ marker, text }) => ({
+  return [...tidied(edits)].map(({ marker, text, note }) => ({
     marker,
     text,
+    note,
     oldLine: marker === "+" ? oldLine : oldLine++,
     newLine: marker === "-" ? newLine : newLine++,
   }));
@@ -94,9 +95,10 @@ function withoutReverts(block: Edit[]): Edit[] {
   const removed = block.filter(({ marker }) => marker === "-");
   const added = block.filter(({ marker }) => marker === "+");
   const most = Math.min(removed.length, added.length);
+  const isSame = (a?: Edit, b?: Edit): boolean => a?.text === b?.text && a?.note === b?.note;
   let [head, tail] = [0, 0];
-  while (head < most && removed[head]?.text === added[head]?.text) head++;
-  while (head + tail < most && removed.at(-1 - tail)?.text === added.at(-1 - tail)?.text) tail++;
+  while (head < most && isSame(removed[head], added[head])) head++;
+  while (head + tail < most && isSame(removed.at(-1 - tail), added.at(-1 - tail))) tail++;
   const asContext = ({ text }: Edit): Edit => ({ marker: " ", text });
   return [
     ...added.slice(0, head).map(asContext),

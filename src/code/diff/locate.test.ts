@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { locateEvidence, locateQuote, type QuoteClaim } from "./locate.ts";
 import { mapRange } from "./map-range.ts";
 import { parseDiff } from "./parse.ts";
-import { revert } from "./revert.ts";
+import { versionOn } from "./versions.ts";
 
 const after = `const discount = 10;
 cleanUp();
@@ -33,7 +33,7 @@ const [file] = parseDiff(`--- a/x.js
    }
    cleanUp();
 `);
-const where = { file, read: async (side) => (side === "RIGHT" ? after : revert(file, after)) };
+const where = { file, read: async (side) => (side === "RIGHT" ? after : versionOn("LEFT", file, after)) };
 const claim = (quote, rest = {}): QuoteClaim => ({
   side: "RIGHT",
   startLine: undefined,

@@ -28,7 +28,8 @@ export function mapRange(file: FileDiff, [first, last]: LineRange, from: Side): 
 }
 
 function* changedBlocks(file: FileDiff, side: Side): Generator<Block> {
-  for (const hunk of file.hunks) {
+  // A notebook's outputs move its lines too.
+  for (const hunk of file.jsonHunks?.length ? file.jsonHunks : file.hunks) {
     let block: Block | undefined;
     for (const line of linesOf(hunk)) {
       if (line.marker === " ") {

@@ -13,6 +13,8 @@ export interface DiffDocument {
   commitMessages: string[];
   /** Files that the diff mentions without showing their change, as `diff -r` does without `-N`. */
   notShown: string[];
+  /** For each binary file, the blob ids that the diff states. */
+  binaryBlobs: Map<string, Omit<Section, "file">>;
 }
 
 const COMBINED_HEADER = /^(?:diff --cc |diff --combined |@@@ -)/;
@@ -61,7 +63,11 @@ export function parseDiffDocument(input: string | Uint8Array): DiffDocument {
   }
   if (sectionCount === 0 && !blank) throw notUnified();
   if (newestFirst) for (const list of [commits, commitMessages]) list.reverse();
-  return { files: netChange(commits), commitMessages, notShown };
+  const binaryBlobs: DiffDocument["binaryBlobs"] = new Map();
+  for (const { file, oldBlob, newBlob } of commits.flat()) {
+    if (file.binary) binaryBlobs.set(file.path, { oldBlob: binaryBlobs.get(file.path)?.oldBlob ?? oldBlob, newBlob });
+  }
+  return { files: netChange(commits), commitMessages, notShown, binaryBlobs };
 }
 
 /** False at the end of the input. */

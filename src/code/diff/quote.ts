@@ -1,5 +1,6 @@
 import type { Side } from "../../core/change.ts";
 import type { Unescape } from "./escaping.ts";
+import { withoutNotes } from "./line-notes.ts";
 
 /** One way to understand a quote. */
 export interface Reading {
@@ -22,6 +23,8 @@ const WORD = String.raw`[\p{L}\p{N}_$]`;
 const WORD_CHARACTER = new RegExp(WORD, "u");
 const SPACE_BESIDE_PUNCTUATION = new RegExp(`(?<!${WORD}) | (?!${WORD})`, "gu");
 const GUTTER = /^\s*([+-]?) ?[L>]? *(\d{1,12})(?: *[|│→] ?|:? |:?\t|$)(.*)$/s;
+/** A model may copy these or leave them out. */
+const UNSEEN = /(?![\t-\r])[\p{Cc}\p{Default_Ignorable_Code_Point}]/gu;
 const FENCED = /^(`{3,})[\w+#-]*\r?\n(.*)\n\1$|^`([^`]+)`$/s;
 /** Alone on its line, perhaps as a comment that says what was left out. */
 const ELLIPSIS_LINE = /^(?:\/\/|#|\/\*|--|\[|\()? ?(?:\.{3}|…)(?: [\w ]*(?:\.{3}|…)?)? ?(?:\*\/|\]|\))?$/;
@@ -33,7 +36,7 @@ export function holdsWord(text: string | undefined): boolean {
 
 /** Keeps only the spaces that part two words, so that indentation and wrapping make no difference. */
 export function normalise(code: string): string {
-  return code.replace(/\s+/g, " ").replace(SPACE_BESIDE_PUNCTUATION, "");
+  return withoutNotes(code).replace(UNSEEN, "").replace(/\s+/g, " ").replace(SPACE_BESIDE_PUNCTUATION, "");
 }
 
 /** The most literal reading comes first, since real code may well open with `-`, a number or `...`. */

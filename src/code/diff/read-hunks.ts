@@ -2,6 +2,7 @@ import type { FileDiff, Hunk, LineRange } from "../../core/change.ts";
 import type { ReticleError } from "../../core/error.ts";
 import type { Cursor } from "./cursor.ts";
 import { MAX_FILE_DIFF_BYTES } from "./limits.ts";
+import { notesFor } from "./line-notes.ts";
 import { brokenHunk, wordDiff } from "./refusals.ts";
 
 export type Content = Pick<FileDiff, "hunks" | "additions" | "deletions" | "addedRanges" | "unavailable">;
@@ -35,14 +36,25 @@ export function readHunks(cursor: Cursor, path: string): Content {
       content.unavailable = "too-large";
       content.hunks = [];
     } else if (hunk.oldCount + hunk.newCount > 0) {
-      const body = cursor.bytes.toString("utf8", bodyStart, cursor.offset);
+      const bytes = cursor.bytes.subarray(bodyStart, cursor.offset);
+      const body = withoutByteOrderMarks(hunk, bytes.toString());
       hunk.body = regular && body.endsWith("\n") ? body : regularise(body);
-      content.hunks.push(hunk);
+      // Where even the header ends in CRLF, the diff was saved that way, and its endings say nothing of the file's.
+      const savedWithCrlf = cursor.bytes[bodyStart - 2] === CARRIAGE_RETURN;
+      content.hunks.push(Object.assign(hunk, notesFor(hunk, savedWithCrlf ? body.replaceAll("\r\n", "\n") : body, bytes)));
     }
     previous = hunk;
   }
   if (previous && continuesPastItsCounts(cursor)) throw brokenHunk("malformed", path);
   return content;
+}
+
+/** A file reads as its twin without the mark does, unless the change is what adds or removes it. */
+function withoutByteOrderMarks({ oldStart, oldCount, newStart, newCount }: Hunk, body: string): string {
+  if (oldStart > 1 || newStart > 1 || !body.includes("\uFEFF")) return body;
+  const [onOld, onNew] = [/^((?:\+[^\n]*\n)*[ -])\uFEFF/, /^((?:[-\\][^\n]*\n)*[ +])\uFEFF/];
+  const isKept = (oldCount === 0 || onOld.test(body)) && (newCount === 0 || onNew.test(body));
+  return isKept ? body.replace(onOld, "$1").replace(onNew, "$1") : body;
 }
 
 function parseHeader(line: string): Hunk | undefined {

@@ -34,18 +34,20 @@ function reach(lines: DiffLine[], kept: boolean[], contextLines: number): boolea
 
 /** The hunk that these neighbouring lines make, or none if they change nothing. */
 export function hunksOf(lines: DiffLine[], heading: string): Hunk[] {
-  const [first] = lines;
-  if (!first || lines.every(({ marker }) => marker === " ")) return [];
-  return [
-    {
-      oldStart: first.oldLine,
-      oldCount: lines.filter(({ marker }) => marker !== "+").length,
-      newStart: first.newLine,
-      newCount: lines.filter(({ marker }) => marker !== "-").length,
-      heading,
-      body: lines.map(({ marker, text }) => `${marker}${text}\n`).join(""),
-    },
-  ];
+  return lines.every(({ marker }) => marker === " ") ? [] : [hunkOf(lines, heading)];
+}
+
+export function hunkOf(lines: DiffLine[], heading: string): Hunk {
+  const notes = lines.flatMap(({ note }, index) => (note === undefined ? [] : [[index, note] as const]));
+  return {
+    oldStart: lines[0]?.oldLine ?? 1,
+    oldCount: lines.filter(({ marker }) => marker !== "+").length,
+    newStart: lines[0]?.newLine ?? 1,
+    newCount: lines.filter(({ marker }) => marker !== "-").length,
+    heading,
+    body: lines.map(({ marker, text }) => `${marker}${text}\n`).join(""),
+    ...(notes.length > 0 && { notes: Object.fromEntries(notes) }),
+  };
 }
 
 export function contentOf(hunks: Hunk[]): Content {

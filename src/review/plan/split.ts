@@ -1,6 +1,8 @@
 import type { FileDiff, Hunk } from "../../core/change.ts";
 import { linesOf, type DiffLine } from "../../code/diff/hunk.ts";
 import { gutterBytes, renderedBytes, renderedHunkBytes } from "../../code/diff/render.ts";
+import { showNote } from "../../code/diff/line-notes.ts";
+import { hunkOf } from "../../code/diff/slice.ts";
 import { byteLength } from "../../core/tokens.ts";
 import { pieceOf, type Piece } from "./pass.ts";
 
@@ -46,12 +48,12 @@ export function batch<Item>(items: Iterable<Item>, bytesOf: (item: Item) => numb
 function splitHunk(hunk: Hunk, maxBytes: number): Hunk[] {
   const roomBytes = maxBytes - BARE_HEADING_BYTES;
   const lineOverheadBytes = gutterBytes(hunk) + "+\n".length;
-  const maxTextBytes = Math.max(MIN_CODE_BYTES, roomBytes - lineOverheadBytes);
+  const maxTextBytes = roomBytes - lineOverheadBytes;
 
-  const lines = [...linesOf(hunk)].flatMap((line) => splitLine(line, maxTextBytes));
+  const lines = [...linesOf(hunk)].flatMap((line) => splitLine(line, Math.max(MIN_CODE_BYTES, maxTextBytes - byteLength(showNote(line.note)))));
   // A stretch of a cut line is charged in full, so that it gets a hunk to itself and the numbering stays true.
-  const bytesOf = (line: Stretch): number => (line.cut ? Infinity : byteLength(line.text) + lineOverheadBytes);
-  return batch(lines, bytesOf, roomBytes).map(hunkOf);
+  const bytesOf = (line: Stretch): number => (line.cut ? Infinity : byteLength(line.text + showNote(line.note)) + lineOverheadBytes);
+  return batch(lines, bytesOf, roomBytes).map((part) => hunkOf(part, ""));
 }
 
 type Stretch = DiffLine & { cut?: true };
@@ -66,15 +68,4 @@ function splitLine(line: DiffLine, maxBytes: number): Stretch[] {
     rest = rest.slice(read);
   }
   return stretches;
-}
-
-function hunkOf(lines: DiffLine[]): Hunk {
-  return {
-    oldStart: lines[0]?.oldLine ?? 1,
-    oldCount: lines.filter((line) => line.marker !== "+").length,
-    newStart: lines[0]?.newLine ?? 1,
-    newCount: lines.filter((line) => line.marker !== "-").length,
-    heading: "",
-    body: lines.map((line) => `${line.marker}${line.text}\n`).join(""),
-  };
 }
