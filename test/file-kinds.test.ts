@@ -11,6 +11,7 @@ import { parseDiff } from "../src/code/diff/parse.ts";
 import { renderDiff, renderedBytes } from "../src/code/diff/render.ts";
 import { sliceDiff } from "../src/code/diff/slice.ts";
 import { versionOn } from "../src/code/diff/versions.ts";
+import { runChecks } from "../src/review/checks/run.ts";
 import { startGitHub } from "./support/github/server.ts";
 import { startGitLab } from "./support/gitlab/server.ts";
 import { cleanEnvironment, createRepository, scratchFolder } from "./support/repository.ts";
@@ -98,7 +99,7 @@ describe.each(Object.entries(WAYS))("through %s", (_, open) => {
     const [was, is] = [lineOf(before, OLD_LINE), lineOf(after, NEW_LINE)];
     const expected = [` ${is - 1} name = "a"`, `-${was} ${OLD_LINE}`, `+${is} ${NEW_LINE}`, ` ${is + 1} print(total)`];
     expect(change.files.map(code)).toEqual([expected, []]);
-    if (change.compare) expect((await change.compare()).files.map(code)).toEqual([expected, []]);
+    expect(((await change.compare?.()) ?? change).files.map(code)).toEqual([expected, []]);
     expect(await locate(NEW_LINE, change, "a.ipynb")).toMatchObject({ startLine: is, inDiff: true });
     expect(mapRange(change.files[1], [was, was], "LEFT")).toEqual({ range: [was + 2, was + 2], touched: false });
 
@@ -124,6 +125,14 @@ test.each([0, 1, 2])("a diff alone shows the edit to a notebook that is indented
   expect(renderDiff(file)).not.toMatch(/IMAGE|printed/);
   expect(renderedBytes(file)).toBeGreaterThanOrEqual(Buffer.byteLength(renderDiff(file)));
   expect(await locate(NEW_LINE, change, "a.ipynb")).toMatchObject({ startLine: lineOf(after, NEW_LINE) });
+});
+
+test("a token that a notebook prints is reported, though no model sees outputs", async () => {
+  const before = notebook(1, OLD_LINE);
+  const after = before.replace("printed rate", `ghp_${"aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0hJ2lM4"}`);
+  const { files, source } = await WAYS["the working tree"]({ "a.ipynb": before }, { "a.ipynb": after });
+  expect(files[0].hunks).toEqual([]);
+  expect(await runChecks({ files, wholeDiff: files, source })).toMatchObject([{ ruleId: "security/added-secret" }]);
 });
 
 test("a notebook that is no longer JSON is shown as it is", async () => {

@@ -61,7 +61,13 @@ export function createCodeReader(
         (await readFromApi(places, head, outline));
       const commits = outline.commits.map(({ id }) => id);
       const commitMessages = outline.commits.map(({ message }) => message.trim()).filter(Boolean);
-      return { ...code, source: asTextSource(code.source, code.files), commitMessages, commits, allCommitsListed: !outline.commitsAreCut && commits.includes(head) };
+      return {
+        ...code,
+        source: asTextSource(code.source, code.files),
+        commitMessages,
+        commits,
+        allCommitsListed: !outline.commitsAreCut && commits.includes(head),
+      };
     },
 
     async compare(from, to) {
@@ -76,7 +82,10 @@ export function createCodeReader(
       const files = await rebuildPatches(listed, remote, from, to);
       const refs = { base: from, head: to, trusted: from };
       const parts = { refs, files, allListed: true, standIn: undefined, mergedIntoTrusted: false };
-      return { kind: "ahead", files: await asText(files, new ApiSource({ ...parts, remote: openRemoteFiles(remote) })) };
+      return {
+        kind: "ahead",
+        files: await asText(files, new ApiSource({ ...parts, remote: openRemoteFiles(remote) })),
+      };
     },
   };
 }

@@ -39,10 +39,6 @@ export async function headTextFrom(
   return text === undefined ? undefined : { text };
 }
 
-function through(
-  file: FileDiff | undefined,
-  text: string | undefined,
-  side: Side,
-): string | undefined {
+function through(file: FileDiff | undefined, text: string | undefined, side: Side): string | undefined {
   return file && text !== undefined ? versionOn(side, file, text) : text;
 }

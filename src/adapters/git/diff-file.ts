@@ -42,8 +42,8 @@ export async function openDiffFile(
     const { decoded, unknown } = await decodeBinaries(binaryBlobs, tree, checkout?.repository, blobs);
     const { source: reader, mismatched } = await openDiffSource(allFiles, tree, decoded);
     const source = { ...reader, close: () => blobs.close() };
-    const files = (await asText(listed, source)).map(
-      (file): FileDiff => (unknown.includes(file.path) ? { ...file, binary: false, unavailable: "unreadable" } : file),
+    const files = (await asText(listed, source)).map((file): FileDiff =>
+      unknown.includes(file.path) ? { ...file, binary: false, unavailable: "unreadable" } : file,
     );
     const warnings = [
       ...(await checkChosen(chosen, files, source)),

@@ -1,6 +1,8 @@
 import type { FileDiff } from "../../core/change.ts";
 import type { Place } from "../../core/finding.ts";
 import { linesOf } from "../diff/hunk.ts";
+import { withoutNotes } from "../diff/line-notes.ts";
+import { isNotebook } from "../diff/notebook.ts";
 import { splitLines } from "../../core/text.ts";
 import { holdsMask } from "../secrets/mask.ts";
 import { countSyntaxErrors } from "../syntax/errors.ts";
@@ -23,7 +25,8 @@ export async function trySuggestion(
   finding: Place & { snippet: string },
   suggestion: string,
 ): Promise<string | null> {
-  if (finding.side === "LEFT") return null;
+  // A notebook's lines are JSON, not the code that the model saw.
+  if (finding.side === "LEFT" || isNotebook(finding.path) || withoutNotes(suggestion) !== suggestion) return null;
   const site = await siteOf(codebase, finding);
   if (!site || [suggestion, finding.snippet, ...site.replaced].some((text) => holdsMask(text))) return null;
 

@@ -41,7 +41,9 @@ export function asTextSource(source: Source, files: FileDiff[]): Source {
     close: () => source.close(),
     async search(query) {
       const found = await source.search(query);
-      const paths = new Set([...converted, ...found.matches.filter(({ path }) => isNotebook(path))].map(({ path }) => path));
+      const paths = new Set(
+        [...converted, ...found.matches.filter(({ path }) => isNotebook(path))].map(({ path }) => path),
+      );
       let matches = found.matches.filter(({ path }) => !paths.has(path));
       for (const path of paths) {
         matches = matches.concat(matchesIn(path, (await read(path, "head").catch(unlessForgeFails)) ?? "", query));

@@ -6,7 +6,7 @@ import { clip, plural, shortHash } from "../../core/text.ts";
 // A changed line must never look unchanged. What a reader cannot see is said in a note after it: `exit 0 ⟨note: CRLF⟩`.
 
 /** Leaves out the tab, the space, and the selector that most emoji carry. */
-const INVISIBLE = /(?![\t \uFE0F])[\p{Cc}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
+const INVISIBLE = /(?![\t ]|\uFE0F)[\p{Cc}\p{Z}\p{Default_Ignorable_Code_Point}]/gu;
 const MAY_NEED_NOTES = /[^\t\n -~]|[^\n][\t ]\n|\n\\/;
 const SHOWN_NOTE = / ?⟨note: [^⟨⟩\n]*⟩/g;
 /** More could spell out a masked secret, so a checksum stands for them. */
@@ -62,7 +62,7 @@ function lookOf(text: string): string {
 
 function describeBytes(line: Buffer): string | false {
   if (isUtf8(line)) return false;
-  const high = [...line.filter((byte) => byte > 0x7f)].map((byte) => `0x${byte.toString(16).toUpperCase()}`);
+  const high = [...line].filter((byte) => byte > 0x7f).map((byte) => `0x${byte.toString(16).toUpperCase()}`);
   const checksum = `with checksum ${shortHash(high.join()).slice(0, 4)}`;
   return `not UTF-8, bytes ${high.length > MAX_NAMED_BYTES ? checksum : high.join(" ")}`;
 }

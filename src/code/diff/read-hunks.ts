@@ -41,7 +41,9 @@ export function readHunks(cursor: Cursor, path: string): Content {
       hunk.body = regular && body.endsWith("\n") ? body : regularise(body);
       // Where even the header ends in CRLF, the diff was saved that way, and its endings say nothing of the file's.
       const savedWithCrlf = cursor.bytes[bodyStart - 2] === CARRIAGE_RETURN;
-      content.hunks.push(Object.assign(hunk, notesFor(hunk, savedWithCrlf ? body.replaceAll("\r\n", "\n") : body, bytes)));
+      content.hunks.push(
+        Object.assign(hunk, notesFor(hunk, savedWithCrlf ? body.replaceAll("\r\n", "\n") : body, bytes)),
+      );
     }
     previous = hunk;
   }

@@ -26,7 +26,9 @@ export function renderedBytes(file: FileDiff): number {
 export function renderedHunkBytes(hunk: Hunk): number {
   let lineCount = hunk.body.split(INNER_LINE_BREAK).length - 1;
   for (let at = hunk.body.indexOf("\n"); at !== -1; at = hunk.body.indexOf("\n", at + 1)) lineCount++;
-  const notes = Object.values(hunk.notes ?? {}).map(showNote).join("");
+  const notes = Object.values(hunk.notes ?? {})
+    .map(showNote)
+    .join("");
   return byteLength(headingOf(hunk) + notes) + 1 + byteLength(hunk.body) + lineCount * gutterBytes(hunk);
 }
 

@@ -51,7 +51,8 @@ export function versionOn(side: Side, file: FileDiff, otherText: string): string
       oldLines: oldEnd - oldStart + 1,
       newStart,
       newLines: newEnd - newStart + 1,
-      lines: side === "RIGHT" ? lines : lines.map((line) => line.replace(/^[+-]/, (sign) => (sign === "+" ? "-" : "+"))),
+      lines:
+        side === "RIGHT" ? lines : lines.map((line) => line.replace(/^[+-]/, (sign) => (sign === "+" ? "-" : "+"))),
     };
   });
   const patch = { oldFileName: "", newFileName: "", oldHeader: "", newHeader: "", hunks };

@@ -26,7 +26,7 @@ export const addedSecret: Check = {
   async run({ files, secretsOnly = [], wholeDiff }) {
     const flaws: Flaw[] = [];
     for (const file of [...files, ...secretsOnly]) {
-      if (file.additions === 0 || isTestOrExample(file.path)) continue;
+      if ((file.additions === 0 && !file.jsonHunks) || isTestOrExample(file.path)) continue;
       const isPublic = (kind: string): boolean => kind === "Google API key" && PUBLIC_KEYS.test(file.path);
       const secrets = (await secretsAddedTo(file))
         .filter(({ kind, value }) => !isPublic(kind) && !wasThereBefore(value, wholeDiff))
@@ -43,7 +43,8 @@ async function secretsAddedTo(file: FileDiff): Promise<AddedSecret[]> {
   const added: AddedSecret[] = [];
   // In a file that exists to hold credentials, a value that only looks like one is one.
   const counts = (secret: Secret): boolean => secret.distinctive || isSecretFile(file.path);
-  for (const hunk of file.hunks) {
+  // A notebook's outputs can print a secret too.
+  for (const hunk of file.jsonHunks ?? file.hunks) {
     const lines = [...linesOf(hunk)].filter(({ marker }) => marker !== "-");
     const text = lines.map((line) => line.text).join("\n");
     const secrets = await findSecrets(text);

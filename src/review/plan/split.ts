@@ -50,9 +50,12 @@ function splitHunk(hunk: Hunk, maxBytes: number): Hunk[] {
   const lineOverheadBytes = gutterBytes(hunk) + "+\n".length;
   const maxTextBytes = roomBytes - lineOverheadBytes;
 
-  const lines = [...linesOf(hunk)].flatMap((line) => splitLine(line, Math.max(MIN_CODE_BYTES, maxTextBytes - byteLength(showNote(line.note)))));
+  const lines = [...linesOf(hunk)].flatMap((line) =>
+    splitLine(line, Math.max(MIN_CODE_BYTES, maxTextBytes - byteLength(showNote(line.note)))),
+  );
   // A stretch of a cut line is charged in full, so that it gets a hunk to itself and the numbering stays true.
-  const bytesOf = (line: Stretch): number => (line.cut ? Infinity : byteLength(line.text + showNote(line.note)) + lineOverheadBytes);
+  const bytesOf = (line: Stretch): number =>
+    line.cut ? Infinity : byteLength(line.text + showNote(line.note)) + lineOverheadBytes;
   return batch(lines, bytesOf, roomBytes).map((part) => hunkOf(part, ""));
 }
 
