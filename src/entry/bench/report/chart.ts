@@ -4,7 +4,7 @@ import { isPriced, priceOf } from "../decide.ts";
 import type { Score } from "../score.ts";
 import type { Rate } from "../statistics.ts";
 import { html, type Markup } from "./markup.ts";
-import { formatCount, formatRate, measureName } from "./tables.ts";
+import { formatCount, formatRate, measureName } from "./sections.ts";
 
 const PLOT = { left: 76, right: 540, top: 20, bottom: 340 };
 const HEIGHT = 396;

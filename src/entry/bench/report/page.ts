@@ -10,7 +10,7 @@ import {
   recommendedSettings,
   resultTables,
   type Table,
-} from "./tables.ts";
+} from "./sections.ts";
 
 /** Longer cells may wrap. */
 const MAX_UNBROKEN_LENGTH = 30;

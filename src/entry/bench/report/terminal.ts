@@ -9,7 +9,7 @@ import {
   recommendedSettings,
   resultTables,
   type Table,
-} from "./tables.ts";
+} from "./sections.ts";
 
 const GAP = "  ";
 
