@@ -103,7 +103,7 @@ test("the command runs all reviews at once, after its estimate, and writes the t
   expect(result.stdout).toMatch(/^Arm +Location only +Location only, first 5 .*\nchunked +0\/2 0% \(0–66\)/m);
   for (const report of [result.stdout, readFileSync(join(cwd, "a.html"), "utf8")]) {
     expect(report.replace(/\s+/g, " ")).toMatch(
-      /Decision by size.*Too small a sample.*packing: chunked.*not real ones.*not a bill.*repositories only.*flatters/,
+      /Decision by size.*Too small a sample.*packing: chunked.*not exhaustive.*not a bill.*repositories only.*flatters/,
     );
   }
   expect(JSON.parse(readFileSync(join(cwd, "a.json"), "utf8")).cases).toHaveLength(3);

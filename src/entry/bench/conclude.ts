@@ -106,16 +106,11 @@ function failureWarnings(cases: CaseResult[]): Warning[] {
   const failed = cases.flatMap(({ id, trials }) =>
     trials.filter(({ status }) => status === "failed" || status === "incomplete").map((trial) => ({ id, ...trial })),
   );
-  const [first] = failed;
-  if (!first) return [];
-  const example = `The first was ${first.arm} on ${first.id}: ${first.warnings[0]?.message ?? "see the JSON."}`;
-  const count = plural(failed.length, "review");
-  return [
-    {
-      code: "incomplete",
-      message: `${count} failed in whole or in part, and what they missed counts as missed. ${example}`,
-    },
-  ];
+  return failed.slice(0, 1).map(({ id, arm, warnings }) => {
+    const example = `The first was ${arm} on ${id}: ${warnings[0]?.message ?? "see the JSON."}`;
+    const count = `${plural(failed.length, "review")} failed in whole or in part`;
+    return { code: "incomplete", message: `${count}, and what they missed counts as missed. ${example}` };
+  });
 }
 
 /** What single reviews said that bears on the figures, or on resuming. */
@@ -137,8 +132,7 @@ function caveatsFor({ source, judge, dryRun }: Run, bugs: number, arms: Score[])
       "The sample is too small to tell arms apart by a gap much smaller than that.",
     source.kind === "seeded"
       ? "Planted bugs are not real ones. They are simpler, a compiler would catch some, and a few may be harmless."
-      : "Planted bugs are not real ones, so none is used here. But labels are not exhaustive: a finding on a control may " +
-        "be true, and a model may have seen a public fix in training.",
+      : "Labels are not exhaustive, so a finding on a control may be true. A model may have seen a public fix in training.",
     dryRun
       ? "Estimated tokens are not a bill: they come from byte counts and typical replies."
       : "Estimated tokens are not a bill. These are the endpoint's counts at known prices, replayed calls included.",

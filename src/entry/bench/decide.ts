@@ -85,11 +85,8 @@ function challenge(
   );
   if (cheaper) {
     const saving = Math.round(100 * (1 - priceOf(cheaper, ranked) / priceOf(current, ranked)));
-    return {
-      score: cheaper,
-      basis: "cheaper",
-      reason: `It caught no fewer than ${current.name}, for ${saving}% less.`,
-    };
+    const reason = `It caught no fewer than ${current.name}, for ${saving}% less.`;
+    return { score: cheaper, basis: "cheaper", reason };
   }
   return { score: current, basis: "no-difference", reason: "No other strategy was clearly better or cheaper." };
 }

@@ -97,7 +97,7 @@ export interface Trial extends Omit<ArmResult, "files"> {
   fates: BugOutcome[];
 }
 
-export interface JudgedBug extends Bug {
+interface JudgedBug extends Bug {
   /** Null when no judge was asked. */
   verdict: { reasoning: string } | { failure: string } | null;
 }

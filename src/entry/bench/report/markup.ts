@@ -31,16 +31,14 @@ h2 { margin: 2.25rem 0 .5rem; font-size: 1.2rem; }
 p { margin: .5rem 0; }
 figure { margin: 1.5rem 0; }
 figcaption, .note { color: var(--faint); font-size: .875rem; }
-summary { cursor: pointer; }
 .scroll { overflow-x: auto; }
 .warning { padding: .5rem .75rem; border-left: 4px solid var(--1); background: var(--wash); }
 pre { padding: .75rem 1rem; background: var(--wash); white-space: pre-wrap; }
 table { min-width: 40%; border-collapse: collapse; font-size: .9375rem; font-variant-numeric: tabular-nums; }
 th, td { padding: .4rem .8rem; border-bottom: 1px solid var(--rule); text-align: right; vertical-align: top; white-space: nowrap; }
-thead th { color: var(--faint); font-size: .8125rem; }
+tr:first-child th { color: var(--faint); font-size: .8125rem; }
 tr > :first-child { position: sticky; left: 0; padding-left: 0; background: var(--paper); }
 .words { text-align: left; }
-.prose { min-width: 14rem; white-space: normal; }
 svg { display: block; min-width: 20rem; max-height: 28rem; font-size: 14px; fill: currentColor; }
 svg path { fill: none; stroke: currentColor; }
 svg .grid { stroke: var(--rule); }

@@ -1,22 +1,12 @@
 import { posix } from "node:path";
 import type { BenchReport } from "../conclude.ts";
-import type { BugOutcome } from "../results.ts";
 import { renderChart } from "./chart.ts";
 import { html, STYLE, type Markup } from "./markup.ts";
-import {
-  decisionTable,
-  describeSample,
-  describeSpending,
-  recommendedSettings,
-  resultTables,
-  type Table,
-} from "./sections.ts";
-
-/** Longer cells may wrap. */
-const MAX_UNBROKEN_LENGTH = 30;
+import { describeRun, sectionsOf, type Section } from "./sections.ts";
 
 /** One file with no script, which asks the network for nothing. */
 export function renderBenchPage(report: BenchReport): string {
+  const [headline, details] = describeRun(report);
   const page = html`<!doctype html>
     <html lang="en">
       <head>
@@ -29,84 +19,54 @@ export function renderBenchPage(report: BenchReport): string {
       <body>
         <main>
           <h1>reticle bench</h1>
-          <p>${describeSample(report)}</p>
-          <p class="note">${report.source.description} ${report.dryRun ? "" : describeSpending(report)}</p>
+          <p>${headline}</p>
+          <p class="note">${details}</p>
           ${report.warnings.map(({ message }) => html`<p class="warning"><strong>Warning:</strong> ${message}</p>`)}
-          ${report.sample.changes > 0 ? renderResults(report) : []}
+          ${renderChart(report)} ${[...sectionsOf(report), ...bugSection(report)].map(renderSection)}
         </main>
       </body>
     </html>`;
   return `${page.markup}\n`;
 }
 
-function renderResults(report: BenchReport): Markup {
-  const settings = recommendedSettings(report).join("\n");
-  return html`${renderChart(report)} ${resultTables(report).map(renderSection)}
-    ${report.sample.bugs > 0 ? renderBugs(report) : []} ${renderSection(decisionTable(report))}
-    ${
-      settings &&
-      html`<h2>Recommended settings</h2>
-        <pre>${settings}</pre>`
-    }
-    <h2>Read with care</h2>
-    <ul>
-      ${report.caveats.map((caveat) => html`<li>${caveat}</li>`)}
-    </ul>`;
-}
-
-function renderSection(table: Table): Markup {
-  return html`<h2>${table.title}</h2>
-    ${renderTable(table)}`;
-}
-
-function renderBugs({ arms, cases }: BenchReport): Markup {
-  const rows = cases
-    .filter(({ finished }) => finished)
-    .flatMap(({ id, bugs, trials }) =>
-      bugs.map(({ path, startLine }, index) => [
-        id,
-        `${posix.basename(path)}:${startLine}`,
-        ...trials.map(({ fates }) => describeOutcome(fates[index])),
-      ]),
-    );
+function bugSection({ arms, cases }: BenchReport): Section[] {
+  const rows = cases.flatMap(({ id, finished, bugs, trials }) =>
+    (finished ? bugs : []).map(({ path, startLine }, index) => {
+      const outcomes = trials.flatMap(({ fates }) => fates[index] ?? []);
+      const cells = outcomes.map(({ rank, outcome }) => (rank ? `✓ comment ${rank}` : outcome.replace("-", " ")));
+      return [id, `${posix.basename(path)}:${startLine}`, ...cells];
+    }),
+  );
   const head = ["Change", "Bug", ...arms.map(({ name }) => name)];
-  const table = { title: "Every bug", head, rows, wordColumns: [...head.keys()], notes: [] };
-  return html`<h2>${table.title}</h2>
-    <details>
-      <summary>What each arm made of each bug</summary>
-      ${renderTable(table)}
-    </details>`;
+  return rows.length > 0 ? [{ title: "Every bug", table: [head, ...rows], wordColumns: [...head.keys()] }] : [];
 }
 
-function describeOutcome(fate: BugOutcome | undefined): string {
-  return fate?.rank ? `✓ comment ${fate.rank}` : (fate?.outcome.replace("-", " ") ?? "");
+function renderSection({ title, table, wordColumns = [], code, notes = [], bullets = [] }: Section): Markup {
+  const rows = table?.map((cells, row) =>
+    cells.map((cell, column) => {
+      const tag = row === 0 || column === 0 ? "th" : "td";
+      return html`<${tag} class="${column === 0 || wordColumns.includes(column) ? "words" : "figure"}">${cell}</${tag}>`;
+    }),
+  );
+  const parts = [
+    rows &&
+      element(
+        "table",
+        rows.map((cells) => element("tr", cells)),
+      ),
+    code && element("pre", code.join("\n")),
+    notes.map((note) => html`<p class="note">${note}</p>`),
+    bullets.length > 0
+      ? element(
+          "ul",
+          bullets.map((bullet) => element("li", bullet)),
+        )
+      : [],
+  ];
+  return html`<h2>${title}</h2>
+    <div class="scroll" role="region" aria-label="${title}" tabindex="0">${parts.map((part) => part ?? [])}</div>`;
 }
 
-function renderTable({ title, head, rows, wordColumns = [], notes }: Table): Markup {
-  const classOf = (cell: string, column: number): string => {
-    if (column > 0 && !wordColumns.includes(column)) return "figure";
-    return cell.length > MAX_UNBROKEN_LENGTH ? "words prose" : "words";
-  };
-  const renderCell = (cell: string, column: number): Markup =>
-    column === 0
-      ? html`<th scope="row" class="${classOf(cell, column)}">${cell}</th>`
-      : html`<td class="${classOf(cell, column)}">${cell}</td>`;
-  return html`<div class="scroll" role="region" aria-label="${title}" tabindex="0">
-      <table>
-        <thead>
-          <tr>
-            ${head.map((cell, column) => html`<th scope="col" class="${classOf(cell, column)}">${cell}</th>`)}
-          </tr>
-        </thead>
-        <tbody>
-          ${rows.map(
-            (row) =>
-              html`<tr>
-                ${row.map(renderCell)}
-              </tr>`,
-          )}
-        </tbody>
-      </table>
-    </div>
-    ${notes.map((note) => html`<p class="note">${note}</p>`)}`;
+function element(tag: string, content: string | Markup[]): Markup {
+  return html`<${tag}>${content}</${tag}>`;
 }
