@@ -43,6 +43,11 @@ export function assertSmall(name: string, bytes: number): void {
   );
 }
 
+/** The path, and its folder if that is one of ours: a broken link in either place hides the file. */
+export function placesOf(path: string): string[] {
+  return [path, ...(/^\.(?:reticle|lupe)(?=\/)/.exec(path) ?? [])];
+}
+
 /** For a file that git lists but that gives no text. Passing over it could switch a gate off. */
 export function unreadable(name: string): ReticleError {
   const cure = "Make it a real file, saved as UTF-8";

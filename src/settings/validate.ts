@@ -77,6 +77,7 @@ function validateObject(value: Record<string, unknown>, shape: z.ZodRawShape, pa
 function describeUnknownKey(written: string, keys: string[]): string {
   // `ANTHROPIC_API_KEY=…` pasted into the file can end up as a key, value and all.
   const name = clip(written.replace(/=.*/s, ""), MAX_KEY_LENGTH);
+  if (name.includes("\u00A0")) return `"${name.trim()}" is written with a no-break space. Type plain spaces.`;
   const meant = nearest(name, keys);
   if (SECRET_KEY.test(name) && !/^max/i.test(name)) {
     return `"${name}" is not a setting: secrets come only from the environment, such as ANTHROPIC_API_KEY. Remove it.`;

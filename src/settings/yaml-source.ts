@@ -34,6 +34,12 @@ const PROBLEMS: Partial<Record<YAMLError["code"], string>> = {
   BAD_ALIAS: QUOTE_GLOBS,
 };
 
+/** What text copied from a web page brings along. */
+const PASTED: [line: RegExp, problem: string][] = [
+  [/^```/, "Remove the lines of backticks round it"],
+  [/\u00A0/, "The line holds a no-break space; type a plain one"],
+];
+
 export function parseYaml(name: string, text: string): YamlSource {
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
@@ -51,7 +57,11 @@ export function parseYaml(name: string, text: string): YamlSource {
   });
   // An unquoted `!dist/**` is only a warning to YAML, which reads it as a tag on an empty text.
   const fault = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
-  if (fault) refuse(fault.pos[0], PROBLEMS[fault.code] ?? "Check the indentation, colons, quotes and brackets");
+  if (fault) {
+    const line = clean.split("\n")[lineAt(fault.pos[0]) - 1] ?? "";
+    const pasted = PASTED.find(([pattern]) => pattern.test(line))?.[1];
+    refuse(fault.pos[0], pasted ?? PROBLEMS[fault.code] ?? "Check the indentation, colons, quotes and brackets");
+  }
   checkNodes(document, refuse);
 
   return { values: valuesOf(document, name), lineOf: (path) => lineAt(offsetOf(document.contents, path) ?? 0) };

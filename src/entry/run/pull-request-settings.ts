@@ -1,6 +1,7 @@
 import {
   findSettingsFile,
   isSettingsPath,
+  placesOf,
   unreadable,
   type ReadFile,
   type SettingsFile,
@@ -63,7 +64,7 @@ function readerAt(source: Source, revision: Revision): ReadFile {
       .list(revision)
       .catch(unlessForgeFails)
       .then((paths) => new Set(paths));
-    if ((await listed).has(path)) throw unreadable(path);
+    for (const name of placesOf(path)) if ((await listed).has(name)) throw unreadable(name);
     return undefined;
   };
 }

@@ -1,11 +1,12 @@
 import { createReadStream, existsSync } from "node:fs";
 import { lstat, realpath, stat } from "node:fs/promises";
-import { isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { buffer } from "node:stream/consumers";
 import {
   assertSmall,
   findSettingsFile,
   MAX_SETTINGS_BYTES,
+  placesOf,
   unreadable,
   type ReadFile,
   type SettingsFile,
@@ -99,8 +100,7 @@ export async function readConfigFile(cwd: string, name: string): Promise<Setting
 export async function resolveInside(root: string, path: string): Promise<string | undefined> {
   const target = await realpath(join(root, path)).catch((error: unknown) => absentOrRefuse(error, path));
   if (target === undefined) {
-    const own = /^\.(reticle|lupe)\//.test(path) ? [path, posix.dirname(path)] : [path];
-    for (const name of own) if (await isBrokenLink(join(root, name))) throw unreadable(name);
+    for (const name of placesOf(path)) if (await isBrokenLink(join(root, name))) throw unreadable(name);
     return undefined;
   }
   const fromRoot = relative(await realpath(root), target);
