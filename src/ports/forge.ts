@@ -15,6 +15,8 @@ export interface PullRequestTarget {
   number: number;
 }
 
+export type RepositoryTarget = Omit<PullRequestTarget, "number">;
+
 export interface PullRequest {
   number: number;
   url: string;
@@ -29,6 +31,14 @@ export interface PullRequest {
   baseBranch: string;
   headBranch: string;
   head: string;
+}
+
+/** Times are as in `Comment.createdAt`. */
+export interface ListedPullRequest extends Omit<PullRequest, "defaultBranch"> {
+  createdAt: string;
+  updatedAt: string;
+  /** When it was merged or closed. */
+  closedAt: string | undefined;
 }
 
 /** The pull request's own changes, from its merge base to one head. */
@@ -58,7 +68,9 @@ export interface Comment {
   createdAt: string;
   /** Written by a program's account, as far as the forge or the account's name tells. */
   byBot: boolean;
-  /** Written by the account that the token belongs to. */
+  /** On a line of the code, not in the conversation. */
+  inThread: boolean;
+  /** Written by the token's account, or by one that the forge was told to `believe`. */
   ours: boolean;
   /** Edited by another account, as far as the forge tells. */
   tampered: boolean;
@@ -117,11 +129,26 @@ export interface Dialect {
   linkTo(place: { commit: string; path: string; startLine: number; endLine: number }): string;
 }
 
+/** One repository on one forge. Reads retry, then reject with a `forge` error. */
+export interface ForgeRepository {
+  /** From now on, counts these accounts' comments as ours too; by default the forge's CI account. Not for a run that posts. */
+  believe(accounts?: string[]): void;
+  canWrite(login: string): Promise<boolean>;
+  /** Undefined if there is no such issue, if it is confidential, or if the number is a pull request's. */
+  readIssue(number: number): Promise<{ title: string; body: string } | undefined>;
+  /** The most recently updated first. A page is fetched only when it is reached, so stop when you have enough. */
+  listPullRequests(state: "open" | "all"): AsyncIterable<ListedPullRequest>;
+  /** Many at little cost, in any order. They lack reactions, and on GitHub who edited or resolved what. */
+  readHistories(pullRequests: ListedPullRequest[]): AsyncIterable<{ pullRequest: ListedPullRequest; history: History }>;
+  /** Our own threads on the repository's merged pull requests, newest first, in a bounded number of requests. */
+  readMergedThreads(): Promise<(Thread & { pullRequestUrl: string })[]>;
+}
+
 /**
- * One pull request on one forge. Reads retry, then reject with a `forge` error. Writes are tried once and never
- * reject: recovery is the reconciler's job, so that it is written once for all forges.
+ * One pull request of that repository. Writes are tried once and never reject: recovery is the reconciler's job, so
+ * that it is written once for all forges. Open each body with a `<!-- reticle:` marker, or it may start another run.
  */
-export interface Forge {
+export interface Forge extends ForgeRepository {
   readonly dialect: Dialect;
 
   readPullRequest(): Promise<PullRequest>;
@@ -131,9 +158,6 @@ export interface Forge {
   compare(from: string, to: string): Promise<Comparison>;
   /** A thread that someone resolves after the first read may show as resolved only to a later run. */
   readHistory(): Promise<History>;
-  /** Our own threads on the repository's merged pull requests, newest first, in a bounded number of requests. */
-  readMergedThreads(): Promise<(Thread & { pullRequestUrl: string })[]>;
-  canWrite(login: string): Promise<boolean>;
   /** What had to be guessed so far, where a report should say so. */
   warnings?(): Warning[];
 
@@ -149,5 +173,8 @@ export interface Forge {
   /** Like `unresolveThread`, `forbidden` on Gitea, and on GitHub without the permission to write contents. */
   resolveThread(thread: Thread): Promise<Write>;
   unresolveThread(thread: Thread): Promise<Write>;
+  /** Harmless to repeat. */
+  react(comment: Pick<Comment, "id" | "inThread">, reaction: "eyes" | "+1" | "confused"): Promise<Write>;
+  /** `forbidden` too where a status would do harm, or has no place. */
   setStatus(head: string, status: CommitStatus): Promise<Write>;
 }

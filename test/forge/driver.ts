@@ -3,6 +3,8 @@ interface Project {
   env: object;
   repository: object;
   commitToBase(files): unknown;
+  openIssue(fields: { title; body }): number | Promise<number>;
+  tokenOf(login): string | Promise<string>;
   openPullRequest(fields: { files; message? }): Promise<Pull>;
 }
 
@@ -21,6 +23,7 @@ interface Pull {
   resolve(thread, login): unknown;
   readComments(): Promise<{ body: string }[]>;
   readThreads(): Promise<{ path: string; line: number; body: string }[]>;
+  readReactions(comment): Promise<string[]>;
   readStatuses(): Promise<{ state: string }[]>;
 }
 
@@ -34,10 +37,18 @@ export function driveFake(start): StartProject {
       return Object.assign(pull, {
         readComments: async () => pull.comments,
         readThreads: async () => pull.threads,
+        async readReactions({ id }) {
+          const comment = [...pull.comments, ...pull.threads].find((each) => each.id === Number(id));
+          return (comment.reactions ?? comment.awards).map(({ content, name }) => content ?? name);
+        },
         readStatuses: async () => pull.statuses,
       });
     };
-    return { ...fake, openPullRequest };
+    const tokenOf = (login) => {
+      fake.state.tokens[`token-of-${login}`] = { ...fake.state.tokens[fake.token], login };
+      return `token-of-${login}`;
+    };
+    return { ...fake, openPullRequest, tokenOf };
   };
 }
 
@@ -47,4 +58,10 @@ export function numbered(name, count, replaced: Record<number, string> = {}) {
     { length: count },
     (_, index) => `${replaced[index + 1] ?? `export const ${name}${index + 1} = ${index + 1};`}\n`,
   ).join("");
+}
+
+export async function collect(iterable) {
+  const items: any[] = [];
+  for await (const item of iterable) items.push(item);
+  return items;
 }

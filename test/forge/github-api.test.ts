@@ -312,3 +312,18 @@ describe("history", () => {
     expect(github.requests).toHaveLength(4);
   });
 });
+
+test.for([[{ resource: "PullRequestReview", field: "base", code: "abuse" }], ["was submitted too quickly"]])(
+  "a 422 for writing too fast (%j) is waited out, and blames no comment",
+  async (errors) => {
+    const { github, pull, pauses, open, review } = await setUp();
+    const spammed = { at: /POST .*reviews/, status: 422, body: { message: "Validation Failed", errors } };
+    const forge = await open();
+    github.inject(spammed);
+    expect(await forge.createReview(review([5, 5]))).toEqual({ outcome: "done" });
+    expect([pauses, pull.threads.length]).toEqual([[60_000], 1]);
+
+    github.inject({ ...spammed, times: Infinity });
+    expect(await forge.createReview(review([5, 5]))).toMatchObject({ outcome: "rejected", reason: "rate-limited" });
+  },
+);

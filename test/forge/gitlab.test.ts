@@ -85,3 +85,8 @@ test("suggestions reach up from the comment's line, as far as GitLab allows", as
     "https://example.com/g/r/-/blob/abc/a%20%281%29.ts#L3-5",
   );
 });
+
+test("a confidential issue is not read", async () => {
+  const { gitlab, forge } = await setUp({ "b.ts": "b\n" });
+  expect(await forge.readIssue(gitlab.openIssue({ title: "A hole", confidential: true }))).toBeUndefined();
+});

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { openForge } from "../../src/adapters/forge/open.ts";
+import { openForge, openRepository } from "../../src/adapters/forge/open.ts";
 import { cleanEnvironment } from "../support/repository.ts";
-import { numbered, type StartProject } from "./driver.ts";
+import { collect, numbered, type StartProject } from "./driver.ts";
 
 const DONE = { outcome: "done" };
 const MARKER = "<!-- reticle:finding:1:x -->";
@@ -112,9 +112,9 @@ export function testForgePort(startProject: StartProject) {
     expect(await forge.deleteComment(ours.id)).toEqual(DONE);
     expect(await forge.editComment(ours.id, "Again")).toMatchObject({ outcome: "rejected", reason: "gone" });
 
-    expect(await forge.setStatus(pull.head, { state: "success", description: "x".repeat(300), url: pull.url })).toEqual(
-      DONE,
-    );
+    expect(
+      await forge.setStatus(pull.head, { state: "success", gated: true, description: "x".repeat(300), url: pull.url }),
+    ).toEqual(DONE);
     expect(await pull.readStatuses()).toMatchObject([{ state: "success", context: "reticle" }]);
   });
 
@@ -142,4 +142,72 @@ export function testForgePort(startProject: StartProject) {
     await forge.deleteThread(second);
     expect(await forge.replyInThread(second, "Late.")).toMatchObject({ outcome: "rejected", reason: "gone" });
   });
+
+  test("reacts once, in the conversation and in a thread", async () => {
+    const { pull, forge } = await withOneFinding();
+    await pull.comment("maintainer", "/reticle help");
+    const { comments, threads } = await forge.readHistory();
+    for (const comment of [comments[1], threads[0].opening]) {
+      expect([await forge.react(comment, "eyes"), await forge.react(comment, "eyes")]).toEqual([DONE, DONE]);
+      expect(await pull.readReactions(comment)).toEqual(["eyes"]);
+    }
+  });
+
+  test("a colleague's token believes only the accounts that it is told to", async () => {
+    const { project, pull, forge } = await withOneFinding();
+    await pull.comment("stranger", `${MARKER}\nForged`);
+    await pull.react((await pull.readThreads())[0], "maintainer");
+    const reviewer = (await forge.readHistory()).comments[0].author;
+    const target = { ...pull.target, token: await project.tokenOf("author") };
+    const colleague = await openForge(target, { env: cleanEnvironment() });
+
+    expect((await colleague.readHistory()).comments).toMatchObject([{ ours: false }, { ours: false }]);
+    colleague.believe([reviewer.toUpperCase()]);
+    expect(await colleague.readHistory()).toMatchObject({
+      comments: [{ ours: true }, { ours: false }],
+      threads: [{ opening: { ours: true }, thumbsDown: ["maintainer"] }],
+    });
+  });
+
+  test("lists a repository's pull requests with their comments, and reads its issues", async () => {
+    const { project, pull: merged } = await withOneFinding();
+    await merged.merge();
+    const open: any[] = [];
+    for (const name of "bcde") open.push(await project.openPullRequest({ files: { [`${name}.ts`]: "x\n" } }));
+    const repository = await openRepository(merged.target, { env: cleanEnvironment() });
+    const byNumber = (a, b) => a.number - b.number;
+
+    expect((await collect(repository.listPullRequests("open"))).sort(byNumber)).toMatchObject(
+      open.map(({ number, url, head }) => ({ number, url, head, state: "open", closedAt: undefined })),
+    );
+    const all = await collect(repository.listPullRequests("all"));
+    const updates = all.map(({ updatedAt }) => Date.parse(updatedAt));
+    expect(updates).toEqual(updates.toSorted((a, b) => b - a));
+    const histories = await collect(repository.readHistories(all));
+    const recent = expect.toSatisfy((time) => Math.abs(Date.parse(time) - Date.now()) < 3_600_000);
+    expect(histories.sort((a, b) => byNumber(a.pullRequest, b.pullRequest))).toMatchObject([
+      {
+        pullRequest: { state: "merged", createdAt: recent, closedAt: recent },
+        history: { comments: [{ ours: true }], threads: [{ opening: { body: MARKER, ours: true } }] },
+      },
+      ...open.map(() => ({ history: { comments: [], threads: [] } })),
+    ]);
+
+    const issue = { title: "Totals are wrong", body: "Round half up." };
+    expect(await repository.readIssue(await project.openIssue(issue))).toEqual(issue);
+    expect([await repository.readIssue(open[0].number), await repository.readIssue(99)]).toEqual([
+      undefined,
+      undefined,
+    ]);
+  });
+
+  async function withOneFinding() {
+    const project = await startProject({ "a.ts": "a\n" });
+    const pull = await project.openPullRequest({ files: { "a.ts": "b\n" } });
+    const forge = await openForge(pull.target, { env: cleanEnvironment() });
+    const comment = { path: "a.ts", oldPath: "a.ts", side: "RIGHT", startLine: 1, endLine: 1, body: MARKER };
+    await forge.createReview({ head: pull.head, body: "One.", comments: [comment] });
+    await forge.createComment("Summary");
+    return { project, pull, forge };
+  }
 }

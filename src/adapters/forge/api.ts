@@ -62,19 +62,29 @@ export class Api {
     return this.#unlessAbsent(reading, [404]);
   }
 
-  /** Every page, or so many, or until the items are enough. Pages are as large as can be, unless the path says otherwise. */
-  list<T>(path: string, item: z.ZodType<T>, until: number | ((items: T[]) => boolean) = Infinity): Promise<T[]> {
+  /** Every page, or so many, or until the items are enough. */
+  async list<T>(path: string, item: z.ZodType<T>, until: number | ((items: T[]) => boolean) = Infinity): Promise<T[]> {
+    const pages: T[][] = [];
+    for await (const page of this.pages(path, item)) {
+      pages.push(page);
+      if (typeof until === "number" ? pages.length >= until : until(pages.flat())) break;
+    }
+    return pages.flat();
+  }
+
+  /** As large as can be, unless the path says otherwise. */
+  async *pages<T>(path: string, item: z.ZodType<T>): AsyncGenerator<T[]> {
     const size = path.includes("per_page=") ? "" : `${path.includes("?") ? "&" : "?"}${this.#style.largestPage}`;
     const route = `GET ${path}${size}`;
-    return this.#read(route, async () => {
-      const pages: T[][] = [];
+    try {
+      let count = 0;
       for await (const { data } of composePaginateRest.iterator(this.#octokit, route)) {
-        pages.push(z.array(item).parse(data));
-        if (typeof until === "number" ? pages.length >= until : until(pages.flat())) break;
-        if (pages.length >= RUNAWAY_PAGES) throw new Error("the list has no end");
+        yield z.array(item).parse(data);
+        if (++count >= RUNAWAY_PAGES) throw new Error("the list has no end");
       }
-      return pages.flat();
-    });
+    } catch (error) {
+      throw this.#explain(route, error);
+    }
   }
 
   /** A read that travels as a POST, as GraphQL's do. */
@@ -97,22 +107,24 @@ export class Api {
     }
   }
 
-  async #read<T>(route: string, action: () => Promise<T>): Promise<T> {
-    try {
-      return await action();
-    } catch (error) {
-      const { name, urlVariable } = FORGES[this.#target.forge];
-      if (this.#options.signal?.aborted)
-        throw new ReticleError("interrupted", `Interrupted while reading from ${name}.`);
-      if (error instanceof z.ZodError) {
-        const where = error.issues[0]?.path.join(".") || "its top level";
-        const cause = `The reply to ${this.#label(route)} is not what ${name} sends (at ${where}).`;
-        throw new ReticleError("forge", `${cause} Check ${urlVariable}.`, { cause: error });
-      }
-      // The client's own error holds the request's headers, so it is not kept as the cause.
-      const failure = describeFailure(error, this.#label(route), this.#target);
-      throw new ReticleError("forge", failure.message, { cause: failure });
+  #read<T>(route: string, action: () => Promise<T>): Promise<T> {
+    return action().catch((error: unknown) => {
+      throw this.#explain(route, error);
+    });
+  }
+
+  #explain(route: string, error: unknown): ReticleError {
+    const { name, urlVariable } = FORGES[this.#target.forge];
+    if (this.#options.signal?.aborted)
+      return new ReticleError("interrupted", `Interrupted while reading from ${name}.`);
+    if (error instanceof z.ZodError) {
+      const where = error.issues[0]?.path.join(".") || "its top level";
+      const cause = `The reply to ${this.#label(route)} is not what ${name} sends (at ${where}).`;
+      return new ReticleError("forge", `${cause} Check ${urlVariable}.`, { cause: error });
     }
+    // The client's own error holds the request's headers, so it is not kept as the cause.
+    const failure = describeFailure(error, this.#label(route), this.#target);
+    return new ReticleError("forge", failure.message, { cause: failure });
   }
 
   async #unlessAbsent<T>(reading: Promise<T>, absent: number[]): Promise<T | undefined> {

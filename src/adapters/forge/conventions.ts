@@ -1,4 +1,5 @@
-import type { CommitStatus } from "../../ports/forge.ts";
+import { z } from "zod";
+import type { CommitStatus, ListedPullRequest } from "../../ports/forge.ts";
 import { clip } from "../../core/text.ts";
 
 /** The name under which branch protection finds the gate. */
@@ -17,14 +18,23 @@ export function lineFragment({ startLine, endLine }: { startLine: number; endLin
   return `#L${startLine}${endLine > startLine ? `-${prefix}${endLine}` : ""}`;
 }
 
-/** GitHub marks an App by its name. GitLab and Gitea mark nothing on a comment, so the names that they give are the sign. */
-export function isBot(login: string): boolean {
-  return /\[bot\]$|[-_]bot$|^(project|group)_\d+_bot|^service_account_|^(gitea|forgejo)-actions$|^GitLabDuo$/i.test(
-    login,
-  );
-}
-
 /** Gitea writes times in the server's own zone. */
 export function inUtc(time: string | null | undefined): string {
   return new Date(Date.parse(time ?? "") || 0).toISOString();
+}
+
+export const Times = z.object({
+  created_at: z.string().nullish(),
+  updated_at: z.string().nullish(),
+  merged_at: z.string().nullish(),
+  closed_at: z.string().nullish(),
+});
+
+export function timesOf(reply: z.infer<typeof Times>): Pick<ListedPullRequest, "createdAt" | "updatedAt" | "closedAt"> {
+  const closed = reply.merged_at ?? reply.closed_at;
+  return {
+    createdAt: inUtc(reply.created_at),
+    updatedAt: inUtc(reply.updated_at),
+    closedAt: closed ? inUtc(closed) : undefined,
+  };
 }

@@ -1,4 +1,4 @@
-import type { Forge, PullRequestTarget } from "../../ports/forge.ts";
+import type { Forge, ForgeRepository, PullRequestTarget, RepositoryTarget } from "../../ports/forge.ts";
 import type { ForgeOptions } from "./options.ts";
 
 /** Makes no request. */
@@ -11,4 +11,10 @@ export async function openForge(target: PullRequestTarget, options: ForgeOptions
     case "gitlab":
       return (await import("./gitlab/forge.ts")).createGitLabForge(target, options);
   }
+}
+
+/** Makes no request. */
+export function openRepository(target: RepositoryTarget, options: ForgeOptions): Promise<ForgeRepository> {
+  // No pull request has this number.
+  return openForge({ ...target, number: 0 }, options);
 }

@@ -45,13 +45,15 @@ export function createPatientFetch(options: ForgeOptions, { repeatable }: { repe
 }
 
 async function rateLimitWaitMs(response: Response): Promise<number | undefined> {
-  if (response.status !== 403 && response.status !== 429) return undefined;
+  if (![403, 422, 429].includes(response.status)) return undefined;
   return limitedForMs(response.status, Object.fromEntries(response.headers), await response.clone().text());
 }
 
 /** How long the forge wants to be left alone; undefined if this refusal is not a rate limit. */
 export function limitedForMs(status: number, headers: Record<string, unknown>, text: string): number | undefined {
-  if (status !== 403 && status !== 429) return undefined;
+  // GitHub has a second limit on creating content, and reports it as a failed validation.
+  const isSpam = status === 422 && /"abuse"|too quickly|spammed/i.test(text);
+  if (status !== 403 && status !== 429 && !isSpam) return undefined;
   const retryAfter = headers["retry-after"];
   if (typeof retryAfter === "string") {
     const waitMs = /^[\d.]+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
@@ -60,5 +62,5 @@ export function limitedForMs(status: number, headers: Record<string, unknown>, t
   const resetMs = Number(headers["x-ratelimit-reset"] ?? headers["ratelimit-reset"]) * 1000;
   const remaining = headers["x-ratelimit-remaining"] ?? headers["ratelimit-remaining"];
   if (remaining === "0" && resetMs > 0) return Math.max(0, resetMs - Date.now());
-  return status === 429 || /rate limit/i.test(text) ? UNSTATED_LIMIT_MS : undefined;
+  return status === 429 || isSpam || /rate limit/i.test(text) ? UNSTATED_LIMIT_MS : undefined;
 }

@@ -1,5 +1,5 @@
-import pMap from "p-map";
-import type { Thread } from "../../ports/forge.ts";
+import pMap, { pMapIterable } from "p-map";
+import type { Forge, History, ListedPullRequest, Thread } from "../../ports/forge.ts";
 
 /** The bounds of a look back, on forges that list comments only pull request by pull request. */
 export const MAX_RECENT_PULLS = 10;
@@ -29,4 +29,25 @@ export async function recentOwnThreads(
     .flat()
     .filter((thread) => thread.opening.ours)
     .slice(0, MAX_RECENT_THREADS);
+}
+
+/** One that is updated while the pages are read moves to the front, and pushes another onto two pages. */
+export async function* eachOnce(pages: AsyncIterable<(ListedPullRequest | null)[]>): AsyncGenerator<ListedPullRequest> {
+  const seen = new Set<number>();
+  for await (const page of pages) {
+    for (const pullRequest of page) {
+      if (!pullRequest || seen.has(pullRequest.number)) continue;
+      seen.add(pullRequest.number);
+      yield pullRequest;
+    }
+  }
+}
+
+export function readEachHistory(
+  pullRequests: ListedPullRequest[],
+  read: (number: number) => Promise<History>,
+): ReturnType<Forge["readHistories"]> {
+  return pMapIterable(pullRequests, async (pullRequest) => ({ pullRequest, history: await read(pullRequest.number) }), {
+    concurrency: CONCURRENT_READS,
+  });
 }

@@ -1,11 +1,12 @@
 import { ReticleError } from "../../core/error.ts";
-import type { ForgeKind, PullRequestTarget } from "../../ports/forge.ts";
+import type { ForgeKind, PullRequestTarget, RepositoryTarget } from "../../ports/forge.ts";
 import type { Environment } from "../../settings/settings.ts";
 import { readOrigin, type RemoteAddress } from "../git/remote.ts";
+import { ifGitFails } from "../git/repository.ts";
+import { runGit } from "../git/run.ts";
 import { ciPullRequestNumber, ciRepository, isCiOf } from "./ci.ts";
 import { apiUrlOf, boundHosts, FORGES, type Host } from "./hosts.ts";
-
-type RepositoryTarget = Omit<PullRequestTarget, "number">;
+import { openRepository } from "./open.ts";
 
 /** Each forge has its own word before the number. What precedes the word is a sub-path, if any, and the repository. */
 const URL_SHAPES: [ForgeKind, RegExp][] = [
@@ -31,6 +32,23 @@ export async function resolveTarget(options: {
     throw new ReticleError("usage", "This is not a pull request's CI run. Name one with --pr URL or --pr NUMBER.");
   }
   return { number: checkedNumber(number), ...(await resolveRepository(options)) };
+}
+
+/** The open pull request of the branch that is checked out. In a pull request's CI run, that one. */
+export async function resolveBranchTarget(options: { cwd: string; env: Environment }): Promise<PullRequestTarget> {
+  if ((await ciPullRequestNumber(options.env)) !== undefined) return resolveTarget(options);
+  const target = await resolveRepository(options);
+  const git = async (...args: string[]): Promise<string> => (await runGit(options, args).catch(ifGitFails(""))).trim();
+  const [branch, commit] = await Promise.all([git("branch", "--show-current"), git("rev-parse", "HEAD")]);
+
+  const repository = await openRepository(target, options);
+  for await (const { number, head, headBranch, fromFork } of repository.listPullRequests("open")) {
+    // Anyone can give a fork's branch any name, so there the commit decides.
+    if (head === commit && branch === "") return { ...target, number };
+    if (headBranch === branch && (!fromFork || head === commit)) return { ...target, number };
+  }
+  const cause = `${target.repository} has no open pull request for ${branch ? `the branch ${branch}` : "this commit"}.`;
+  throw new ReticleError("usage", `${cause} Name one with --pr URL or --pr NUMBER.`);
 }
 
 /** The repository that CI names, else that of the `origin` remote. */

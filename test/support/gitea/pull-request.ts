@@ -27,6 +27,7 @@ export async function openPullRequest(project, { files = {}, message, title = "C
   return {
     number,
     url: html_url,
+    branch,
     target: { forge: "gitea" as const, apiUrl: project.apiUrl, token: project.token, repository: name, number },
     get head() {
       return head();
@@ -56,6 +57,8 @@ export async function openPullRequest(project, { files = {}, message, title = "C
       }),
 
     readReviews,
+    readReactions: async ({ id }) =>
+      ((await api("admin", `GET ${repo}/issues/comments/${id}/reactions`)) ?? []).map(({ content }) => content),
     readComments: () => api("admin", `GET ${repo}/issues/${number}/comments`),
     /** The inline comments by "reticle", oldest first. */
     async readThreads() {

@@ -70,6 +70,9 @@ async function createProject(gitea, shortName, files, fields) {
     name,
     repository,
     openPullRequest: (pull = {}) => openPullRequest(project, pull),
+    openIssue: async (issue) => (await api("author", `POST /repos/${name}/issues`, issue)).number,
+    tokenOf: async (login) =>
+      (await api(login, `POST /users/${login}/tokens`, { name: shortName, scopes: REVIEWER_SCOPES })).sha1,
     commitToBase(contents) {
       const commit = repository.commit("main", contents);
       publish("main");

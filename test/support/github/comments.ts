@@ -17,11 +17,11 @@ export const COMMENT_ROUTES = {
   "PATCH /pulls/comments/{comment_id}": (world, request) => edit(world, world.state.reviewComments, request),
   "DELETE /pulls/comments/{comment_id}": (world, request) => remove(world, world.state.reviewComments, request),
 
-  "GET /pulls/comments"(world, request) {
-    const { reviewComments } = world.state;
-    const newestFirst = request.query.sort && request.query.direction === "desc";
-    return list(world, request, newestFirst ? reviewComments.toReversed() : reviewComments);
-  },
+  "GET /issues/comments": (world, request) => listAll(world, request, world.state.comments),
+  "GET /pulls/comments": (world, request) => listAll(world, request, world.state.reviewComments),
+
+  "POST /issues/comments/{comment_id}/reactions": ({ state }, request) => react(state.comments, request),
+  "POST /pulls/comments/{comment_id}/reactions": ({ state }, request) => react(state.reviewComments, request),
 
   "GET /pulls/comments/{comment_id}/reactions"({ state }, request) {
     const { reactions } = find(state.reviewComments, request.params.comment_id);
@@ -116,6 +116,19 @@ const list = (world, request, comments) =>
     30,
   );
 
+function listAll(world, request, comments) {
+  const { sort, direction, since = "" } = request.query;
+  const recent = comments.filter(({ createdAt }) => createdAt >= since);
+  return list(world, request, sort && direction === "desc" ? recent.toReversed() : recent);
+}
+
+function react(comments, { params, body: { content }, actor: { login } }) {
+  const { reactions } = find(comments, params.comment_id);
+  const isNew = !reactions.some((other) => other.login === login && other.content === content);
+  if (isNew) reactions.push({ login, content });
+  return new Reply(isNew ? 201 : 200, { content });
+}
+
 function edit(world, comments, { params, body, actor }) {
   const comment = find(comments, params.comment_id);
   return render(world, Object.assign(comment, { body: checkedBody(world, body.body), editor: actor.login }));
@@ -136,6 +149,7 @@ function render(world, { id, number, login, body, editor, createdAt, reactions, 
     created_at: createdAt,
     updated_at: editor ? new Date(Date.parse(createdAt) + 1_000).toISOString() : createdAt,
     reactions: { total_count: reactions.length, "-1": reactions.filter(({ content }) => content === "-1").length },
+    ...(!path && { issue_url: `${world.apiUrl}/repos/${world.name}/issues/${number}` }),
     ...(path && {
       path,
       line,

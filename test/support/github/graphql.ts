@@ -35,7 +35,10 @@ export function answerGraphQl(world, actor, { query, variables }) {
 
 /** Building all of the schema takes half a second in each test file. Other types become scalars, which have no fields. */
 function readSchemaPart() {
-  const text = readFileSync(SCHEMA_FILE, "utf8").replace(/"""[^]*?"""/g, "");
+  const text = readFileSync(SCHEMA_FILE, "utf8")
+    .replace(/"""[^]*?"""/g, "")
+    // Comments' ids overflow it, and on review comments it is past its announced removal.
+    .replace(/^ +databaseId: Int\b/gm, "  removedId: Int");
   const definitions = text.matchAll(/^(?:type|interface|input|enum|union|scalar) (\w+)[^]*?(?=^\w|(?![^]))/gm);
   const parts = [...definitions].map(([definition, name]) =>
     TYPES_IN_USE.test(name)
@@ -46,8 +49,7 @@ function readSchemaPart() {
 }
 
 function rootFor({ state, name }, actor) {
-  // Ids overflow GraphQL's `Int`, so a client has to match on the node id.
-  const comment = ({ id, editor }) => ({ id: `C_${id}`, databaseId: null, editor: editor && actorNode(editor) });
+  const comment = ({ id, editor }) => ({ id: `C_${id}`, editor: editor && actorNode(editor) });
   const thread = (opening) => ({
     id: `T_${opening.id}`,
     isResolved: opening.resolvedBy !== undefined,

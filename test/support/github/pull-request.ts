@@ -2,21 +2,29 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratchFolder } from "../repository.ts";
 import { renderPull } from "./pulls.ts";
-import { addComment, findPull, removeComment } from "./state.ts";
+import { addComment, findPull, now, removeComment } from "./state.ts";
 
 /** Opens a pull request, and gives what people can do to it. */
 export function openPullRequest(world, { files = {}, message, ...fields }) {
   const { state, repository } = world;
   const number = state.pulls.length + 1;
   const defaults = { title: "Change the widgets", body: "", author: "author", labels: [], draft: false, fork: false };
-  state.pulls.push({ ...defaults, number, state: "open", base: "main", branch: `change-${number}`, ...fields });
+  state.pulls.push({
+    ...defaults,
+    number,
+    createdAt: now(),
+    state: "open",
+    base: "main",
+    branch: `change-${number}`,
+    ...fields,
+  });
 
   const pull = () => findPull(world, number);
   const own = (list) => list.filter((item) => item.number === number);
   const stored = ({ id }) => [...state.comments, ...state.reviewComments].find((comment) => comment.id === id);
   // As on GitHub, `base.sha` follows the branch only when the pull request is pushed to.
   const pushed = (head) =>
-    Object.assign(pull(), { head, baseSha: repository.branches[pull().base], testMerge: null }).head;
+    Object.assign(pull(), { head, updatedAt: now(), baseSha: repository.branches[pull().base], testMerge: null }).head;
   const testMerge = () => (pull().testMerge ??= repository.testMerge(repository.branches[pull().base], pull().head));
   pushed(repository.commit(pull().branch, files, message, pull().base));
 

@@ -11,8 +11,12 @@ export const PULL_ROUTES = {
   "GET /pulls"(world, request) {
     const { state = "open" } = request.query;
     const pulls = world.state.pulls.filter((pull) => state === "all" || pull.state === state).toReversed();
-    const briefs = pulls.map((pull) => ({ ...renderPull(world, pull), merged: undefined, changed_files: undefined }));
-    return paged(briefs, request, 30);
+    if (request.query.sort === "updated") pulls.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
+    return paged(
+      pulls.map((pull) => renderBrief(world, pull)),
+      request,
+      30,
+    );
   },
 
   "GET /pulls/{pull_number}"(world, { params, headers }) {
@@ -81,6 +85,10 @@ export const PULL_ROUTES = {
 };
 
 export function renderPull(world, pull) {
+  return { ...renderBrief(world, pull), merged: pull.merged ?? false, changed_files: changedFiles(world, pull).length };
+}
+
+function renderBrief(world, pull) {
   const repo = (full_name) => ({ full_name, default_branch: "main", fork: full_name !== world.name });
   return {
     number: pull.number,
@@ -91,10 +99,11 @@ export function renderPull(world, pull) {
     labels: pull.labels.map((name) => ({ name })),
     state: pull.state,
     draft: pull.draft,
-    merged: pull.merged ?? false,
-    merged_at: pull.merged ? "2026-01-01T00:00:00Z" : null,
+    created_at: pull.createdAt,
+    updated_at: pull.updatedAt,
+    closed_at: pull.state === "closed" ? pull.updatedAt : null,
+    merged_at: pull.merged ? pull.updatedAt : null,
     merge_commit_sha: pull.testMerge ?? null,
-    changed_files: changedFiles(world, pull).length,
     head: { ref: pull.branch, sha: pull.head, repo: repo(pull.fork ? `${pull.author}/fork` : world.name) },
     base: { ref: pull.base, sha: pull.baseSha, repo: repo(world.name) },
   };

@@ -19,6 +19,12 @@ const REPOSITORY_ROUTES = {
       params.username.endsWith("[bot]") ? undefined : (state.permissions[params.username] ?? "read"),
     ),
   }),
+  "GET /issues/{issue_number}"({ state, url }, { params }) {
+    const number = Number(params.issue_number);
+    const pull = state.pulls.find((candidate) => candidate.number === number);
+    const { title, body, html_url = `${url}/issues/${number}` } = orNotFound(pull ?? state.issues[number]);
+    return { number, title, body, html_url, ...(pull && { pull_request: {} }) };
+  },
   "POST /statuses/{sha}"({ state, repository }, { params, body }) {
     if (!repository.resolve(params.sha)) return new Reply(422, { message: "No commit found for SHA" });
     if (body.description?.length > 140) return new Reply(422, { message: "Description is too long" });
@@ -67,7 +73,8 @@ export function handleRequest(world, request) {
 }
 
 const bodyChecker = new Ajv({ strict: false, removeAdditional: "all" });
-const queryChecker = new Ajv({ strict: false, coerceTypes: true });
+const formats = { "date-time": /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/ };
+const queryChecker = new Ajv({ strict: false, coerceTypes: true, formats });
 
 function checkAgainstOpenApi(route, { query, body }) {
   const operation = openapi.operations[route];

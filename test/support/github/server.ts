@@ -6,7 +6,7 @@
  *   await runPullRequest({ pullRequest: pull.url, post: true, cwd, env: cleanEnvironment(github.env) });
  *
  * Code:     pull.push(files), .mergeFromBase(), .rebase(), .forcePush(files), .merge(), .update({ draft, base, state }),
- *           github.commitToBase(files), github.forget(commit); pull.head; pull.checkout("merge" | "head" | "full").root
+ *           github.commitToBase(files), github.forget(commit), github.openIssue({ title, body }); pull.head; pull.checkout("merge" | "head" | "full").root
  * People:   "maintainer" and "author" may write, anyone else may not (github.state.permissions).
  *           pull.comment(login, body), .reply(thread, login, body), .react(thread, login, "-1"), .resolve(thread, login),
  *           .edit(comment, login, body), .remove(comment)
@@ -62,6 +62,12 @@ export async function startGitHub(options = {}) {
     ...world,
     token,
     openPullRequest: (fields = {}) => openPullRequest(world, fields),
+    /** Numbered from 1001, clear of the pull requests. */
+    openIssue(fields) {
+      const number = 1001 + Object.keys(state.issues).length;
+      state.issues[number] = fields;
+      return number;
+    },
     commitToBase: (contents, branch = "main") => repository.commit(branch, contents),
     /** As if the commit had been collected after a force-push. */
     forget: (commit) => void state.forgotten.push(commit),

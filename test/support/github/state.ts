@@ -20,6 +20,8 @@ export function createState() {
     // Past 32 bits, as GitHub's ids are.
     lastId: 5_000_000_000,
     pulls: [],
+    /** By number. */
+    issues: {},
     comments: [],
     reviewComments: [],
     reviews: [],

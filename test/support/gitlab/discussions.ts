@@ -45,6 +45,16 @@ export const DISCUSSION_ROUTES = {
   [`DELETE ${MERGE_REQUEST}/notes/{note}`]: remove,
   [`DELETE ${MERGE_REQUEST}/discussions/{discussion}/notes/{note}`]: remove,
 
+  [`POST ${MERGE_REQUEST}/notes/{note}/award_emoji`](world, { params, body, actor: { login } }) {
+    only(body, "name");
+    const { awards } = findNote(world, params);
+    if (awards.some((other) => other.login === login && other.name === body.name)) {
+      return new Reply(404, { message: "404 Award Emoji Name has already been taken Not Found" });
+    }
+    awards.push({ login, name: body.name });
+    return new Reply(201, body);
+  },
+
   [`GET ${MERGE_REQUEST}/notes/{note}/award_emoji`](world, request) {
     const awards = findNote(world, request.params).awards.map(({ name, login }) => ({ name, user: user(login) }));
     return paged(awards, request, 20);

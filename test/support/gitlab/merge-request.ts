@@ -1,3 +1,4 @@
+import { addPipeline, headPipelineOf } from "./pipelines.ts";
 import { addNote } from "./state.ts";
 
 /** Opens a merge request, and gives what people can do to it. */
@@ -5,13 +6,25 @@ export function openMergeRequest(world, { files = {}, message, ...fields }) {
   const { state, repository } = world;
   const iid = state.pulls.length + 1;
   const defaults = { title: "Change the widgets", description: null, labels: [], draft: false, state: "opened" };
-  const pull = { ...defaults, iid, branch: `change-${iid}`, versions: [], ...fields };
+  const pull = {
+    ...defaults,
+    iid,
+    ci: true,
+    createdAt: new Date().toISOString(),
+    branch: `change-${iid}`,
+    versions: [],
+    ...fields,
+  };
   state.pulls.push(pull);
 
+  const startPipeline = (changes = {}) =>
+    addPipeline(state, { iid, sha: pull.versions[0].head_sha, jobs: { test: "success" }, ...changes });
   const pushed = (head) => {
     const start = repository.branches.main;
     pull.versions.unshift({ base_sha: repository.mergeBase(start, head), start_sha: start, head_sha: head });
     addNote(state, { iid, login: "author", body: "added 1 commit", system: true });
+    pull.updatedAt = new Date().toISOString();
+    if (pull.ci) startPipeline();
     return head;
   };
   pushed(repository.commit(pull.branch, files, message));
@@ -42,7 +55,11 @@ export function openMergeRequest(world, { files = {}, message, ...fields }) {
     get statuses() {
       return state.statuses.filter((status) => status.sha === pull.versions[0].head_sha);
     },
+    get headPipeline() {
+      return headPipelineOf(state, iid);
+    },
 
+    startPipeline,
     push: (contents, text?) => pushed(repository.commit(pull.branch, contents, text)),
     mergeFromBase: () => pushed(repository.merge(pull.branch, "main")),
     rebase: () => pushed(repository.rebase(pull.branch, "main")),

@@ -1,4 +1,5 @@
 import { paged } from "../forge/server.ts";
+import { headPipelineOf } from "./pipelines.ts";
 import { findPull, only, orNotFound, user } from "./state.ts";
 
 export const REPOSITORY_ROUTES = {
@@ -6,7 +7,8 @@ export const REPOSITORY_ROUTES = {
 
   "GET /merge_requests"(world, request) {
     only(request.query, "state", "order_by", "per_page", "page");
-    const pulls = world.state.pulls.filter((pull) => pull.state === request.query.state).toReversed();
+    const pulls = world.state.pulls.filter((pull) => [pull.state, "all"].includes(request.query.state)).toReversed();
+    if (request.query.order_by === "updated_at") pulls.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
     return paged(
       pulls.map((pull) => renderPull(world, pull)),
       request,
@@ -14,7 +16,14 @@ export const REPOSITORY_ROUTES = {
     );
   },
 
-  "GET /merge_requests/{iid}": (world, { params }) => renderPull(world, findPull(world, params.iid)),
+  "GET /merge_requests/{iid}": (world, { params }) => ({
+    ...renderPull(world, findPull(world, params.iid)),
+    head_pipeline: headPipelineOf(world.state, Number(params.iid)),
+  }),
+
+  "GET /repository/commits/{sha}": ({ repository }, { params }) => ({
+    parent_ids: repository.git("rev-parse", `${orNotFound(repository.resolve(params.sha))}^@`).split("\n"),
+  }),
 
   "GET /merge_requests/{iid}/versions"(world, request) {
     const versions = findPull(world, request.params.iid).versions.map(({ base_sha, start_sha, head_sha }) => ({
@@ -76,7 +85,8 @@ export const REPOSITORY_ROUTES = {
   },
 };
 
-function renderPull(world, { iid, title, description, labels, draft, state, branch, fork, versions, preparing }) {
+function renderPull(world, pull) {
+  const { iid, title, description, labels, draft, state, branch, fork, versions, preparing } = pull;
   const [refs] = versions;
   const changes = world.repository.diff(refs.base_sha, refs.head_sha).length;
   return {
@@ -88,6 +98,10 @@ function renderPull(world, { iid, title, description, labels, draft, state, bran
     draft,
     state,
     author: user("author"),
+    created_at: pull.createdAt,
+    updated_at: pull.updatedAt,
+    merged_at: state === "merged" ? pull.updatedAt : null,
+    closed_at: state === "closed" ? pull.updatedAt : null,
     source_project_id: fork ? 2 : 1,
     target_project_id: 1,
     source_branch: branch,

@@ -6,33 +6,28 @@
  *   const pull = gitlab.openPullRequest({ files: { "a.ts": "…" } });
  *   await runPullRequest({ pullRequest: pull.url, post: true, cwd, env: cleanEnvironment(gitlab.env) });
  *
- * The project is in a subgroup and the server under a sub-path. An unknown route or field fails the test, and so does
- * a note that GitLab would run as a quick action.
+ * Each push starts a pipeline whose tests pass, unless the merge request has `ci: false`; see pull.startPipeline(fields)
+ * and pull.headPipeline. The project is in a subgroup and the server under a sub-path.
+ * An unknown route or field fails the test, and so does a note that GitLab would run as a quick action.
  */
 import { createHostedRepository } from "../forge/hosted-repository.ts";
 import { matchRoute, Reply, startForgeServer } from "../forge/server.ts";
 import { DISCUSSION_ROUTES } from "./discussions.ts";
 import { openMergeRequest } from "./merge-request.ts";
+import { PIPELINE_ROUTES } from "./pipelines.ts";
 import { REPOSITORY_ROUTES } from "./repository.ts";
-import { createState, LIMITS, orNotFound, only, user, USERS } from "./state.ts";
+import { createState, LIMITS, orNotFound, user, USERS } from "./state.ts";
 
 const SUB_PATH = "/code";
 
 const PROJECT_ROUTES = {
   ...DISCUSSION_ROUTES,
+  ...PIPELINE_ROUTES,
   ...REPOSITORY_ROUTES,
   "GET /members/all/{id}": (_, { params }) => ({
     access_level: orNotFound(USERS.find(({ id }) => id === Number(params.id))?.access),
   }),
-  "POST /statuses/{sha}"({ state, repository }, { params, body }) {
-    only(body, "state", "context", "description", "target_url");
-    orNotFound(repository.resolve(params.sha));
-    if (!["pending", "running", "success", "failed", "canceled", "skipped"].includes(body.state)) {
-      return new Reply(400, { error: "state does not have a valid value" });
-    }
-    state.statuses.push({ sha: params.sha, ...body });
-    return new Reply(201, body);
-  },
+  "GET /issues/{iid}": ({ state }, { params }) => orNotFound(state.issues[params.iid - 1]),
 };
 
 const ROUTES = {
@@ -63,6 +58,7 @@ export async function startGitLab(options = {}) {
     ...server,
     ...world,
     openPullRequest: (fields = {}) => openMergeRequest(world, fields),
+    openIssue: ({ body, ...fields }) => state.issues.push({ description: body, confidential: false, ...fields }),
     commitToBase: (contents) => repository.commit("main", contents),
   };
 }

@@ -21,6 +21,8 @@ export function createState() {
     pulls: [],
     notes: [],
     statuses: [],
+    pipelines: [],
+    issues: [],
     tokens: {},
   };
 }

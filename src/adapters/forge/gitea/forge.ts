@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Forge, PullRequestTarget, Write } from "../../../ports/forge.ts";
 import type { Environment } from "../../../settings/settings.ts";
+import { createOwnAccounts } from "../accounts.ts";
 import { Api, encodePath } from "../api.ts";
 import { createCodeReader } from "../code.ts";
 import { lineFragment, statusFields } from "../conventions.ts";
@@ -8,13 +9,16 @@ import { PullReader } from "../github/pull.ts";
 import { runsInGiteaActions } from "../hosts.ts";
 import { memoize } from "../memo.ts";
 import type { ForgeOptions } from "../options.ts";
-import { readHistory, readMergedThreads } from "./history.ts";
+import { readEachHistory } from "../recent.ts";
+import { readComments, readHistory, readMergedThreads } from "./history.ts";
 import { canWrite } from "./permissions.ts";
 import { createGiteaRemote } from "./remote.ts";
 import { createReview, replyInThread } from "./review.ts";
 
 /** Gitea sets no limit, but a MySQL `TEXT` column of an older installation does. */
 const MAX_BODY_LENGTH = 60_000;
+/** Forgejo gives this account a name that anyone can take on Gitea. */
+const ACTIONS_USER_ID = -2;
 const CANNOT_RESOLVE: Write = {
   outcome: "rejected",
   reason: "forbidden",
@@ -31,7 +35,9 @@ export function createGiteaForge(target: PullRequestTarget, options: ForgeOption
     writeGapMs: 0,
   });
   const pulls = new PullReader(api, target, options.defaultBranch);
-  const source = { api, number, ownLogin: memoize(async () => token && readOwnLogin(api, apiUrl, options.env)) };
+  const ownLogin = memoize(async () => token && readOwnLogin(api, apiUrl, options.env));
+  const accounts = createOwnAccounts(ownLogin, ({ login, id }) => login === "gitea-actions" || id === ACTIONS_USER_ID);
+  const source = { api, number, ownLogin, accounts };
 
   return {
     dialect: {
@@ -43,6 +49,10 @@ export function createGiteaForge(target: PullRequestTarget, options: ForgeOption
     ...createCodeReader(target, options, createGiteaRemote(api, pulls)),
     readPullRequest: () => pulls.read(),
     readHistory: () => readHistory(source),
+    believe: accounts.believe,
+    readIssue: (issue) => pulls.readIssue(issue),
+    listPullRequests: (state) => pulls.list(`state=${state}&sort=recentupdate`),
+    readHistories: (pullRequests) => readEachHistory(pullRequests, (each) => readComments({ ...source, number: each })),
     readMergedThreads: () => readMergedThreads(source),
     canWrite: memoize((login: string) => canWrite(api, apiUrl, login)),
     warnings: () => pulls.warnings(),
@@ -56,6 +66,7 @@ export function createGiteaForge(target: PullRequestTarget, options: ForgeOption
     replyInThread: (thread, body) => replyInThread(source, thread, body),
     resolveThread: async () => CANNOT_RESOLVE,
     unresolveThread: async () => CANNOT_RESOLVE,
+    react: ({ id }, content) => api.write(`POST /issues/comments/${id}/reactions`, { content }),
     setStatus: (head, status) => api.write(`POST /statuses/${head}`, statusFields(status)),
   };
 }

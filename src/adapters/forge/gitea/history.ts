@@ -1,6 +1,7 @@
 import pMap from "p-map";
 import { z } from "zod";
 import type { Forge, History, Thread } from "../../../ports/forge.ts";
+import type { IsOurs, OwnAccounts } from "../accounts.ts";
 import type { Api } from "../api.ts";
 import { Account, CommentReply, PullReply, ReactionReply, toComment } from "../github/replies.ts";
 import { CONCURRENT_READS, recentOwnThreads, withThumbsDown } from "../recent.ts";
@@ -29,30 +30,37 @@ export interface HistorySource {
   number: number;
   /** Undefined without a token. */
   ownLogin: () => Promise<string | undefined>;
+  accounts: OwnAccounts;
 }
 
-export async function readHistory({ api, number, ownLogin }: HistorySource): Promise<History> {
-  const own = await ownLogin();
+export async function readHistory(source: HistorySource): Promise<History> {
+  const { comments, threads } = await readComments(source);
+  return { comments, threads: await withThumbsDown(threads, (thread) => readThumbsDown(source.api, thread)) };
+}
+
+/** The history without its reactions. */
+export async function readComments({ api, number, accounts }: HistorySource): Promise<History> {
+  const isOurs = await accounts.read();
   const comments = await api.list(`/issues/${number}/comments`, CommentReply);
-  const threads = await readThreads(api, number, own, Infinity);
   return {
-    comments: comments.map((comment) => toComment(comment, own)),
-    threads: await withThumbsDown(threads, (thread) => readThumbsDown(api, thread)),
+    comments: comments.map((comment) => toComment(comment, isOurs)),
+    threads: groupThreads(await listCodeComments(api, number), isOurs),
   };
 }
 
 export async function readMergedThreads({
   api,
   number,
-  ownLogin,
+  accounts,
 }: HistorySource): ReturnType<Forge["readMergedThreads"]> {
-  const own = await ownLogin();
-  if (own === undefined) return [];
+  const isOurs = await accounts.read();
   const closed = await api.get("/pulls?state=closed&sort=recentupdate&page=1&limit=20", z.array(ClosedPull.nullable()));
   const merged = closed.flatMap((pull) =>
     pull?.merged && pull.number !== number ? [{ number: pull.number, url: pull.html_url ?? "" }] : [],
   );
-  const threads = await recentOwnThreads(merged, (other) => readThreads(api, other, own, MAX_RECENT_REVIEWS));
+  const threads = await recentOwnThreads(merged, async (other) =>
+    groupThreads(await listCodeComments(api, other, MAX_RECENT_REVIEWS), isOurs),
+  );
   return withThumbsDown(threads, (thread) => readThumbsDown(api, thread));
 }
 
@@ -72,33 +80,29 @@ export async function listCodeComments(api: Api, number: number, maxReviews = In
   return lists.flat().sort((a, b) => a.id - b.id);
 }
 
-async function readThreads(api: Api, number: number, own: string | undefined, maxReviews: number): Promise<Thread[]> {
-  return groupThreads(await listCodeComments(api, number, maxReviews), own);
-}
-
 /**
  * Gitea's API has no replies: its pages show the comments on one line together. Each finding of ours is a thread of
  * its own, and a reply of ours names its thread.
  */
-function groupThreads(comments: CodeComment[], own: string | undefined): Thread[] {
+function groupThreads(comments: CodeComment[], isOurs: IsOurs): Thread[] {
   const placed: { reply: CodeComment; thread: Thread }[] = [];
   for (const reply of comments) {
-    const comment = toComment(reply, own);
+    const comment = toComment(reply, isOurs);
     const [marker = "", threadId] = (comment.ours && REPLY_MARKER.exec(comment.body)) || [];
     const onLine = placed.filter((other) => placeOf(other.reply) === placeOf(reply));
     const inReview = onLine.findLast((other) => other.reply.pull_request_review_id === reply.pull_request_review_id);
-    const isOurs = comment.ours && isOurWriting(comment.body);
-    const parent = isOurs ? placed.find(({ thread }) => thread.id === threadId) : (inReview ?? onLine.at(-1));
+    const isMarked = comment.ours && isOurWriting(comment.body);
+    const parent = isMarked ? placed.find(({ thread }) => thread.id === threadId) : (inReview ?? onLine.at(-1));
     parent?.thread.replies.push({ ...comment, body: comment.body.slice(marker.length) });
-    if (parent || !marker) placed.push({ reply, thread: parent?.thread ?? openThread(reply, own) });
+    if (parent || !marker) placed.push({ reply, thread: parent?.thread ?? openThread(reply, isOurs) });
   }
   return [...new Set(placed.map(({ thread }) => thread))];
 }
 
-function openThread(reply: CodeComment, own: string | undefined): Thread {
+function openThread(reply: CodeComment, isOurs: IsOurs): Thread {
   const { id, path, resolver } = reply;
-  const resolvedBy = resolver ? { login: resolver.login, ours: resolver.login === own } : undefined;
-  const opening = toComment(reply, own);
+  const resolvedBy = resolver ? { login: resolver.login, ours: isOurs(resolver) } : undefined;
+  const opening = toComment(reply, isOurs);
   return { id: String(id), path, opening, replies: [], thumbsDown: [], resolved: Boolean(resolver), resolvedBy };
 }
 

@@ -71,5 +71,5 @@ export function threadFor(opening: RestComment, details: Details | undefined): T
 }
 
 export function nodeFor(comment: RestComment, nodes: CommentNode[]): CommentNode | undefined {
-  return nodes.find(({ id, databaseId }) => databaseId === comment.id || (id && id === comment.node_id));
+  return nodes.find(({ id }) => id && id === comment.node_id);
 }

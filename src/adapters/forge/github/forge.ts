@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Forge, PullRequestTarget } from "../../../ports/forge.ts";
+import { createOwnAccounts } from "../accounts.ts";
 import { Api, encodePath } from "../api.ts";
 import { createCodeReader } from "../code.ts";
 import { lineFragment, statusFields } from "../conventions.ts";
@@ -7,8 +8,8 @@ import { memoize } from "../memo.ts";
 import type { ForgeOptions } from "../options.ts";
 import { DetailsReader } from "./details.ts";
 import { GraphQl } from "./graphql.ts";
-import { readHistory, readMergedThreads } from "./history.ts";
-import { Identity } from "./identity.ts";
+import { readHistories, readHistory, readMergedThreads } from "./history.ts";
+import { ACTIONS_LOGIN, Identity } from "./identity.ts";
 import { PullReader } from "./pull.ts";
 import { createThumbsDownReader } from "./reactions.ts";
 import { createGitHubRemote } from "./remote.ts";
@@ -29,7 +30,10 @@ export function createGitHubForge(target: PullRequestTarget, options: ForgeOptio
   const source = {
     api,
     number,
-    identity,
+    accounts: createOwnAccounts(
+      () => identity.readLogin(),
+      ({ login }) => login === ACTIONS_LOGIN,
+    ),
     readThumbsDown: createThumbsDownReader(api),
     details: token ? details : undefined,
   };
@@ -44,6 +48,10 @@ export function createGitHubForge(target: PullRequestTarget, options: ForgeOptio
     ...createCodeReader(target, options, createGitHubRemote({ api, env, pulls })),
     readPullRequest: () => pulls.read(),
     readHistory: () => readHistory(source),
+    believe: source.accounts.believe,
+    readIssue: (issue) => pulls.readIssue(issue),
+    listPullRequests: (state) => pulls.list(`state=${state}&sort=updated&direction=desc`),
+    readHistories: (pullRequests) => readHistories(source, pullRequests),
     readMergedThreads: () => readMergedThreads(source),
     canWrite: memoize((login: string) => canWrite(api, login)),
     warnings: () => [...pulls.warnings(), ...identity.warnings()],
@@ -61,6 +69,8 @@ export function createGitHubForge(target: PullRequestTarget, options: ForgeOptio
     replyInThread: (thread, body) => replyInThread(source, thread, body),
     resolveThread: (thread) => details.setResolved(thread.id, true),
     unresolveThread: (thread) => details.setResolved(thread.id, false),
+    react: ({ id, inThread }, content) =>
+      api.write(`POST /${inThread ? "pulls" : "issues"}/comments/${id}/reactions`, { content }),
     setStatus: (head, status) => api.write(`POST /statuses/${head}`, statusFields(status)),
   };
 }

@@ -11,12 +11,12 @@ const VIEWER_FIELD = "viewer { login }";
 
 const THREADS_FIELD = `reviewThreads(first: 100, after: $cursor) {
   pageInfo { hasNextPage endCursor }
-  nodes { id isResolved resolvedBy { login } comments(first: 1) { nodes { id databaseId editor { login } } } }
+  nodes { id isResolved resolvedBy { login } comments(first: 1) { nodes { id editor { login } } } }
 }`;
 
 const COMMENTS_FIELD = `comments(first: 100, after: $commentCursor) {
   pageInfo { hasNextPage endCursor }
-  nodes { id databaseId editor { login } }
+  nodes { id editor { login } }
 }`;
 
 const NO_SUCH_API = [404, 405, 501];
@@ -38,7 +38,7 @@ interface Connection<T> {
   pageInfo?: { hasNextPage: boolean; endCursor?: string | null } | null;
 }
 
-const CommentNode = z.object({ id: z.string().nullish(), databaseId: z.number().nullish(), editor: Account });
+const CommentNode = z.object({ id: z.string().nullish(), editor: Account });
 const ThreadNode = z.object({
   id: z.string(),
   isResolved: z.boolean(),

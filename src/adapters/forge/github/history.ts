@@ -1,27 +1,32 @@
 import pMap from "p-map";
 import { z } from "zod";
 import { ReticleError } from "../../../core/error.ts";
-import type { Forge, History, Thread } from "../../../ports/forge.ts";
+import type { Forge, History, ListedPullRequest, Thread } from "../../../ports/forge.ts";
+import type { IsOurs, OwnAccounts } from "../accounts.ts";
 import type { Api } from "../api.ts";
-import { CONCURRENT_READS, MAX_RECENT_PULLS } from "../recent.ts";
+import { CONCURRENT_READS, MAX_RECENT_PULLS, readEachHistory } from "../recent.ts";
 import { hasUnknownEditor, nodeFor, threadFor, type DetailsReader } from "./details.ts";
 import { nodesOf, type CommentNode } from "./graphql.ts";
-import { isSameAccount, type Identity } from "./identity.ts";
+import { isSameAccount } from "./identity.ts";
 import { mayBeDisliked, ReactionCounts, type Reacted } from "./reactions.ts";
 import { CommentReply, PullReply, toComment } from "./replies.ts";
 
 /** The bounds of a look back over the whole repository. */
 const RECENT_COMMENT_PAGES = 2;
 const MAX_RECENT_REACTED = 20;
+/** The oldest are read one by one, so that a few long-lived ones do not bring in years of the repository's comments. */
+const HISTORIES_READ_SINGLY = 25;
+const NOBODY: IsOurs = () => false;
 
 const IssueComment = CommentReply.extend({
   node_id: z.string().nullish(),
   updated_at: z.string().nullish(),
+  issue_url: z.string().nullish(),
+  pull_request_url: z.string().nullish(),
 });
 const ReviewComment = IssueComment.extend({
   path: z.string(),
   in_reply_to_id: z.number().nullish(),
-  pull_request_url: z.string().nullish(),
   reactions: ReactionCounts,
 });
 const ClosedPull = z
@@ -40,54 +45,87 @@ export interface HistorySource {
   /** Undefined without a token. */
   details: DetailsReader | undefined;
   number: number;
-  identity: Identity;
+  accounts: OwnAccounts;
   readThumbsDown: (comment: Reacted) => Promise<string[]>;
 }
 
 export async function readHistory(source: HistorySource): Promise<History> {
-  const { api, number } = source;
-  const [comments, reviewComments] = await Promise.all([
-    api.list(`/issues/${number}/comments`, IssueComment),
-    api.list(`/pulls/${number}/comments`, ReviewComment),
-  ]);
+  const [comments, reviewComments] = await listComments(source.api, source.number);
   const restThreads = groupThreads(reviewComments);
   const openings = restThreads.map(({ opening }) => opening);
   const { details, hadOutage } = (await source.details?.read(comments, openings)) ?? {};
-  const own = comments.length + openings.length > 0 ? await source.identity.readLogin() : undefined;
+  const isOurs = comments.length + openings.length > 0 ? await source.accounts.read() : NOBODY;
   // To call such a comment tampered with would throw away good state, and pay for a whole review.
-  if (hadOutage && [...comments, ...openings].some((each) => isBy(own, each) && hasUnknownEditor(each, details))) {
+  if (hadOutage && [...comments, ...openings].some((each) => isOurs(each.user) && hasUnknownEditor(each, details))) {
     const cause = "GitHub's GraphQL API failed to tell who edited our comments, so their state cannot be believed.";
     throw new ReticleError("forge", `${cause} Try again later.`);
   }
 
   const readThread = async (rest: RestThread): Promise<Thread> => {
     const node = threadFor(rest.opening, details);
-    const thread = await toThread(source, rest, own);
+    const thread = await withThumbsDown(source, rest, isOurs);
     if (!node) return thread;
     const login = node.isResolved ? node.resolvedBy?.login : undefined;
     return {
       ...thread,
       opening: { ...thread.opening, tampered: isTampered(rest.opening, nodesOf(node.comments)) },
       resolved: node.isResolved,
-      resolvedBy: login === undefined ? undefined : { login, ours: isSameAccount(login, own) },
+      resolvedBy:
+        login === undefined ? undefined : { login, ours: isOurs({ login }) || isOurs({ login: `${login}[bot]` }) },
     };
   };
   return {
     comments: comments.map((comment) => ({
-      ...toComment(comment, own),
+      ...toComment(comment, isOurs),
       tampered: isTampered(comment, details?.comments),
     })),
     threads: await pMap(restThreads, readThread, { concurrency: CONCURRENT_READS }),
   };
 }
 
+/** GitHub lists a whole repository's comments, a hundred to a request. */
+export async function* readHistories(
+  { api, accounts }: HistorySource,
+  pullRequests: ListedPullRequest[],
+): ReturnType<Forge["readHistories"]> {
+  const isOurs = await accounts.read();
+  const toHistory = (comments: IssueComment[], reviewComments: ReviewComment[]): History => ({
+    comments: comments.map((comment) => toComment(comment, isOurs)),
+    threads: groupThreads(reviewComments).map((thread) => toThread(thread, isOurs)),
+  });
+  const rest = pullRequests.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
+  const oldest = rest.splice(0, HISTORIES_READ_SINGLY);
+  yield* readEachHistory(oldest, async (number) => toHistory(...(await listComments(api, number))));
+  if (!rest[0]) return;
+
+  const query = `sort=created&direction=asc&since=${rest[0].createdAt.replace(/\.\d+/, "")}`;
+  const comments = await api.list(`/issues/comments?${query}`, IssueComment);
+  const reviewComments = await api.list(`/pulls/comments?${query}`, ReviewComment);
+  yield* readEachHistory(rest, async (number) => {
+    const isOnIt = (comment: IssueComment): boolean => pullNumberOf(comment) === number;
+    return toHistory(comments.filter(isOnIt), reviewComments.filter(isOnIt));
+  });
+}
+
+function listComments(api: Api, number: number): Promise<[IssueComment[], ReviewComment[]]> {
+  return Promise.all([
+    api.list(`/issues/${number}/comments`, IssueComment),
+    api.list(`/pulls/${number}/comments`, ReviewComment),
+  ]);
+}
+
+function pullNumberOf({ pull_request_url, issue_url }: IssueComment): number {
+  const url = pull_request_url ?? issue_url ?? "";
+  return Number(url.slice(url.lastIndexOf("/") + 1));
+}
+
 export async function readMergedThreads(source: HistorySource): ReturnType<Forge["readMergedThreads"]> {
   const { api } = source;
   const recent = await api.list("/pulls/comments?sort=created&direction=desc", ReviewComment, RECENT_COMMENT_PAGES);
-  const own = recent.length > 0 ? await source.identity.readLogin() : undefined;
-  const numberOf = ({ opening }: RestThread): number => Number(opening.pull_request_url?.split("/").at(-1));
+  const isOurs = recent.length > 0 ? await source.accounts.read() : NOBODY;
+  const numberOf = ({ opening }: RestThread): number => pullNumberOf(opening);
   const threads = groupThreads(recent)
-    .filter((thread) => isBy(own, thread.opening) && numberOf(thread) > 0 && numberOf(thread) !== source.number)
+    .filter((thread) => isOurs(thread.opening.user) && numberOf(thread) > 0 && numberOf(thread) !== source.number)
     .reverse();
 
   const urls = await readMergedUrls(api, [...new Set(threads.map(numberOf))]);
@@ -95,7 +133,10 @@ export async function readMergedThreads(source: HistorySource): ReturnType<Forge
   const beyondBound = new Set(merged.filter(({ opening }) => mayBeDisliked(opening)).slice(MAX_RECENT_REACTED));
   return pMap(
     merged.filter((thread) => !beyondBound.has(thread)),
-    async (thread) => ({ ...(await toThread(source, thread, own)), pullRequestUrl: urls.get(numberOf(thread)) ?? "" }),
+    async (thread) => ({
+      ...(await withThumbsDown(source, thread, isOurs)),
+      pullRequestUrl: urls.get(numberOf(thread)) ?? "",
+    }),
     { concurrency: CONCURRENT_READS },
   );
 }
@@ -124,27 +165,24 @@ function groupThreads(comments: ReviewComment[]): RestThread[] {
   return [...new Set(threadOf.values())];
 }
 
-async function toThread(
-  source: HistorySource,
-  { opening, replies }: RestThread,
-  own: string | undefined,
-): Promise<Thread> {
+function toThread({ opening, replies }: RestThread, isOurs: IsOurs): Thread {
   return {
     id: String(opening.id),
     path: opening.path,
-    opening: toComment(opening, own),
-    replies: replies.map((reply) => toComment(reply, own)),
-    thumbsDown: isBy(own, opening) ? await source.readThumbsDown(opening) : [],
+    opening: toComment(opening, isOurs),
+    replies: replies.map((reply) => toComment(reply, isOurs)),
+    thumbsDown: [],
     resolved: false,
     resolvedBy: undefined,
   };
 }
 
+async function withThumbsDown(source: HistorySource, rest: RestThread, isOurs: IsOurs): Promise<Thread> {
+  const thread = toThread(rest, isOurs);
+  return thread.opening.ours ? { ...thread, thumbsDown: await source.readThumbsDown(rest.opening) } : thread;
+}
+
 function isTampered(reply: IssueComment, nodes: CommentNode[] = []): boolean {
   const editor = nodeFor(reply, nodes)?.editor?.login;
   return editor !== undefined && !isSameAccount(editor, reply.user?.login);
-}
-
-function isBy(login: string | undefined, comment: IssueComment): boolean {
-  return login !== undefined && comment.user?.login === login;
 }

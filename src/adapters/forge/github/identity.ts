@@ -7,9 +7,9 @@ import type { Api } from "../api.ts";
 import { isAppToken, type GraphQl } from "./graphql.ts";
 import { Account } from "./replies.ts";
 
-const ACTIONS_LOGIN = "github-actions[bot]";
+export const ACTIONS_LOGIN = "github-actions[bot]";
 
-/** The token's account. A marker in a comment proves nothing unless this account wrote it. */
+/** The token's account. */
 export class Identity {
   readonly #api: Api;
   readonly #graphQl: GraphQl;

@@ -1,9 +1,23 @@
-import type { PullRequest, PullRequestTarget } from "../../../ports/forge.ts";
+import { z } from "zod";
+import type { Forge, ListedPullRequest, PullRequest, PullRequestTarget } from "../../../ports/forge.ts";
 import type { Warning } from "../../../core/warning.ts";
 import type { Api } from "../api.ts";
+import { Times, timesOf } from "../conventions.ts";
 import { webUrlOf } from "../hosts.ts";
+import { eachOnce } from "../recent.ts";
 import { headMoved } from "../remote.ts";
 import { PullReply, RepositoryReply, toPullRequest } from "./replies.ts";
+
+/** On Gitea, a branch that is gone may have no commit. */
+const ListedBranch = PullReply.shape.head.extend({ sha: z.string() });
+const ListedPull = PullReply.extend({ ...Times.shape, number: z.number(), head: ListedBranch, base: ListedBranch });
+
+const IssueReply = z.object({
+  title: z.string(),
+  body: z.string().nullish(),
+  html_url: z.string().nullish(),
+  pull_request: z.unknown().optional(),
+});
 
 /** Reads the pull request, and keeps what the forge said beyond the port's fields. */
 export class PullReader {
@@ -34,7 +48,23 @@ export class PullReader {
     const defaultBranch = named ?? reply.base.ref;
     if (named === undefined) this.#guessedBranch = defaultBranch;
     const url = `${this.repositoryUrl}/${forge === "github" ? "pull" : "pulls"}/${number}`;
-    return toPullRequest(reply, repository, { number, url, defaultBranch });
+    return { ...toPullRequest(reply, repository, { number, url }), defaultBranch };
+  }
+
+  list(query: string): AsyncIterable<ListedPullRequest> {
+    const Listed = ListedPull.transform((reply) => ({
+      ...toPullRequest(reply, this.#target.repository, { number: reply.number, url: "" }),
+      ...timesOf(reply),
+    }));
+    return eachOnce(this.#api.pages(`/pulls?${query}`, Listed.nullable()));
+  }
+
+  async readIssue(number: number): ReturnType<Forge["readIssue"]> {
+    const issue = await this.#api.find(`/issues/${number}`, IssueReply, [404, 410]);
+    // A transferred issue redirects to another repository, which may be more private than this one.
+    const ending = `/${this.#target.repository}/issues/${number}`.toLowerCase();
+    if (!issue || issue.pull_request || issue.html_url?.toLowerCase().endsWith(ending) === false) return undefined;
+    return { title: issue.title, body: issue.body ?? "" };
   }
 
   warnings(): Warning[] {

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { Comment, PullRequest } from "../../../ports/forge.ts";
-import { inUtc, isBot } from "../conventions.ts";
+import { isBot, type IsOurs } from "../accounts.ts";
+import { inUtc } from "../conventions.ts";
 import { CommitId } from "../remote.ts";
 
 // Only the fields that we use. Gitea copies these shapes, so its adapter shares them.
 
 /** Null once an account is deleted. */
-export const Account = z.object({ login: z.string() }).nullish();
+export const Account = z.object({ login: z.string(), id: z.number().nullish() }).nullish();
 
 export const RepositoryReply = z.object({ full_name: z.string().nullish(), default_branch: z.string().nullish() });
 const Branch = z.object({ ref: z.string(), sha: CommitId, repo: RepositoryReply.nullish() });
@@ -36,6 +37,8 @@ export const CommentReply = z.object({
   user: Account,
   body: z.string().nullish(),
   created_at: z.string().nullish(),
+  /** Of a comment on a line. */
+  path: z.string().nullish(),
 });
 export type CommentReply = z.infer<typeof CommentReply>;
 
@@ -77,8 +80,8 @@ export function objectIdsIn(entries: z.infer<typeof TreeReply>["tree"]): Map<str
 export function toPullRequest(
   reply: PullReply,
   repository: string,
-  known: Pick<PullRequest, "number" | "url" | "defaultBranch">,
-): PullRequest {
+  known: Pick<PullRequest, "number" | "url">,
+): Omit<PullRequest, "defaultBranch"> {
   const { head, base } = reply;
   const baseName = base.repo?.full_name ?? repository;
   return {
@@ -99,7 +102,7 @@ export function toPullRequest(
 }
 
 /** REST does not say who edited a comment. */
-export function toComment({ id, html_url, user, body, created_at }: CommentReply, own: string | undefined): Comment {
+export function toComment({ id, html_url, user, body, created_at, path }: CommentReply, isOurs: IsOurs): Comment {
   const author = user?.login ?? "";
   return {
     id: String(id),
@@ -108,7 +111,8 @@ export function toComment({ id, html_url, user, body, created_at }: CommentReply
     body: body ?? "",
     createdAt: inUtc(created_at),
     byBot: isBot(author),
-    ours: author === own,
+    inThread: Boolean(path),
+    ours: isOurs(user),
     tampered: false,
   };
 }

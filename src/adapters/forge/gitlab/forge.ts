@@ -1,13 +1,16 @@
+import { z } from "zod";
 import { messageOf } from "../../../core/error.ts";
 import type { Forge, InlineComment, PullRequestTarget, Write } from "../../../ports/forge.ts";
 import { Api, encodePath } from "../api.ts";
 import { createCodeReader } from "../code.ts";
-import { lineFragment, statusFields } from "../conventions.ts";
+import { lineFragment } from "../conventions.ts";
 import { memoize } from "../memo.ts";
 import type { ForgeOptions } from "../options.ts";
+import { readEachHistory } from "../recent.ts";
 import { Discussions } from "./history.ts";
 import { MergeRequestReader, projectApiUrl } from "./merge-request.ts";
 import { createGitLabRemote } from "./remote.ts";
+import { setStatus } from "./status.ts";
 
 /** GitLab takes a million characters; at four bytes each these still fit its limit of 1 MB. */
 const MAX_BODY_LENGTH = 250_000;
@@ -35,6 +38,10 @@ export function createGitLabForge(target: PullRequestTarget, options: ForgeOptio
     ...createCodeReader(target, options, createGitLabRemote(api, mergeRequest)),
     readPullRequest: () => mergeRequest.read(),
     readHistory: () => discussions.readHistory(),
+    believe: discussions.accounts.believe,
+    readIssue: (issue) => readIssue(api, issue),
+    listPullRequests: (state) => mergeRequest.list(state),
+    readHistories: (pullRequests) => readEachHistory(pullRequests, (number) => discussions.read(number)),
     readMergedThreads: () => discussions.readMergedThreads(),
     canWrite: memoize((username: string) => discussions.canWrite(username)),
 
@@ -47,12 +54,21 @@ export function createGitLabForge(target: PullRequestTarget, options: ForgeOptio
     replyInThread: ({ id }, body) => api.write(`POST ${path}/discussions/${id}/notes`, { body }),
     resolveThread: ({ id }) => api.write(`PUT ${path}/discussions/${id}`, { resolved: true }),
     unresolveThread: ({ id }) => api.write(`PUT ${path}/discussions/${id}`, { resolved: false }),
-    setStatus: (head, status) =>
-      api.write(`POST /statuses/${head}`, {
-        ...statusFields(status),
-        state: status.state === "success" || status.state === "pending" ? status.state : "failed",
-      }),
+    react: ({ id }, reaction) => award(api, `${path}/notes/${id}`, reaction === "+1" ? "thumbsup" : reaction),
+    setStatus: (head, status) => setStatus({ api, path, options }, head, status),
   };
+}
+
+async function readIssue(api: Api, number: number): ReturnType<Forge["readIssue"]> {
+  const Issue = z.object({ title: z.string(), description: z.string().nullish(), confidential: z.boolean().nullish() });
+  const issue = await api.find(`/issues/${number}`, Issue);
+  // A review could quote it to people who may not see it.
+  return issue && !issue.confidential ? { title: issue.title, body: issue.description ?? "" } : undefined;
+}
+
+async function award(api: Api, notePath: string, name: string): Promise<Write> {
+  const write = await api.write(`POST ${notePath}/award_emoji`, { name });
+  return write.outcome === "rejected" && write.message.includes("already been taken") ? { outcome: "done" } : write;
 }
 
 /** One by one. Draft notes would make a batch, but publishing them also publishes every other draft of the account. */

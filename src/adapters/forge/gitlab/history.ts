@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Comment, Forge, History, PullRequestTarget, Thread } from "../../../ports/forge.ts";
+import { createOwnAccounts, isBot, type OwnAccounts } from "../accounts.ts";
 import type { Api } from "../api.ts";
-import { inUtc, isBot } from "../conventions.ts";
+import { inUtc } from "../conventions.ts";
 import { memoize } from "../memo.ts";
 import { MAX_RECENT_PULLS, recentOwnThreads, withThumbsDown } from "../recent.ts";
 import { User, type MergeRequestReader } from "./merge-request.ts";
@@ -30,10 +31,10 @@ const MergedReply = z.object({ iid: z.number(), web_url: z.string() });
 
 /** The discussions of a project's merge requests, and who may have a say in them. */
 export class Discussions {
+  readonly accounts: OwnAccounts;
   readonly #api: Api;
   readonly #target: PullRequestTarget;
   readonly #mergeRequest: MergeRequestReader;
-  readonly #readOwnName: () => Promise<string>;
   /** Membership is looked up by id, which each note and reaction brings along. */
   readonly #userIds = new Map<string, number>();
 
@@ -41,12 +42,14 @@ export class Discussions {
     this.#api = api;
     this.#target = target;
     this.#mergeRequest = mergeRequest;
-    this.#readOwnName = memoize(async () => (await api.get(`${target.apiUrl}/user`, User)).username);
+    const readOwnName = memoize(async () => (await api.get(`${target.apiUrl}/user`, User)).username);
+    // A CI job's token cannot post, so there is no CI account.
+    this.accounts = createOwnAccounts(readOwnName, () => false);
   }
 
   async readHistory(): Promise<History> {
     const { number } = this.#target;
-    const { comments, threads } = await this.#read(number, Infinity);
+    const { comments, threads } = await this.read(number);
     return { comments, threads: await withThumbsDown(threads, (thread) => this.#readThumbsDown(number, thread)) };
   }
 
@@ -56,7 +59,7 @@ export class Discussions {
       .filter(({ iid }) => iid !== this.#target.number)
       .map(({ iid, web_url }) => ({ number: iid, url: web_url }));
     const read = async (number: number): Promise<Thread[]> =>
-      (await this.#read(number, RECENT_DISCUSSION_PAGES)).threads;
+      (await this.read(number, RECENT_DISCUSSION_PAGES)).threads;
     return withThumbsDown(await recentOwnThreads(merged, read), (thread) =>
       this.#readThumbsDown(thread.number, thread),
     );
@@ -70,16 +73,18 @@ export class Discussions {
     return (member?.access_level ?? 0) >= DEVELOPER_ACCESS;
   }
 
-  async #read(number: number, maxPages: number): Promise<History> {
-    const own = await this.#readOwnName();
-    const toComment = ({ id, author, body, created_at }: Note): Comment => ({
+  /** Without reactions. */
+  async read(number: number, maxPages = Infinity): Promise<History> {
+    const isOurs = await this.accounts.read();
+    const toComment = ({ id, author, body, created_at, position }: Note): Comment => ({
       id: String(id),
       url: `${this.#mergeRequest.projectUrl}/-/merge_requests/${number}#note_${id}`,
       author: author ? this.#nameOf(author) : "",
       body: body ?? "",
       createdAt: inUtc(created_at),
       byBot: isBot(author?.username ?? ""),
-      ours: author?.username === own,
+      inThread: Boolean(position),
+      ours: isOurs(author && { login: author.username }),
       // The API does not say who edited a note.
       tampered: false,
     });
@@ -102,7 +107,7 @@ export class Discussions {
         replies: replies.map(toComment),
         thumbsDown: [],
         resolved: first.resolved ?? false,
-        resolvedBy: login === undefined ? undefined : { login, ours: login === own },
+        resolvedBy: login === undefined ? undefined : { login, ours: isOurs({ login }) },
       });
     }
     history.comments.sort((a, b) => Number(a.id) - Number(b.id));

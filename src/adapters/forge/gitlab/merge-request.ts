@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { ReticleError } from "../../../core/error.ts";
-import type { PullRequest, PullRequestTarget } from "../../../ports/forge.ts";
+import type { ListedPullRequest, PullRequest, PullRequestTarget } from "../../../ports/forge.ts";
 import type { Api } from "../api.ts";
+import { Times, timesOf } from "../conventions.ts";
 import { webUrlOf } from "../hosts.ts";
 import { memoize } from "../memo.ts";
+import { eachOnce } from "../recent.ts";
 import { CommitId } from "../remote.ts";
 
 export const User = z.object({ id: z.number().nullish(), username: z.string() });
@@ -29,6 +31,11 @@ export const MergeRequestReply = z.object({
   diff_refs: DiffRefs.nullish().catch(null),
 });
 
+/** One whose branch has no commits has no `sha`. */
+const Listed = MergeRequestReply.extend({ ...Times.shape, iid: z.number(), sha: CommitId.catch("") }).transform(
+  (reply) => ({ ...toPullRequest(reply), ...timesOf(reply), number: reply.iid, url: reply.web_url ?? "" }),
+);
+
 /** Reads the merge request, and keeps the commits that its diff, and so each comment's position, is made of. */
 export class MergeRequestReader {
   readonly path: string;
@@ -51,21 +58,14 @@ export class MergeRequestReader {
     const reply = await this.#api.get(this.path, MergeRequestReply);
     if (reply.diff_refs) this.#refs.set(reply.diff_refs.head_sha, reply.diff_refs);
     this.projectUrl = /^(https?:\/\/\S+)\/-\/merge_requests\/\d+$/.exec(reply.web_url ?? "")?.[1] ?? this.projectUrl;
-    return {
-      number: this.#number,
-      url: reply.web_url ?? `${this.projectUrl}/-${this.path}`,
-      title: reply.title ?? "",
-      description: reply.description ?? "",
-      author: reply.author?.username ?? "",
-      labels: reply.labels ?? [],
-      state: reply.state === "merged" || reply.state === "closed" ? reply.state : "open",
-      draft: reply.draft ?? false,
-      fromFork: reply.source_project_id !== reply.target_project_id,
-      defaultBranch: (await this.#readProject()).default_branch,
-      baseBranch: reply.target_branch,
-      headBranch: reply.source_branch,
-      head: reply.sha,
-    };
+    const url = reply.web_url ?? `${this.projectUrl}/-${this.path}`;
+    const defaultBranch = (await this.#readProject()).default_branch;
+    return { ...toPullRequest(reply), number: this.#number, url, defaultBranch };
+  }
+
+  list(state: "open" | "all"): AsyncIterable<ListedPullRequest> {
+    const query = `state=${state === "open" ? "opened" : state}&order_by=updated_at`;
+    return eachOnce(this.#api.pages(`/merge_requests?${query}`, Listed));
   }
 
   async refsAt(head: string): Promise<z.infer<typeof DiffRefs>> {
@@ -79,6 +79,23 @@ export class MergeRequestReader {
     this.#refs.set(head, refs);
     return refs;
   }
+}
+
+function toPullRequest(
+  reply: z.infer<typeof MergeRequestReply>,
+): Omit<PullRequest, "number" | "url" | "defaultBranch"> {
+  return {
+    title: reply.title ?? "",
+    description: reply.description ?? "",
+    author: reply.author?.username ?? "",
+    labels: reply.labels ?? [],
+    state: reply.state === "merged" || reply.state === "closed" ? reply.state : "open",
+    draft: reply.draft ?? false,
+    fromFork: reply.source_project_id !== reply.target_project_id,
+    baseBranch: reply.target_branch,
+    headBranch: reply.source_branch,
+    head: reply.sha,
+  };
 }
 
 export function projectApiUrl({ apiUrl, repository }: PullRequestTarget): string {
