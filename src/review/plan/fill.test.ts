@@ -58,6 +58,12 @@ describe("filling", () => {
     });
   });
 
+  test("huge files take turns, and leave a pass for a small edit", () => {
+    const files = [sized("a.js", 200), sized("b.js", 100), sized("cart.js", 1)];
+    const { passes } = layOut(files, { passBytes: 1000, windowBytes: 2000, maxPasses: 4 });
+    expect(passes).toEqual([["a.js"], ["b.js"], ["cart.js"], ["a.js"]]);
+  });
+
   test("a file over the pass limit but within the window is whole, and alone", () => {
     const { passes } = fillPasses([sized("big.ts", 50), sized("small.ts", 1)].map(pieceOf), {
       passBytes: 1000,

@@ -1,4 +1,4 @@
-import { leaveOut, totalBytes, type Layout, type Pass, type Piece } from "./pass.ts";
+import { diffsIn, leaveOut, totalBytes, type Layout, type Pass, type Piece } from "./pass.ts";
 import { groupRelated, type Group } from "./related.ts";
 import { splitPiece } from "./split.ts";
 
@@ -35,11 +35,29 @@ export function passesFor(piece: Piece, limits: PassLimits): Pass[] {
 }
 
 export function keepFirst(passes: Pass[], maxPasses: number): Layout {
-  const beyond = passes.slice(maxPasses).flatMap((pass) => pass.pieces);
+  const ordered = passes.length > maxPasses ? inFairOrder(passes, Math.floor(maxPasses / 2)) : passes;
+  const beyond = ordered.slice(maxPasses).flatMap((pass) => pass.pieces);
   return {
-    passes: passes.slice(0, maxPasses),
+    passes: ordered.slice(0, maxPasses),
     leftOut: leaveOut(beyond, { outcome: "skipped", reason: "max-chunks" }),
   };
+}
+
+/** So that no file starves the others, oversized ones take turns, and past their `share` they wait for all the rest. */
+function inFairOrder(passes: Pass[], share: number): Pass[] {
+  const partsSeen = new Map<string | undefined, number>();
+  const turns = passes
+    .filter(({ oversized }) => oversized)
+    .map((pass) => {
+      const path = diffsIn(pass.pieces)[0]?.path;
+      const part = partsSeen.get(path) ?? 0;
+      partsSeen.set(path, part + 1);
+      return { pass, part };
+    })
+    .sort((a, b) => a.part - b.part)
+    .map(({ pass }) => pass);
+  const early = turns.slice(0, share);
+  return [...passes.flatMap((pass) => (pass.oversized ? (early.shift() ?? []) : pass)), ...turns.slice(share)];
 }
 
 /** The largest bundles that fit a pass: a whole folder, else a file with its tests, else single files. */
@@ -61,10 +79,10 @@ function fillInOrder(bundles: Piece[][], limits: PassLimits): Layout {
     if (home) {
       for (const piece of bundle) home.pass.pieces.push(piece);
       home.freeBytes -= bytes;
-    } else if (passes.length >= limits.maxPasses) {
-      passes.push({ pieces: bundle, oversized: false });
     } else if (bytes > limits.passBytes) {
       for (const pass of bundle.flatMap((piece) => passesFor(piece, limits))) passes.push(pass);
+    } else if (open.length >= limits.maxPasses) {
+      passes.push({ pieces: bundle, oversized: false });
     } else {
       const pass = { pieces: [...bundle], oversized: false };
       passes.push(pass);
