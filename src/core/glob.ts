@@ -1,7 +1,14 @@
+import { LRUCache } from "lru-cache";
 import picomatch from "picomatch";
 
-const matchers = new Map<string, (path: string) => boolean>();
-const MAX_REMEMBERED = 1000;
+type Matcher = (path: string) => boolean;
+
+const matchers = new LRUCache<string, Matcher>({
+  // In characters of globs: far more than any settings hold, since a list that does not fit is compiled for every path.
+  maxSize: 2_000_000,
+  sizeCalculation: (_, glob) => glob.length + 1,
+  memoMethod: compileGlob,
+});
 const MAX_STARS_IN_A_NAME = 3;
 const MAX_GLOBSTARS = 4;
 
@@ -22,24 +29,23 @@ export function hasTooManyWildcards(glob: string): boolean {
 
 /** Every glob in the settings reads alike: dotfiles match, one without `/` at any depth, a folder with all it holds. */
 export function matchesGlob(path: string, glob: string): boolean {
-  let matcher = matchers.get(glob);
-  if (!matcher) {
-    if (matchers.size >= MAX_REMEMBERED) matchers.clear();
-    matcher = compile(glob);
-    matchers.set(glob, matcher);
-  }
-  return matcher(path);
+  return matchers.memo(glob)(path);
 }
 
-function compile(glob: string): (path: string) => boolean {
+export function compileGlob(glob: string): Matcher {
   // The settings refuse such a glob; `.gitattributes` and guidelines may still hold one.
   if (hasTooManyWildcards(glob)) return () => false;
   const trimmed = glob.replace(/\/+$/, "");
   const rooted = trimmed.includes("/") ? trimmed.replace(/^\.?\//, "") : `**/${trimmed}`;
   // `dir/*` means the files in that folder, not all that lies beneath its subfolders.
   const patterns = rooted.endsWith("*") ? [rooted] : [rooted, `${rooted}/**`];
-  const matcher = picomatch(patterns, { dot: true, nonegate: true, windows: false });
-  return (path) => matcher(path);
+  // Most globs of a long list match no changed file, and a word that they lack shows that without a regular expression.
+  const plain = rooted.replace(/\{[^{}]*\}|\[[\w-]+\]/g, "*");
+  const words = /[{[("|\\]/.test(plain) ? [] : (plain.match(/[\w-]+/g) ?? []);
+  let matcher: Matcher | undefined;
+  return (path) =>
+    words.every((word) => path.includes(word)) &&
+    (matcher ??= picomatch(patterns, { dot: true, nonegate: true, windows: false }))(path);
 }
 
 /** The glob that matches this one path, at the root. */

@@ -15,7 +15,7 @@ export interface Usage {
 }
 
 export type ExcludedReason =
-  "lockfile" | "generated" | "vendored" | "binary" | "filtered" | "secret-file" | "no-content";
+  "lfs-pointer" | "lockfile" | "generated" | "vendored" | "binary" | "filtered" | "secret-file" | "no-content";
 export type SkippedReason = "max-chunks" | "max-files" | "max-file-tokens" | "not-retrieved" | "too-large" | "no-model";
 export type FailedReason = "model-error" | "cost-cap" | "unreadable" | "interrupted";
 

@@ -14,6 +14,11 @@ export function textOf(bytes: Uint8Array | undefined): string | undefined {
   return !bytes || decodeText(bytes.subarray(0, SNIFFED_BYTES)).includes("\0") ? undefined : decodeText(bytes);
 }
 
+/** What git stores in place of a file that is kept in Git LFS. */
+export function isLfsPointer(text: string): boolean {
+  return /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n(?:[\w.-]+ \S+\r?\n)*?oid \w+:\w+\r?\nsize \d+\s*$/.test(text);
+}
+
 /** Lines as git counts them: only LF ends one. The CR of a CRLF is left off. */
 export function splitLines(text: string): string[] {
   const lines = text.split(/\r?\n/);

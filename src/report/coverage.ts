@@ -27,6 +27,7 @@ const EXPLANATIONS: Record<Unread["reason"], string> = {
   vendored: "third-party code",
   lockfile: "pinned dependencies",
   binary: "not text",
+  "lfs-pointer": "only a Git LFS pointer; the content was not read",
   "no-content": "no line changed",
 };
 

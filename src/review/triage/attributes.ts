@@ -1,4 +1,4 @@
-import { matchesGlob } from "../../core/glob.ts";
+import { compileGlob } from "../../core/glob.ts";
 import type { Source } from "../../ports/source.ts";
 import { splitLines } from "../../core/text.ts";
 
@@ -6,9 +6,7 @@ import { splitLines } from "../../core/text.ts";
 export type Attributes = Partial<Record<"generated" | "vendored" | "binary", boolean>>;
 
 interface Rule {
-  /** With its closing slash; empty for the root. */
-  folder: string;
-  glob: string;
+  applies: (path: string, name: string) => boolean;
   attributes: Attributes;
 }
 
@@ -29,7 +27,8 @@ export async function loadAttributes(source: Source, paths: string[]): Promise<(
 
   return (path) => {
     const attributes: Attributes = {};
-    for (const rule of rules) if (applies(rule, path)) Object.assign(attributes, rule.attributes);
+    const name = path.slice(path.lastIndexOf("/") + 1);
+    for (const rule of rules) if (rule.applies(path, name)) Object.assign(attributes, rule.attributes);
     return attributes;
   };
 }
@@ -41,7 +40,7 @@ function parseRules(text: string, folder: string): Rule[] {
     const attributes = parseAttributes(words);
     if (!pattern || pattern.endsWith("/") || Object.keys(attributes).length === 0) return [];
     // Git knows neither braces nor groups.
-    return [{ folder, glob: pattern.replace(/(?<!\\)[{}()|]/g, "\\$&"), attributes }];
+    return [{ applies: compilePattern(folder, pattern.replace(/(?<!\\)[{}()|]/g, "\\$&")), attributes }];
   });
 }
 
@@ -61,9 +60,9 @@ function parseAttributes(words: string): Attributes {
 }
 
 /** Unlike a glob in the settings, a pattern that matches a folder says nothing of the files in it. */
-function applies({ folder, glob }: Rule, path: string): boolean {
-  if (!path.startsWith(folder)) return false;
-  const name = path.slice(path.lastIndexOf("/") + 1);
+function compilePattern(folder: string, glob: string): Rule["applies"] {
   const nameGlob = glob.slice(glob.lastIndexOf("/") + 1);
-  return matchesGlob(name, nameGlob) && (nameGlob === glob || matchesGlob(path.slice(folder.length), glob));
+  const matchesName = compileGlob(nameGlob);
+  const matchesPath = nameGlob === glob ? () => true : compileGlob(glob);
+  return (path, name) => path.startsWith(folder) && matchesPath(path.slice(folder.length)) && matchesName(name);
 }

@@ -1,7 +1,8 @@
 import type { FileDiff, Side } from "../../core/change.ts";
+import { isProse } from "../../code/context/paths.ts";
 import { linesOf } from "../../code/diff/hunk.ts";
 import type { Source } from "../../ports/source.ts";
-import { existsOn, numberOn } from "../../code/diff/sides.ts";
+import { existsOn, linesOn, numberOn } from "../../code/diff/sides.ts";
 
 /** Room for a licence above the notice. */
 const HEADER_LINES = 30;
@@ -10,8 +11,14 @@ const COMMENT = /^\s*(?:\/\/|\/\*|\*|#|--|;|%|<!--|\(\*|\{-|"""|''')/;
 const PREAMBLE = /^\s*(?:$|<\?(?:php|xml)|["']use strict|package [\w.]+;?\s*$)/;
 const BLOCK_COMMENT = /\/\*[^]*?(?:\*\/|$)|<!--[^]*?(?:-->|$)|"""[^]*?(?:"""|$)/g;
 const MARKER = /^\W*(?:@generated\b|<auto-?generated)|is automatically @generated\b/im;
-const GENERATED = /\b(?:auto-?)?generated\b/i;
-const HANDS_OFF = /\b(?:do not|don't|never|not be)\s+(?:(?:manually|hand)[ -])?(?:edit|modif|change)/i;
+/** The sentence must be about the file: it has that as its subject, or none. */
+const SUBJECT = String.raw`(?:this (?:(?:\w+ )?(?:file|code|module|header|script|class) )?(?:is |was |has been )?|(?:file|code) )?(?:an? )?`;
+const HOW = String.raw`(?:auto(?:matically)?[- ]?|machine[- ])?generated`;
+const ORIGIN = String.raw`(?: (?:file|code|source|automatically))*(?: (?:by|from|with|using|via|do not)\b| ?(?:$|[^\w\s]))`;
+const GENERATED = new RegExp(String.raw`(?:^|[.:!-] )[^\w\n]*${SUBJECT}${HOW}${ORIGIN}`, "im");
+/** An order to the reader about editing, unlike "must never change" or "do not change the format". */
+const HANDS_OFF =
+  /\b(?:do not|don't|never) (?:(?:manually|hand)[ -])?(?:edit|modify)(?: (?:this file|it|by hand|manually|directly)\b| ?(?:$|[^\w\s]))|\b(?:do not|don't) change this file|\bnot be (?:edited|modified) (?:by hand|manually|directly)|\b(?:changes|edits)\b.*\bwill be (?:lost|overwritten)/im;
 /** From this many edited files on, one search of the repository costs less than reading each. */
 const FILES_WORTH_A_SEARCH = 300;
 const NOTICE_SEARCH = { texts: ["enerated", "ENERATED"], wholeWord: false, maxMatches: 20_000 };
@@ -71,4 +78,23 @@ function splitOpening(text: string): { comments: string; codeFollows: boolean } 
     .split("\n", HEADER_LINES);
   const firstCode = lines.findIndex((line) => !COMMENT.test(line) && !PREAMBLE.test(line));
   return { comments: (firstCode === -1 ? lines : lines.slice(0, firstCode)).join("\n"), codeFollows: firstCode !== -1 };
+}
+
+/** Nobody types a line as long as this. */
+const MINIFIED_LINE_LENGTH = 1000;
+const MIN_MINIFIED_LENGTH = 20_000;
+/** A bundle has a short line here and there, where a string held a line break. */
+const MINIFIED_LINES_PER_SHORT_LINE = 4;
+
+/** Whether the change replaces machine output by machine output. Code beside one long line of data is still read. */
+export function isMinified(file: FileDiff): boolean {
+  if (file.jsonHunks || isProse(file.path)) return false;
+  if (file.hunks.reduce((sum, { body }) => sum + body.length, 0) < MIN_MINIFIED_LENGTH) return false;
+  const isMinifiedOn = (side: Side): boolean => {
+    const lines = file.hunks.flatMap((hunk) => linesOn(side, hunk));
+    const long = lines.filter(({ marker, text }) => marker !== " " && text.length >= MINIFIED_LINE_LENGTH);
+    const short = lines.filter(({ text }) => text.length < MINIFIED_LINE_LENGTH && /\w/.test(text) && !COMMENT.test(text));
+    return long.length > 0 && long.length >= short.length * MINIFIED_LINES_PER_SHORT_LINE;
+  };
+  return (file.status === "added" || isMinifiedOn("LEFT")) && (file.status === "deleted" || isMinifiedOn("RIGHT"));
 }

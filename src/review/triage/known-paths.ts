@@ -11,21 +11,24 @@ const LOCKFILES = new Set(
 );
 
 const VENDORED_FOLDER =
-  /(?:^|\/)(?:node_modules|bower_components|jspm_packages|vendored|_vendor|third[_-]?party|3rdparty|site-packages|\.venv|Pods|Carthage\/Checkouts|\.yarn\/(?:cache|plugins|releases|sdks))\//;
-const VENDOR_FOLDER = /(?:^|\/)vendor\//;
-/** Beneath one of these, a folder named `vendor` is more likely about sellers than about other people's code. */
-const VENDOR_AS_A_TOPIC =
-  /(?:^|\/)(?:components|controllers|features|models|pages|routes|services|views)\/(?:.*\/)?vendor\//;
+  /(?:^|\/)(?:node_modules|bower_components|jspm_packages|vendored|_vendor|site-packages|\.venv|Carthage\/Checkouts|\.yarn\/(?:cache|plugins|releases|sdks))\//;
+const GENERATED_FOLDER = /(?:^|\/)(?:__generated__|__pycache__|\.next|\.nuxt|\.svelte-kit)\//;
 
-const GENERATED_FOLDER = /(?:^|\/)(?:dist|__generated__|generated|__pycache__|\.next|\.nuxt|\.svelte-kit)\//;
+// These are ordinary words too: sellers, integrations, distributions. They count only where tools put such a folder.
+const MAYBE_VENDORED = /(?<=^|\/)(?:vendor|third[_-]?party|3rdparty|Pods)\//g;
+const MAYBE_BUILT = /(?<=^|\/)dist\//g;
+const BUILT_FILE = /\.(?:[cm]?js|css|html|map|d\.[cm]?ts)$/;
+const ASSET_FOLDER = /(?:^|\/)(?:assets|static|public|wwwroot)\/(?:(?:js|javascripts|css|stylesheets)\/)?$/;
+const MANIFESTS = ["package.json", "go.mod", "composer.json", "Gemfile", "Cargo.toml", "Podfile"];
+
 const GENERATED_NAME = new RegExp(
   `(?:${[
-    /[.-]min\.(?:[cm]?js|css)/,
+    /\.min\.(?:[cm]?js|css)/,
     /\.(?:[cm]?js|css|d\.ts)\.map/,
     /\.pb\.(?:go|gw\.go|cc|h|swift|dart)/,
     /_pb2(?:_grpc)?\.pyi?/,
     /_pb\.(?:js|ts|d\.ts|rb)/,
-    /[._]generated\.\w+/,
+    /\.generated\.\w+/,
     /\.(?:g|freezed)\.dart/,
     /\.(?:g|[dD]esigner)\.cs/,
     /^zz_generated\..*/,
@@ -46,10 +49,21 @@ export function isLockfile(path: string): boolean {
   return LOCKFILES.has(nameOf(path));
 }
 
-export function looksVendored(path: string): boolean {
-  return VENDORED_FOLDER.test(path) || (VENDOR_FOLDER.test(path) && !VENDOR_AS_A_TOPIC.test(path));
+/** Whether the repository has this file. */
+export type Exists = (path: string) => boolean;
+
+export function looksVendored(path: string, exists: Exists): boolean {
+  return VENDORED_FOLDER.test(path) || liesInPackage(path, MAYBE_VENDORED, exists);
 }
 
-export function looksGenerated(path: string): boolean {
-  return GENERATED_FOLDER.test(path) || GENERATED_NAME.test(nameOf(path));
+export function looksGenerated(path: string, exists: Exists): boolean {
+  const isBuilt = BUILT_FILE.test(path) && liesInPackage(path, MAYBE_BUILT, exists);
+  return isBuilt || GENERATED_FOLDER.test(path) || GENERATED_NAME.test(nameOf(path));
+}
+
+/** Whether such a folder is at the root, beside a package's manifest, or among a site's assets. */
+function liesInPackage(path: string, folders: RegExp, exists: Exists): boolean {
+  return [...path.matchAll(folders)]
+    .map(({ index }) => path.slice(0, index))
+    .some((parent) => parent === "" || ASSET_FOLDER.test(parent) || MANIFESTS.some((name) => exists(parent + name)));
 }

@@ -22,5 +22,6 @@ function namesExplicitly(glob: string, path: string): boolean {
   if (glob.replaceAll("\\", "").split("/").at(-1) === name) return true;
   if (isLockfile(path)) return /lock/i.test(glob.split("/").at(-1) ?? "");
   const spelledOut = glob.replace(/[*?]+/g, "x").replace(/[{},]/g, "/");
-  return [spelledOut, `${spelledOut}/`].some((sample) => looksVendored(sample) || looksGenerated(sample));
+  const samples = [spelledOut, `${spelledOut}/x.js`];
+  return samples.some((sample) => looksVendored(sample, () => true) || looksGenerated(sample, () => true));
 }
