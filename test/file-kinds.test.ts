@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { openForge } from "../src/adapters/forge/open.ts";
 import { openLocalChange } from "../src/adapters/git/local-change.ts";
 import { createCodebase } from "../src/code/context/codebase.ts";
+import { loadGuidelines } from "../src/code/context/guidelines.ts";
 import { answerLookup } from "../src/code/context/lookups.ts";
 import { trySuggestion } from "../src/code/context/suggestion.ts";
 import { locateQuote } from "../src/code/diff/locate.ts";
@@ -19,7 +20,7 @@ import { cleanEnvironment, createRepository, scratchFolder } from "./support/rep
 async function local(options) {
   const { change, source } = await openLocalChange(options);
   onTestFinished(() => source.close());
-  return { files: change.files, source };
+  return { ...change, source };
 }
 
 const onForge = (start, checkout?) => async (before, after) => {
@@ -88,6 +89,31 @@ describe.each(Object.entries(WAYS))("through %s", (_, open) => {
     }
     const { matches } = await source.search({ texts: ["DELETE"], wholeWord: true, maxMatches: 9 });
     expect(matches).toHaveLength(4);
+  });
+
+  test("linked guidelines are followed inside the trusted tree", async () => {
+    const { source } = await open(
+      {
+        "AGENTS.md": { linkTo: "docs/rules.md" },
+        "CLAUDE.md": { linkTo: "AGENTS.md" },
+        "REVIEW.md": { linkTo: "../outside.md" },
+        ".cursorrules": { linkTo: ".env" },
+        ".cursor": { linkTo: "tools" },
+        "tools/BUGBOT.md": "Folder rule\n",
+        "docs/rules.md": "Linked rule\n",
+        ".env": "Secret rule\n",
+      },
+      { "a.js": "run();\n" },
+    );
+    const { general, warnings } = await loadGuidelines(source, ["a.js"], 4000);
+    expect(general.match(/\w+ rule/g)).toEqual(["Linked rule", "Folder rule"]);
+    expect(warnings).toMatchObject([{ message: expect.stringContaining("not read: .cursorrules, REVIEW.md.") }]);
+  });
+
+  test("a change to a linked guideline does not count yet", async () => {
+    const before = { "AGENTS.md": { linkTo: "rules.md" }, "rules.md": "Old rule\n" };
+    const { source } = await open(before, { "rules.md": "New rule\n" });
+    expect((await loadGuidelines(source, ["rules.md"], 4000)).general).not.toContain("New rule");
   });
 
   test("a notebook is the source of its cells, on the file's lines", async () => {
@@ -177,4 +203,26 @@ test("a hunk is applied only where it says", () => {
   const [file] = parseDiff("--- a\n+++ a\n@@ -2 +2 @@\n-old\n+new\n");
   expect(versionOn("RIGHT", file, "one\nold\nthree\n")).toBe("one\nnew\nthree\n");
   expect(versionOn("RIGHT", file, "one\ntwo\nold\n")).toBeUndefined();
+});
+
+test("what lies in a submodule is called unread, not absent", async () => {
+  const library = createRepository({ "pay.js": "export const pay = 1;\n" });
+  const { root, env, git, commit, write } = createRepository({ "a.js": "pay();\n" });
+  git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", library.root, "lib");
+  commit();
+  expect((await local({ cwd: root, env })).warnings).toEqual([]);
+  write({ "lib/pay.js": "export const pay = 2;\n" });
+  const { files, source, warnings } = await local({ cwd: root, env });
+  expect(warnings).toMatchObject([{ code: "submodule-edits", message: expect.stringContaining(": lib.") }]);
+
+  const noteOf = async (kind, query) =>
+    (await answerLookup(createCodebase(source, files), { kind, query }, { nearPath: "a.js", maxBytes: 4000 })).note;
+  expect(await noteOf("read", "lib/pay.js:1-5")).toMatch(/^Not read: .*submodule lib/);
+  expect(await noteOf("definition", "pay")).toMatch(/^Submodules were not read.*lib/);
+  expect(await noteOf("read", "library/pay.js")).toMatch(/^Not found/);
+});
+
+test("an empty diff is called empty", async () => {
+  const { warnings } = await local({ cwd: scratchFolder(), env: cleanEnvironment(), diff: "\n" });
+  expect(warnings).toMatchObject([{ code: "empty-diff" }]);
 });

@@ -16,7 +16,9 @@ export function textOf(bytes: Uint8Array | undefined): string | undefined {
 
 /** What git stores in place of a file that is kept in Git LFS. */
 export function isLfsPointer(text: string): boolean {
-  return /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n(?:[\w.-]+ \S+\r?\n)*?oid \w+:\w+\r?\nsize \d+\s*$/.test(text);
+  return /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n(?:[\w.-]+ \S+\r?\n)*?oid \w+:\w+\r?\nsize \d+\s*$/.test(
+    text,
+  );
 }
 
 /** Lines as git counts them: only LF ends one. The CR of a CRLF is left off. */

@@ -21,7 +21,8 @@ export interface SearchResult {
 export interface Source {
   /**
    * Resolves to undefined for all but a readable regular text file of the repository: an absent or ignored file,
-   * a symlink, a binary, anything under `.git/` or outside the root. Not redacted.
+   * a symlink, a binary, anything under `.git/` or outside the root. At `trusted` alone, a symlink that stays in the
+   * repository is listed and followed. The text has no byte-order mark, and is not redacted.
    */
   read(path: string, revision: Revision): Promise<string | undefined>;
   list(revision: Revision): Promise<string[]>;

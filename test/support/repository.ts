@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -31,15 +31,16 @@ export function createRepository(files?, root = scratchFolder(), env = cleanEnvi
   const git = (...args) =>
     execFileSync("git", args, { cwd: root, env, encoding: "utf8", maxBuffer: Infinity, stdio: "pipe" }).trimEnd();
 
-  /** A null content deletes the file. */
+  /** A null content deletes the file, and `{ linkTo }` makes a symlink. */
   const write = (contents) => {
-    for (const [path, content] of Object.entries(contents)) {
+    for (const [path, content] of Object.entries<any>(contents)) {
       const file = join(root, path);
       if (content === null) {
         rmSync(file);
       } else {
         mkdirSync(dirname(file), { recursive: true });
-        writeFileSync(file, content as string);
+        if (content.linkTo) symlinkSync(content.linkTo, file);
+        else writeFileSync(file, content);
       }
     }
   };

@@ -39,14 +39,18 @@ export class ApiSource implements Source {
       return ((await this.#headAtHand(path)) ?? { text: await remote.read(refs.head, path) }).text;
     if (revision === "base") return this.#readBase(path);
     const merged = await this.#mergedTrusted();
-    return merged && !this.#change.touches(path) ? merged.read(path, "head") : this.#readTrusted(path);
+    if (!merged || this.#change.touches(path)) return remote.trusted(refs.trusted).read(path);
+    const text = await merged.read(path, "head");
+    // A link in the merge may lead to a file that the pull request changed.
+    const mayBeLink = text === undefined && (await merged.list("trusted")).includes(path);
+    return mayBeLink ? remote.trusted(refs.trusted).read(path) : text;
   }
 
   async list(revision: Revision): Promise<string[]> {
     const { remote, refs } = this.#parts;
     if (revision === "trusted") {
-      const merged = await (await this.#mergedTrusted())?.list("head");
-      return merged ? this.#change.pathsBefore(merged) : remote.list(refs.trusted);
+      const merged = await (await this.#mergedTrusted())?.list("trusted");
+      return merged ? this.#change.pathsBefore(merged) : remote.trusted(refs.trusted).list();
     }
     const standIn = this.#usableStandIn();
     const drift = await standIn?.readDrift();
@@ -101,11 +105,6 @@ export class ApiSource implements Source {
     if ((own.binary && own.status === "deleted") || LINK_MODES.has(own.oldMode ?? "")) return undefined;
     const headText = own.status === "deleted" ? "" : await this.read(own.path, "head");
     return (headText === undefined ? undefined : versionOn("LEFT", own, headText)) ?? remote.read(refs.base, path);
-  }
-
-  #readTrusted(path: string): Promise<string | undefined> {
-    const { remote, refs } = this.#parts;
-    return this.#change.touches(path) ? remote.read(refs.trusted, path) : remote.probe(refs.trusted, path);
   }
 
   async #downloadForSearch(path: string): Promise<{ text: string | undefined } | undefined> {

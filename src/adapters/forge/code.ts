@@ -114,8 +114,7 @@ async function readFromGit(
   const source = openCommits(git, { base: mergeBase, head, trusted: hasTrusted ? trusted : mergeBase });
   if (hasTrusted) return { mergeBase, files, unlistedFiles: 0, source };
 
-  const api = openRemoteFiles(remote);
-  const rules = { read: (path: string) => api.probe(trusted, path), list: () => api.list(trusted) };
+  const rules = openRemoteFiles(remote).trusted(trusted);
   return { mergeBase, files, unlistedFiles: 0, source: withTrusted(source, rules) };
 }
 

@@ -40,8 +40,12 @@ export interface Remote {
   compare(from: string, to: string): Promise<FileDiff[] | undefined>;
   /** Undefined for all but a regular file of a bearable size. */
   readFile(ref: string, path: string): Promise<Uint8Array | undefined>;
+  /** Where a symlink points, from its folder. */
+  readLink(ref: string, path: string): Promise<string | undefined>;
   /** The regular files, as far as the forge will list them. `objectIds` is by path, and covers links too. */
-  listFiles(ref: string): Promise<{ paths: string[]; complete: boolean; objectIds?: Map<string, string> }>;
+  listFiles(
+    ref: string,
+  ): Promise<{ paths: string[]; links: string[]; complete: boolean; objectIds?: Map<string, string> }>;
 }
 
 export function headMoved(): ReticleError {

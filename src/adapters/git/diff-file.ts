@@ -88,6 +88,7 @@ function folderSnapshot(root: string, files: FileDiff[]): Snapshot {
   return {
     read: (path) => Promise.resolve(shown.has(path) ? readFromDisk(root, path) : undefined),
     list: () => Promise.resolve([]),
+    links: { read: () => Promise.resolve(undefined), list: () => Promise.resolve([]) },
     search: () => Promise.resolve({ matches: [], complete: false }),
   };
 }

@@ -1,6 +1,7 @@
 import type { FileDiff } from "../../core/change.ts";
 import type { Source } from "../../ports/source.ts";
 import { matchesSide, versionOn } from "../../code/diff/versions.ts";
+import { type Files, followingLinks } from "./links.ts";
 import type { Snapshot } from "./snapshots.ts";
 
 /** The repository around a diff from elsewhere. Of the files that the diff names, only those that match it are read. */
@@ -34,16 +35,19 @@ export async function openDiffSource(
     return text === undefined ? undefined : versionOn("LEFT", file, text);
   };
 
+  // The old text of a file that the diff touches is only the diff's word.
+  const untouched = ({ read, list }: Files): Files => ({
+    read: async (path) => (isUntouched(path) ? read(path) : undefined),
+    list: async () => (await list()).filter(isUntouched),
+  });
+  const trusted = followingLinks(untouched(tree), untouched(tree.links));
+
   const source: Omit<Source, "close"> = {
-    async read(path, revision) {
-      // The old text of a file that the diff touches is only the diff's word.
-      if (revision === "trusted" && !isUntouched(path)) return undefined;
-      return revision === "head" ? readHead(path) : readBase(path);
+    read: (path, revision) => ({ head: readHead, base: readBase, trusted: trusted.read })[revision](path),
+    async list(revision) {
+      if (revision === "trusted") return trusted.list();
+      return [...(await untouched(tree).list()), ...(revision === "head" ? after : before).keys()];
     },
-    list: async (revision) => [
-      ...(await tree.list()).filter(isUntouched),
-      ...(revision === "head" ? after : before).keys(),
-    ],
     async search(query) {
       const { matches, complete } = await tree.search(query);
       return {

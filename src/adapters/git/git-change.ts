@@ -12,7 +12,7 @@ import { chooseRange, type Range } from "./range.ts";
 import { type Repository, runGit } from "./run.ts";
 import { commitSnapshot, indexSnapshot, type Snapshot, sourceOf } from "./snapshots.ts";
 import { withUntracked } from "./untracked.ts";
-import { type Inventory, takeInventory, workingTreeSnapshot } from "./working-tree.ts";
+import { editedSubmodules, type Inventory, takeInventory, workingTreeSnapshot } from "./working-tree.ts";
 
 export interface OpenedChange {
   change: Omit<Change, "since" | "title" | "description">;
@@ -24,7 +24,6 @@ export interface OpenedChange {
 interface End {
   source: Source;
   readFiles(): Promise<FileDiff[]>;
-  warnings: Warning[];
 }
 
 const MERGE_WARNING: Warning = {
@@ -47,11 +46,12 @@ export async function openGitChange(here: Repository, options: ChangeOptions): P
     ? workingTreeEnd(checkout, range, chosen, inventory)
     : (toCommit ? commitEnd : indexEnd)(checkout, range, chosen);
   try {
-    const [files, commitMessages] = await Promise.all([
+    const [files, unread, commitMessages] = await Promise.all([
       end.readFiles(),
+      inventory ? warnOfOtherRepositories(checkout.repository, inventory, chosen) : [],
       readCommitMessages(checkout.repository, range),
     ]);
-    const warnings = [...end.warnings, ...(await checkChosen(chosen, files, source))];
+    const warnings = [...unread, ...(await checkChosen(chosen, files, source))];
     if (checkout.merging && !toCommit) warnings.push(MERGE_WARNING);
     const head = toCommit ? range.tip : null;
     return { change: { base: range.base, head, label: range.label, commitMessages, files, warnings }, source, root };
@@ -66,7 +66,7 @@ function commitEnd({ repository, emptyTree }: Checkout, range: Range, paths: str
   const source = openCommits(repository, { base, head, trusted: base });
   const readFiles = (): Promise<FileDiff[]> =>
     compare(repository, { command: "diff-tree", revisions: [base, head], paths }, source);
-  return { source, readFiles, warnings: [] };
+  return { source, readFiles };
 }
 
 function indexEnd({ repository, emptyTree }: Checkout, range: Range, paths: string[]): End {
@@ -74,7 +74,7 @@ function indexEnd({ repository, emptyTree }: Checkout, range: Range, paths: stri
   const source = openFrom(repository, base, (blobs) => indexSnapshot(repository, blobs));
   const readFiles = (): Promise<FileDiff[]> =>
     compare(repository, { command: "diff-index", staged: true, revisions: [base], paths }, source);
-  return { source, readFiles, warnings: [] };
+  return { source, readFiles };
 }
 
 function workingTreeEnd(checkout: Checkout, range: Range, paths: string[], inventory: Inventory): End {
@@ -87,9 +87,23 @@ function workingTreeEnd(checkout: Checkout, range: Range, paths: string[], inven
     withUntracked(checkout, untracked, (repository) =>
       compare(repository, { command: "diff-index", revisions: [base], paths }, source),
     );
-  const nested = inventory.nestedRepositories.filter((path) => isChosen(path, paths));
-  const message = `Not read, as each is a repository of its own: ${namePaths(nested)}. Run a review inside it.`;
-  return { source, readFiles, warnings: nested.length > 0 ? [{ code: "nested-repository", message }] : [] };
+  return { source, readFiles };
+}
+
+async function warnOfOtherRepositories(
+  repository: Repository,
+  inventory: Inventory,
+  chosen: string[],
+): Promise<Warning[]> {
+  const isWanted = (path: string): boolean => isChosen(path, chosen) || chosen.some((entry) => isChosen(entry, [path]));
+  const nested = inventory.nestedRepositories.filter(isWanted);
+  const edited = await editedSubmodules(repository, inventory.submodules.filter(isWanted));
+  const warn = (code: string, cause: string, paths: string[]): Warning[] =>
+    paths.length > 0 ? [{ code, message: `Not read, as ${cause}: ${namePaths(paths)}. Run a review inside it.` }] : [];
+  return [
+    ...warn("nested-repository", "each is a repository of its own", nested),
+    ...warn("submodule-edits", "the uncommitted edits are inside a submodule", edited),
+  ];
 }
 
 function openFrom(repository: Repository, baseCommit: string, openHead: (blobs: BlobReader) => Snapshot): Source {

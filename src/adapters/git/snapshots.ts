@@ -1,57 +1,66 @@
 import type { Revision, SearchQuery, SearchResult, Source } from "../../ports/source.ts";
 import type { BlobReader } from "./blobs.ts";
 import { grep } from "./grep.ts";
+import { type Files, followingLinks, type Links } from "./links.ts";
 import { type Repository, runGit } from "./run.ts";
 import { textOf } from "../../core/text.ts";
 
 /** The repository's files at one moment. */
-export interface Snapshot {
-  read: (path: string) => Promise<string | undefined>;
-  list: () => Promise<string[]>;
+export interface Snapshot extends Files {
+  links: Links;
   search: (query: SearchQuery) => Promise<SearchResult>;
 }
 
-/** A regular file, as `ls-tree` and `ls-files --stage` print it. Symlinks and submodules have other modes. */
-const REGULAR_FILE = /^100\d{3} (?:blob )?([\da-f]+)(?: \d)?\t(.+)$/s;
+/** As `ls-tree` and `ls-files --stage` print it. */
+const ENTRY = /^\d{6} (?:blob |commit )?([\da-f]+)(?: \d)?\t(.+)$/s;
+const MODE_PREFIXES = { file: "100", link: "120", submodule: "160" };
 
 export function sourceOf(snapshots: Record<Revision, Snapshot>, blobs: BlobReader): Source {
+  const trees = { ...snapshots, trusted: followingLinks(snapshots.trusted, snapshots.trusted.links) };
   return {
-    read: (path, revision) => snapshots[revision].read(path),
-    list: (revision) => snapshots[revision].list(),
+    read: (path, revision) => trees[revision].read(path),
+    list: (revision) => trees[revision].list(),
     search: (query) => snapshots.head.search(query),
     close: () => blobs.close(),
   };
 }
 
 export function commitSnapshot(repository: Repository, blobs: BlobReader, commit: string): Snapshot {
-  const { read, list } = storedFiles(repository, blobs, ["ls-tree", "-r", "-z", "--full-tree", commit]);
-  return { read, list, search: (query) => grep(repository, query, { where: [commit], prefix: `${commit}:`, read }) };
+  const { read, ...rest } = storedFiles(repository, blobs, ["ls-tree", "-r", "-z", "--full-tree", commit]);
+  return { ...rest, read, search: (query) => grep(repository, query, { where: [commit], prefix: `${commit}:`, read }) };
 }
 
 export function indexSnapshot(repository: Repository, blobs: BlobReader): Snapshot {
-  const { read, list } = storedFiles(repository, blobs, ["ls-files", "--stage", "-z"]);
-  return { read, list, search: (query) => grep(repository, query, { where: ["--cached"], read }) };
+  const { read, ...rest } = storedFiles(repository, blobs, ["ls-files", "--stage", "-z"]);
+  return { ...rest, read, search: (query) => grep(repository, query, { where: ["--cached"], read }) };
 }
 
-/** Only a listed path is ever read, so no path can name anything else. */
 function storedFiles(repository: Repository, blobs: BlobReader, listArgs: string[]): Omit<Snapshot, "search"> {
-  let listing: Promise<Map<string, string>> | undefined;
-  const blobIds = (): Promise<Map<string, string>> =>
-    (listing ??= runGit(repository, listArgs).then((output) => regularFiles(output.split("\0"))));
+  let listing: Promise<string[]> | undefined;
+  const entries = (): Promise<string[]> => (listing ??= runGit(repository, listArgs).then((text) => text.split("\0")));
   return {
-    async read(path) {
-      const id = (await blobIds()).get(path);
-      return id && textOf(await blobs.read(id));
-    },
-    list: async () => [...(await blobIds()).keys()],
+    ...blobFiles(blobs, async () => idsOf("file", await entries())),
+    links: blobFiles(blobs, async () => idsOf("link", await entries())),
   };
 }
 
-/** Blob ids by path. */
-export function regularFiles(entries: string[]): Map<string, string> {
+/** Only a listed path is ever read, so no path can name anything else. */
+export function blobFiles(blobs: BlobReader, listIds: () => Promise<Map<string, string>>): Files {
+  let ids: Promise<Map<string, string>> | undefined;
+  return {
+    async read(path) {
+      const id = (await (ids ??= listIds())).get(path);
+      return id && textOf(await blobs.read(id));
+    },
+    list: async () => [...(await (ids ??= listIds())).keys()],
+  };
+}
+
+/** Object ids by path. */
+export function idsOf(kind: keyof typeof MODE_PREFIXES, entries: string[]): Map<string, string> {
   const ids = new Map<string, string>();
   for (const entry of entries) {
-    const [, id, path] = REGULAR_FILE.exec(entry) ?? [];
+    const [, id, path] = (entry.startsWith(MODE_PREFIXES[kind]) && ENTRY.exec(entry)) || [];
     if (id && path) ids.set(path, id);
   }
   return ids;

@@ -1,8 +1,9 @@
 import type { SearchQuery, SearchResult } from "../../ports/source.ts";
 import type { BlobReader } from "./blobs.ts";
 import { grep } from "./grep.ts";
+import { ifGitFails } from "./repository.ts";
 import { inBatches, type Repository, runGit } from "./run.ts";
-import { regularFiles, type Snapshot } from "./snapshots.ts";
+import { blobFiles, idsOf, type Snapshot } from "./snapshots.ts";
 import { hasRealFolders, readFromDisk } from "./source-text.ts";
 import { textOf } from "../../core/text.ts";
 
@@ -14,6 +15,9 @@ export interface Inventory {
   nestedRepositories: string[];
   /** Blob ids of the tracked files that a sparse checkout leaves off the disk. */
   sparse: Map<string, string>;
+  /** Blob ids of the tracked symlinks. */
+  links: Map<string, string>;
+  submodules: string[];
 }
 
 export async function takeInventory(repository: Repository): Promise<Inventory> {
@@ -24,14 +28,34 @@ export async function takeInventory(repository: Repository): Promise<Inventory> 
 
   const others = tagged("?");
   const untracked = others.filter((path) => !path.endsWith("/"));
-  const onDisk = new Set([...regularFiles(tagged("HM")).keys(), ...untracked]);
-  for (const path of regularFiles(tagged("R")).keys()) onDisk.delete(path);
+  const onDisk = new Set([...idsOf("file", tagged("HM")).keys(), ...untracked]);
+  for (const path of idsOf("file", tagged("R")).keys()) onDisk.delete(path);
   return {
     onDisk,
     untracked,
     nestedRepositories: others.filter((path) => path.endsWith("/")),
-    sparse: regularFiles(tagged("S")),
+    sparse: idsOf("file", tagged("S")),
+    links: idsOf("link", tagged("HS")),
+    submodules: [...idsOf("submodule", tagged("H")).keys()],
   };
+}
+
+/** The submodules that hold edits or untracked files of their own, which no diff of this repository shows. */
+export async function editedSubmodules(repository: Repository, submodules: string[]): Promise<string[]> {
+  const edited: string[] = [];
+  for (const paths of inBatches(submodules)) {
+    const args = [
+      "status",
+      "--porcelain=v2",
+      "-z",
+      "--ignore-submodules=none",
+      "--untracked-files=normal",
+      "--no-renames",
+    ];
+    const entries = (await runGit(repository, [...args, "--", ...paths]).catch(ifGitFails(""))).split("\0");
+    edited.push(...entries.flatMap((entry) => /^1 .. S.(?:M.|.U)(?: \S+){5} (.+)$/s.exec(entry)?.[1] ?? []));
+  }
+  return edited;
 }
 
 /** `repository.cwd` is the root. */
@@ -45,6 +69,7 @@ export function workingTreeSnapshot(repository: Repository, blobs: BlobReader, i
   return {
     read,
     list: () => Promise.resolve([...onDisk, ...sparse.keys()]),
+    links: blobFiles(blobs, () => Promise.resolve(inventory.links)),
     search: (query) => searchWorkingTree(repository, inventory, query, read),
   };
 }

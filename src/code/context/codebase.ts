@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { FileDiff, Side } from "../../core/change.ts";
 import { unlessForgeFails } from "../../core/error.ts";
 import type { SearchQuery, SearchResult, Source } from "../../ports/source.ts";
@@ -31,29 +32,38 @@ export interface Codebase {
 }
 
 const REVISIONS = { LEFT: "base", RIGHT: "head" } as const;
+const MAX_REMEMBERED = 2000;
 
 export function createCodebase(source: Source, files: FileDiff[]): Codebase {
   const oldPaths = new Map(files.map((file) => [file.path, file.oldPath]));
-  const opened = new Map<string, Promise<CodeFile | undefined>>();
-  const listed = new Map<string, Promise<string[]>>();
-  const searched = new Map<string, Promise<SearchResult>>();
+  const opened = new LRUCache<string, Promise<CodeFile | undefined>, { path: string; side: Side }>({
+    max: MAX_REMEMBERED,
+    memoMethod: (_key, _stale, { context }) => openFile(source, context.path, context.side),
+  });
+  const listed = new LRUCache<Side, Promise<string[]>>({
+    max: Object.keys(REVISIONS).length,
+    memoMethod: async (side) => (await source.list(REVISIONS[side])).filter(isAllowed),
+  });
+  const searched = new LRUCache<string, Promise<SearchResult>, SearchQuery>({
+    max: MAX_REMEMBERED,
+    async memoMethod(_key, _stale, { context }) {
+      const { matches, complete } = await source.search(context);
+      const allowed = new Set([...new Set(matches.map(({ path }) => path))].filter(isAllowed));
+      return { matches: matches.filter(({ path }) => allowed.has(path)), complete };
+    },
+  });
 
   const open = (requested: string, side: Side): Promise<CodeFile | undefined> => {
     const path = side === "LEFT" ? (oldPaths.get(requested) ?? requested) : requested;
-    return remember(opened, `${side}:${path}`, () => openFile(source, path, side));
+    return opened.memo(`${side}:${path}`, { context: { path, side } });
   };
 
   return {
     files,
     open,
     read: async (path, side) => (await open(path, side))?.text,
-    list: (side) => remember(listed, side, async () => (await source.list(REVISIONS[side])).filter(isAllowed)),
-    search: (query) =>
-      remember(searched, JSON.stringify(query), async () => {
-        const { matches, complete } = await source.search(query);
-        const allowed = new Set([...new Set(matches.map(({ path }) => path))].filter(isAllowed));
-        return { matches: matches.filter(({ path }) => allowed.has(path)), complete };
-      }),
+    list: (side) => listed.memo(side),
+    search: (query) => searched.memo(JSON.stringify(query), { context: query }),
     close: () => [opened, listed, searched].forEach((cache) => cache.clear()),
   };
 }
@@ -72,10 +82,4 @@ async function openFile(source: Source, path: string, side: Side): Promise<CodeF
 
 function isAllowed(path: string): boolean {
   return refusalOf(path) === undefined;
-}
-
-function remember<T>(cache: Map<string, T>, key: string, compute: () => T): T {
-  const value = cache.get(key) ?? compute();
-  cache.set(key, value);
-  return value;
 }

@@ -32,3 +32,30 @@ test("cuts the long file, keeps the short one, and warns", async () => {
   expect(general).toMatch(/was cut[^]*short rule$/);
   expect(warnings).toEqual([{ code: "guidelines-cut", message: expect.stringContaining("cut: AGENTS.md.") }]);
 });
+
+test("reads Bugbot's rules, follows imports once each, and names the files that it used", async () => {
+  const source = sourceOf({
+    "CLAUDE.md": "See @docs/a.md, @.env, @../out.md and `@docs/unused.md`. Ask @someone.\n@docs/gone.md",
+    ".env": "secret rule",
+    "docs/a.md": "first rule\n@b.md",
+    "docs/b.md": "second rule\n@a.md",
+    "docs/unused.md": "unused rule",
+    ".cursor/BUGBOT.md": "bugbot rule",
+    "api/.cursor/BUGBOT.md": "nested rule\n@../style.md",
+    "api/style.md": "style rule",
+  });
+  const { general, files, warnings, ...guidelines } = await loadGuidelines(source, ["api/a.go"], 4000);
+  expect(rulesIn(general)).toEqual(["first", "second", "bugbot"]);
+  expect(rulesIn(guidelines.forPaths(["api/a.go"]))).toEqual(["nested", "style"]);
+  expect(files).toEqual([
+    "CLAUDE.md",
+    "docs/a.md",
+    "docs/b.md",
+    ".cursor/BUGBOT.md",
+    "api/.cursor/BUGBOT.md",
+    "api/style.md",
+  ]);
+  expect(warnings).toEqual([
+    { code: "guidelines-unread", message: expect.stringContaining("../out.md, .env, docs/gone.md.") },
+  ]);
+});

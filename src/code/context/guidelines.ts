@@ -1,15 +1,19 @@
+import { posix } from "node:path";
 import { matchesGlob } from "../../core/glob.ts";
 import type { Source } from "../../ports/source.ts";
 import { plural } from "../../core/text.ts";
 import { byteLength } from "../../core/tokens.ts";
 import type { Warning } from "../../core/warning.ts";
 import { clipBytes, fairShares } from "./budget.ts";
+import { refusalOf } from "./paths.ts";
 
 export interface Guidelines {
   /** What holds for the whole repository. */
   general: string;
   /** What holds besides for these files: nested guidelines, and rules scoped by glob. */
   forPaths(paths: string[]): string;
+  /** The paths of the files that were used. */
+  files: string[];
   warnings: Warning[];
 }
 
@@ -29,26 +33,22 @@ const GUIDELINE_PATHS = [
   /^(|.*?\/)(?:\.claude\/)?CLAUDE\.md$/,
   /^()\.github\/copilot-instructions\.md$/,
   /^()\.github\/instructions\/.+\.instructions\.md$/,
+  /^(.*\/|)\.cursor\/BUGBOT\.md$/,
   /^(.*\/|)\.cursorrules$/,
   /^(.*\/|)\.cursor\/rules\/.+\.mdc$/,
 ];
 
 const FRONT_MATTER = /^---\n([^]*?)\n?^---[ \t]*$/m;
+const CODE = /```[^]*?```|`[^`\n]*`/g;
+const IMPORT = /(?<=^|[\s(*])@([^\s*()]*[^\s*().,;:!?])/g;
+const MAX_IMPORT_DEPTH = 5;
 const EVERYTHING = new Set(["*", "**", "**/*"]);
 const CUT_NOTICE = "\n[The rest was cut.]";
 const SEPARATOR = "\n\n";
 
 /** Read from the trusted revision, so that a change cannot rewrite the rules it is reviewed by. All together fit `maxBytes`. */
 export async function loadGuidelines(source: Source, changedPaths: string[], maxBytes: number): Promise<Guidelines> {
-  const candidates = findGuidelines(await source.list("trusted")).filter(({ folder }) =>
-    changedPaths.some((path) => path.startsWith(folder)),
-  );
-  const read = await Promise.all(
-    candidates.map(async (file) => readGuideline(file, (await source.read(file.path, "trusted")) ?? "")),
-  );
-  const relevant = read.filter(
-    (guideline) => guideline.text !== "" && (isGeneral(guideline) || appliesTo(guideline, changedPaths)),
-  );
+  const { relevant, unread } = await readGuidelines(source, changedPaths);
 
   // Copies share one section, which applies wherever any of them does.
   const copies = new Map<string, Guideline[]>();
@@ -69,14 +69,51 @@ export async function loadGuidelines(source: Source, changedPaths: string[], max
       .map(({ text }) => text)
       .join(SEPARATOR);
 
+  const cut = sections.filter(({ text, whole }) => text !== whole).flatMap(({ files }) => files[0]?.path ?? []);
   return {
     general: join((files) => files.some(isGeneral)),
     forPaths: (paths) => join((files) => !files.some(isGeneral) && files.some((file) => appliesTo(file, paths))),
-    warnings: warnOfCuts(
-      sections.filter(({ text, whole }) => text !== whole).flatMap(({ files }) => files[0]?.path ?? []),
-      maxBytes,
-    ),
+    files: [...new Set(sections.flatMap(({ files, text }) => (text === "" ? [] : files.map(({ path }) => path))))],
+    warnings: [...warnOfCuts(cut, maxBytes), ...warnOfUnread(unread)],
   };
+}
+
+/** A file that a guideline imports, as in `@docs/rules.md`, holds wherever that guideline does. */
+async function readGuidelines(
+  source: Source,
+  changedPaths: string[],
+): Promise<{ relevant: Guideline[]; unread: string[] }> {
+  const listed = new Set(await source.list("trusted"));
+  const unread = new Set<string>();
+  const read = async (path: string): Promise<string> => {
+    const text = refusalOf(path) ? undefined : await source.read(path, "trusted");
+    if (text === undefined) unread.add(path);
+    return text?.replaceAll("\r\n", "\n").trim() ?? "";
+  };
+  const withImports = async (guideline: Guideline, seen: Set<string>, depth: number): Promise<Guideline[]> => {
+    const all = [guideline];
+    const names = depth < MAX_IMPORT_DEPTH ? guideline.text.replace(CODE, "").matchAll(IMPORT) : [];
+    for (const [, name = ""] of names) {
+      const places = [posix.join(posix.dirname(guideline.path), name), posix.join(".", name)];
+      const path = places.find((place) => listed.has(place));
+      // Other words after an at sign are people, packages and decorators.
+      if (path === undefined && name.endsWith(".md")) unread.add(name);
+      if (path === undefined || seen.has(path)) continue;
+      all.push(...(await withImports({ ...guideline, path, text: await read(path) }, seen.add(path), depth + 1)));
+    }
+    return all;
+  };
+
+  const groups = await Promise.all(
+    findGuidelines([...listed])
+      .filter(({ folder }) => changedPaths.some((path) => path.startsWith(folder)))
+      .map(async (file) => {
+        const guideline = parseGuideline(file, await read(file.path));
+        const applies = isGeneral(guideline) || appliesTo(guideline, changedPaths);
+        return applies ? withImports(guideline, new Set([file.path]), 0) : [];
+      }),
+  );
+  return { relevant: groups.flat().filter(({ text }) => text !== ""), unread: [...unread].sort() };
 }
 
 function findGuidelines(paths: string[]): Pick<Guideline, "path" | "folder">[] {
@@ -89,11 +126,7 @@ function findGuidelines(paths: string[]): Pick<Guideline, "path" | "folder">[] {
   );
 }
 
-function readGuideline(file: Pick<Guideline, "path" | "folder">, content: string): Guideline {
-  const text = content
-    .replace(/^\uFEFF/, "")
-    .replaceAll("\r\n", "\n")
-    .trim();
+function parseGuideline(file: Pick<Guideline, "path" | "folder">, text: string): Guideline {
   if (!/\.(mdc|instructions\.md)$/.test(file.path)) return { ...file, text, globs: undefined };
 
   const [head = "", settings = ""] = (text.startsWith("---") && FRONT_MATTER.exec(text)) || [];
@@ -150,4 +183,10 @@ function warnOfCuts(paths: string[], maxBytes: number): Warning[] {
   if (paths.length === 0) return [];
   const message = `The guidelines exceed ${plural(maxBytes, "byte")}, so these were cut: ${paths.join(", ")}. Put what matters for a review first in each.`;
   return [{ code: "guidelines-cut", message }];
+}
+
+function warnOfUnread(paths: string[]): Warning[] {
+  if (paths.length === 0) return [];
+  const message = `These guidelines were not read: ${paths.join(", ")}. A link or an import must lead to a committed text file in the repository.`;
+  return [{ code: "guidelines-unread", message }];
 }

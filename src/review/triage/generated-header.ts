@@ -93,7 +93,9 @@ export function isMinified(file: FileDiff): boolean {
   const isMinifiedOn = (side: Side): boolean => {
     const lines = file.hunks.flatMap((hunk) => linesOn(side, hunk));
     const long = lines.filter(({ marker, text }) => marker !== " " && text.length >= MINIFIED_LINE_LENGTH);
-    const short = lines.filter(({ text }) => text.length < MINIFIED_LINE_LENGTH && /\w/.test(text) && !COMMENT.test(text));
+    const short = lines.filter(
+      ({ text }) => text.length < MINIFIED_LINE_LENGTH && /\w/.test(text) && !COMMENT.test(text),
+    );
     return long.length > 0 && long.length >= short.length * MINIFIED_LINES_PER_SHORT_LINE;
   };
   return (file.status === "added" || isMinifiedOn("LEFT")) && (file.status === "deleted" || isMinifiedOn("RIGHT"));

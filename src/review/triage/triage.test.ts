@@ -125,7 +125,8 @@ test("a notice counts only if it is about the file", async () => {
 test("knows machine output and Git LFS pointers by their content", async () => {
   const bundle = (name) => "/*! licence */\n" + ("function " + name + "(a){return a+1};").repeat(2000) + "\n";
   const data = (letter) => 'const logo = "' + letter.repeat(50_000) + '";\nshow(logo);\n';
-  const pointer = (digit) => "version https://git-lfs.github.com/spec/v1\noid sha256:" + digit.repeat(64) + "\nsize 9\n";
+  const pointer = (digit) =>
+    "version https://git-lfs.github.com/spec/v1\noid sha256:" + digit.repeat(64) + "\nsize 9\n";
   const reasons = await changing(
     { "old.js": bundle("a"), "hidden.js": CODE, "logo.js": data("A"), "model.onnx": pointer("1") },
     {

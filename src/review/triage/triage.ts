@@ -72,11 +72,17 @@ async function whyExcluded(file: FileDiff, rules: Rules): Promise<ExcludedReason
   if (verdict === "named" || attributes.generated === false) return undefined;
   if (isMinified(file)) return "generated";
   // A header that cannot be read excuses no file from review.
-  return mayHoldNotice(file) && (await hasGeneratedHeader(file, source).catch(unlessForgeFails)) ? "generated" : undefined;
+  return mayHoldNotice(file) && (await hasGeneratedHeader(file, source).catch(unlessForgeFails))
+    ? "generated"
+    : undefined;
 }
 
 /** What the path alone says. An attribute, set or unset, beats our lists. */
-function kindOf(path: string, { generated, vendored, binary }: Attributes, { exists }: Rules): ExcludedReason | undefined {
+function kindOf(
+  path: string,
+  { generated, vendored, binary }: Attributes,
+  { exists }: Rules,
+): ExcludedReason | undefined {
   if (generated !== false && isLockfile(path)) return "lockfile";
   if (vendored ?? looksVendored(path, exists)) return "vendored";
   if (generated ?? looksGenerated(path, exists)) return "generated";
@@ -87,12 +93,18 @@ function kindOf(path: string, { generated, vendored, binary }: Attributes, { exi
 function isEditedWhileMovedIn(file: FileDiff, rules: Rules): boolean {
   const { status, oldPath, additions, deletions, unavailable } = file;
   const edited = additions + deletions > 0 || unavailable !== undefined;
-  return status === "renamed" && edited && oldPath !== undefined && !kindOf(oldPath, rules.attributesOf(oldPath), rules);
+  return (
+    status === "renamed" && edited && oldPath !== undefined && !kindOf(oldPath, rules.attributesOf(oldPath), rules)
+  );
 }
 
 function showsLfsPointer({ status, hunks: [hunk] }: FileDiff): boolean {
   if (!hunk?.body.includes("git-lfs") || hunk.newStart > 1) return false;
-  return isLfsPointer(linesOn(status === "deleted" ? "LEFT" : "RIGHT", hunk).map(({ text }) => text).join("\n"));
+  return isLfsPointer(
+    linesOn(status === "deleted" ? "LEFT" : "RIGHT", hunk)
+      .map(({ text }) => text)
+      .join("\n"),
+  );
 }
 
 function pathsOf({ path, oldPath }: FileDiff): string[] {

@@ -75,7 +75,12 @@ export const PULL_ROUTES = {
     const named = orNotFound(find(params.path));
     const pointsTo = () => posix.join(posix.dirname(named.path), repository.blob(named.sha).toString());
     const entry = named.mode === "120000" ? find(pointsTo()) : named;
-    if (entry?.type !== "blob") return { type: entry ? "submodule" : "symlink", path: named.path };
+    if (entry?.type !== "blob")
+      return {
+        type: entry ? "submodule" : "symlink",
+        path: named.path,
+        ...(!entry && { target: repository.blob(named.sha).toString() }),
+      };
 
     const bytes = repository.blob(entry.sha);
     if (headers.accept?.includes("raw")) return bytes;

@@ -5,8 +5,8 @@ import { encodePath, type Api } from "../api.ts";
 import { readTip } from "../branch.ts";
 import { unlessNotFound } from "../failure.ts";
 import type { PullReader } from "../github/pull.ts";
-import { readFile } from "../github/remote.ts";
-import { CommitReply, regularFilesIn, TreeReply } from "../github/replies.ts";
+import { readFile, readLink } from "../github/remote.ts";
+import { CommitReply, linksIn, regularFilesIn, TreeReply } from "../github/replies.ts";
 import { headMoved, MAX_COMMITS, type Outline, type Remote } from "../remote.ts";
 
 const MAX_TREE_PAGES = 20;
@@ -20,16 +20,19 @@ export function createGiteaRemote(api: Api, pulls: PullReader): Remote {
     // Gitea's comparison has no patches.
     compare: async () => undefined,
     readFile: (ref, path) => readFile(api, ref, path),
+    readLink: (ref, path) => readLink(api, ref, path),
 
     async listFiles(ref) {
       const paths: string[] = [];
+      const links: string[] = [];
       for (let page = 1; page <= MAX_TREE_PAGES; page++) {
         const reply = await api.find(`/git/trees/${encodeURIComponent(ref)}?recursive=true&page=${page}`, TreeReply);
         if (!reply) break;
         paths.push(...regularFilesIn(reply.tree));
-        if (!reply.truncated || !reply.tree?.length) return { paths, complete: true };
+        links.push(...linksIn(reply.tree));
+        if (!reply.truncated || !reply.tree?.length) return { paths, links, complete: true };
       }
-      return { paths, complete: false };
+      return { paths, links, complete: false };
     },
   };
 }

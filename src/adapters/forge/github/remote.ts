@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { z } from "zod";
 import type { FileDiff, FileStatus } from "../../../core/change.ts";
 import { unlessForgeFails } from "../../../core/error.ts";
@@ -11,6 +12,7 @@ import type { PullReader } from "./pull.ts";
 import {
   CommitReply,
   FileContentReply,
+  linksIn,
   objectIdsIn,
   PullReply,
   regularFilesIn,
@@ -60,6 +62,7 @@ export function createGitHubRemote(source: PullSource): Remote {
     prefersGit: false,
     readOutline: (pullRequest) => readOutline(source, pullRequest),
     readFile: (ref, path) => readFile(api, ref, path),
+    readLink: (ref, path) => readLink(api, ref, path),
 
     async compare(from, to) {
       const reply = await api.find(`/compare/${from}...${to}`, CompareReply, NO_COMPARISON);
@@ -71,12 +74,12 @@ export function createGitHubRemote(source: PullSource): Remote {
     async listFiles(ref) {
       const reply = await api.find(`/git/trees/${encodeURIComponent(ref)}?recursive=1`, TreeReply, [404, 409, 422]);
       const paths = regularFilesIn(reply?.tree);
-      const objectIds = objectIdsIn(reply?.tree);
-      if (reply?.tree && !reply.truncated) return { paths, complete: true, objectIds };
+      const [links, objectIds] = [linksIn(reply?.tree), objectIdsIn(reply?.tree)];
+      if (reply?.tree && !reply.truncated) return { paths, links, complete: true, objectIds };
       // The guidelines at the root must not be lost with the rest.
       const root = await api.find(`/contents/?ref=${encodeURIComponent(ref)}`, z.array(TreeEntry));
       const atRoot = root?.filter(({ type }) => type === "file").map(({ path }) => path) ?? [];
-      return { paths: [...new Set([...atRoot, ...paths])], complete: false, objectIds };
+      return { paths: [...new Set([...atRoot, ...paths])], links, complete: false, objectIds };
     },
   };
 }
@@ -143,4 +146,10 @@ export async function readFile(api: Api, ref: string, path: string): Promise<Uin
     return undefined;
   if (file.content || !file.size) return Buffer.from(file.content ?? "", "base64");
   return file.size > MAX_FILE_BYTES ? undefined : api.bytes(address, "application/vnd.github.raw");
+}
+
+/** Gitea names the target. GitHub does so too, unless that is a file: then it answers with the file. */
+export async function readLink(api: Api, ref: string, path: string): Promise<string | undefined> {
+  const file = await api.find(`/contents/${encodePath(path)}?ref=${encodeURIComponent(ref)}`, FileContentReply);
+  return file?.target ?? (file?.path ? posix.relative(posix.dirname(`/${path}`), `/${file.path}`) : undefined);
 }

@@ -53,6 +53,7 @@ export const FileContentReply = z.object({
   path: z.string().nullish(),
   size: z.number().nullish(),
   content: z.string().nullish(),
+  target: z.string().nullish(),
 });
 
 export const TreeEntry = z.object({
@@ -71,6 +72,10 @@ export const TreeReply = z.object({
 
 export function regularFilesIn(entries: z.infer<typeof TreeReply>["tree"]): string[] {
   return (entries ?? []).filter(({ type, mode }) => type === "blob" && mode !== "120000").map(({ path }) => path);
+}
+
+export function linksIn(entries: z.infer<typeof TreeReply>["tree"]): string[] {
+  return (entries ?? []).filter(({ mode }) => mode === "120000").map(({ path }) => path);
 }
 
 export function objectIdsIn(entries: z.infer<typeof TreeReply>["tree"]): Map<string, string> {

@@ -4,8 +4,9 @@ import type { PullRequest } from "../../../ports/forge.ts";
 import type { Api } from "../api.ts";
 import { readTip } from "../branch.ts";
 import { unlessNotFound } from "../failure.ts";
-import { objectIdsIn, regularFilesIn, TreeEntry } from "../github/replies.ts";
+import { objectIdsIn, linksIn, regularFilesIn, TreeEntry } from "../github/replies.ts";
 import { fromPatch, withoutHunks, type FileHeader } from "../patches.ts";
+import { textOf } from "../../../core/text.ts";
 import { headMoved, MAX_COMMITS, MAX_FILE_BYTES, type Outline, type Remote } from "../remote.ts";
 import { MergeRequestReply, type MergeRequestReader } from "./merge-request.ts";
 
@@ -61,15 +62,20 @@ export function createGitLabRemote(api: Api, mergeRequest: MergeRequestReader): 
       return file && (file.size ?? 0) <= MAX_FILE_BYTES ? Buffer.from(file.content, "base64") : undefined;
     },
 
+    async readLink(ref, path) {
+      return textOf(await this.readFile(ref, path));
+    },
+
     async listFiles(ref) {
       const path = `/repository/tree?ref=${encodeURIComponent(ref)}`;
       const entries = await api.list(`${path}&recursive=true`, TreeEntry, MAX_TREE_PAGES).catch(unlessNotFound);
-      if (!entries) return { paths: [], complete: false };
+      if (!entries) return { paths: [], links: [], complete: false };
       const complete = entries.length < MAX_TREE_PAGES * TREE_PAGE_SIZE;
       // Folders come first in a long list, and the guidelines at the root must not fall off its end.
       const atRoot = complete ? [] : await api.list(path, TreeEntry, MAX_TREE_PAGES);
       return {
         paths: [...new Set(regularFilesIn([...atRoot, ...entries]))],
+        links: linksIn([...atRoot, ...entries]),
         complete,
         objectIds: objectIdsIn(entries),
       };

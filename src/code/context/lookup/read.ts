@@ -1,11 +1,10 @@
 import type { LineRange, Side } from "../../../core/change.ts";
-import { plural } from "../../../core/text.ts";
+import { isLfsPointer, plural } from "../../../core/text.ts";
 import { declarationsAround } from "../../syntax/declaration.ts";
 import type { Codebase, CodeFile } from "../codebase.ts";
 import { excerptAround, fitExcerpt } from "../fit.ts";
 import { refusalOf } from "../paths.ts";
-import type { Answer, Question } from "./answer.ts";
-import { listMembers } from "./members.ts";
+import { type Answer, listMembers, type Question } from "./answer.ts";
 
 const PLACE = /^(?<path>.+?)(?:(?::L?|#L)(?<first>\d+)(?:\s*(?:[-–,]|\.\.)\s*L?(?<last>\d*)|:\d+)?)?$/s;
 const MAX_SUGGESTED_PATHS = 8;
@@ -19,6 +18,7 @@ export async function answerRead({ codebase, query, maxBytes }: Question, side: 
 
   const file = (await codebase.open(path, side)) ?? (await openLoosely(codebase, path, side));
   if (typeof file === "string") return { excerpts: [], notes: [file] };
+  if (isLfsPointer(file.text)) return { excerpts: [], notes: ["Not read: the file's content is in Git LFS."] };
   const count = file.lines.length;
   if (count === 0) return { excerpts: [], notes: ["The file is empty."] };
 
