@@ -10,6 +10,8 @@ export type ErrorCode =
   | "over-cap"
   | "model-unavailable"
   | "forge"
+  | "sandbox"
+  | "storage"
   | "interrupted";
 
 /** A refusal. Its message names the cause and the cure; programs branch on `code`, which may gain values. */
