@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { formatPatch, structuredPatch } from "diff";
 import { showPath } from "./diff/refusals.ts";
-import { containsRedaction } from "./secrets/mask.ts";
+import { holdsMask } from "./secrets/mask.ts";
 
 export interface Edit {
   path: string;
@@ -63,7 +63,7 @@ function refuse(reason: Refusal, message: string): Placement {
 }
 
 function editFile(before: Buffer | undefined, edits: Edit[]): Buffer | Refusal {
-  if (edits.some(({ replacement }) => containsRedaction(replacement))) return "mask";
+  if (edits.some(({ replacement }) => holdsMask(replacement))) return "mask";
   if (!before) return edits.length === 1 && edits[0]?.quote === "" ? Buffer.from(edits[0].replacement) : "missing";
 
   const { text, encode, asciiOnly } = decode(before);
