@@ -16,6 +16,6 @@ export type TestResult =
 /** Runs the project's test command on a throwaway copy of one side of the change. Runs may overlap. */
 export interface Sandbox {
   /** Rejects only when interrupted. */
-  run(test: TestRun): Promise<TestResult>;
-  close(): Promise<void>;
+  run: (test: TestRun) => Promise<TestResult>;
+  close: () => Promise<void>;
 }

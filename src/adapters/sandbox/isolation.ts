@@ -51,21 +51,21 @@ const bubblewrap: Isolation = {
 
     const showReadOnly = (path: string): string[] => ["--dir", dirname(path), "--ro-bind", path, path];
     return [
-      ...["--die-with-parent", "--new-session", "--cap-drop", "ALL"],
-      ...(asRoot ? ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"] : ["--unshare-user"]),
-      ...["--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--hostname", "sandbox"],
-      ...["--proc", "/proc", "--dev", "/dev", "--bind", join(folder, "shm"), "/dev/shm"],
-      ...["--bind", join(folder, "tmp"), "/tmp", "--bind", cache, "/tmp/cache"],
-      ...readable.flatMap(showReadOnly),
-      ...Object.keys(etc).flatMap((name) => ["--dir", "/etc", "--ro-bind", join(folder, name), `/etc/${name}`]),
+      ["--die-with-parent", "--new-session", "--cap-drop", "ALL"],
+      asRoot ? ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"] : ["--unshare-user"],
+      ["--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--hostname", "sandbox"],
+      ["--proc", "/proc", "--dev", "/dev", "--bind", join(folder, "shm"), "/dev/shm"],
+      ["--bind", join(folder, "tmp"), "/tmp", "--bind", cache, "/tmp/cache"],
+      readable.flatMap(showReadOnly),
+      Object.keys(etc).flatMap((name) => ["--dir", "/etc", "--ro-bind", join(folder, name), `/etc/${name}`]),
       // At the checkout's own path, where editable installs and workspace links point.
-      ...["--dir", dirname(root), "--bind", join(folder, "tree"), root, "--chdir", root],
-      ...mounts.flatMap((path) => ["--ro-bind", join(root, path), join(root, path)]),
+      ["--dir", dirname(root), "--bind", join(folder, "tree"), root, "--chdir", root],
+      mounts.flatMap((path) => ["--ro-bind", join(root, path), join(root, path)]),
       // These two are held in memory, which no limit on a process counts.
-      ...["--remount-ro", "/dev", "--remount-ro", "/", "--"],
-      ...(asRoot ? ["setpriv", `--reuid=${uid}`, `--regid=${gid}`, "--clear-groups", "--inh-caps=-all"] : []),
-      ...["prlimit", ...RESOURCE_LIMITS, ...withEnvironment(env, "/tmp", "/tmp/cache")],
-    ];
+      ["--remount-ro", "/dev", "--remount-ro", "/", "--"],
+      asRoot ? ["setpriv", `--reuid=${uid}`, `--regid=${gid}`, "--clear-groups", "--inh-caps=-all"] : [],
+      ["prlimit", ...RESOURCE_LIMITS, ...withEnvironment(env, "/tmp", "/tmp/cache")],
+    ].flat();
   },
 
   listProcesses() {

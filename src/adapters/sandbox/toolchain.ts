@@ -15,7 +15,7 @@ export interface Toolchain {
 
 const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"];
 const SYSTEM = [
-  ...["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"],
+  ...["usr", "bin", "sbin", "lib", "lib32", "lib64", "nix/store"].map((name) => `/${name}`),
   ...["/opt/homebrew", "/home/linuxbrew/.linuxbrew"].flatMap((brew) =>
     ["Cellar", "opt", "lib"].map((name) => join(brew, name)),
   ),
@@ -54,7 +54,10 @@ export async function findToolchain(
   const environments = dependencies.filter(isVirtualEnvironment);
   const programs = [
     ...environments.map((folder) => join(folder, "bin/python")),
-    ...[node, python, goRoot && join(goRoot, "bin/go"), rustRoot && join(rustRoot, "bin/rustc")],
+    node,
+    python,
+    goRoot && join(goRoot, "bin/go"),
+    rustRoot && join(rustRoot, "bin/rustc"),
     ...(command.match(/[\w.+-]+/g) ?? []).map((word) => findProgram(word, trustedPath(repository))),
     process.execPath,
   ].filter((path) => path !== undefined);
