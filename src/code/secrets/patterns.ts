@@ -1,5 +1,5 @@
 import { MASK, type Secret } from "./mask.ts";
-import { looksGenerated } from "./randomness.ts";
+import { looksGenerated } from "./values.ts";
 
 interface Pattern {
   kind: string;

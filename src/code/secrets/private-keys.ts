@@ -1,5 +1,5 @@
 import type { Secret } from "./mask.ts";
-import { looksGenerated } from "./randomness.ts";
+import { looksGenerated } from "./values.ts";
 
 export const PRIVATE_KEY = "private key";
 

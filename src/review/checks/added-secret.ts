@@ -3,7 +3,7 @@ import { linesOf, type DiffLine } from "../../code/diff/hunk.ts";
 import { findSecrets } from "../../code/secrets/find.ts";
 import { MASK, maskSecrets, type Secret } from "../../code/secrets/mask.ts";
 import { PRIVATE_KEY } from "../../code/secrets/private-keys.ts";
-import { isPlaceholder } from "../../code/secrets/randomness.ts";
+import { isPlaceholder } from "../../code/secrets/values.ts";
 import { isSecretFile } from "../../code/secrets/secret-files.ts";
 import { atLine, isTestOrExample, type Check, type Flaw } from "./check.ts";
 
