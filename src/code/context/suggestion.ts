@@ -8,16 +8,14 @@ import { holdsMask } from "../secrets/mask.ts";
 import { countSyntaxErrors } from "../syntax/errors.ts";
 import { openIfReadable, type Codebase } from "./codebase.ts";
 import { isProse } from "./paths.ts";
-
-/** The lines that a suggestion replaces, with all that is known of the file on either side. */
-interface Site {
-  above: string[];
-  replaced: string[];
-  below: string[];
-}
+import { isFilled, keepIndentation, type Site } from "./suggestion-indentation.ts";
+import { isUnsafeText } from "./suggestion-text.ts";
 
 const FENCED = /^\s*(`{3,}|~{3,})[^\n`]*\n(?:([^]*?)\n)?[ \t]*\1\s*$/;
 const MAX_REPEATED_LINES = 20;
+/** A longer file is parsed only near the suggestion, so that the cost of one does not grow with the file. */
+const MAX_LINES_PARSED_WHOLE = 400;
+const NEAR_LINES = 30;
 
 /** Applies a suggestion in memory. Gives it back, tidied, if it is safe to offer as a one-click change; else null. */
 export async function trySuggestion(
@@ -28,11 +26,13 @@ export async function trySuggestion(
   // A notebook's lines are JSON, not the code that the model saw.
   if (finding.side === "LEFT" || isNotebook(finding.path) || withoutNotes(suggestion) !== suggestion) return null;
   const site = await siteOf(codebase, finding);
-  if (!site || [suggestion, finding.snippet, ...site.replaced].some((text) => holdsMask(text))) return null;
+  if (!site || holdsMask(finding.snippet)) return null;
 
-  const lines = keepIndentation(splitLines(unfence(suggestion, site)), site.replaced);
+  const given = splitLines(unfence(suggestion, site));
+  if (isUnsafeText(site.path, given.join("\n"), site.replaced.join("\n"))) return null;
+  const lines = keepIndentation(given, site);
   if (!lines || sameLines(lines, site.replaced) || repeatsNeighbours(lines, site)) return null;
-  return (await breaksSyntax(finding.path, lines, site)) ? null : lines.join("\n");
+  return (await breaksSyntax(lines, site)) ? null : lines.join("\n");
 }
 
 async function siteOf(codebase: Codebase, place: Place): Promise<Site | undefined> {
@@ -42,7 +42,7 @@ async function siteOf(codebase: Codebase, place: Place): Promise<Site | undefine
   const { firstLine, lines } = known;
   const [start, end] = [place.startLine - firstLine, place.endLine - firstLine + 1];
   if (start < 0 || end <= start || end > lines.length) return undefined;
-  return { above: lines.slice(0, start), replaced: lines.slice(start, end), below: lines.slice(end) };
+  return { path: place.path, above: lines.slice(0, start), replaced: lines.slice(start, end), below: lines.slice(end) };
 }
 
 function hunkAround(files: FileDiff[], { path, startLine }: Place): { firstLine: number; lines: string[] } | undefined {
@@ -62,41 +62,10 @@ function unfence(suggestion: string, { replaced }: Site): string {
   return fenced ? (fenced[2] ?? "") : text;
 }
 
-/** The lines at the depth of those that they replace, or undefined if that would take a guess. */
-function keepIndentation(lines: string[], replaced: string[]): string[] | undefined {
-  if (lines.length === 0) return lines;
-  const [wanted, given] = [indentsOf(replaced), indentsOf(lines)];
-  const [opening] = wanted;
-  if (given.length === 0) return undefined;
-  if (opening === undefined) return lines;
-
-  const restored =
-    given[0] === "" && lostIndentEverywhere(lines, opening)
-      ? lines.map((line) => line.trim() && opening + line)
-      : lines;
-  const indents = indentsOf(restored);
-  const shallowest = wanted.reduce((least, indent) => Math.min(least, indent.length), Infinity);
-  const mixesTabs = opening !== "" && indents.some((indent) => indent !== "" && indent[0] !== opening[0]);
-  return indents[0] === opening && !mixesTabs && indents.every(({ length }) => length >= shallowest)
-    ? restored
-    : undefined;
-}
-
-/** As opposed to the first line alone having been trimmed, in which case the others are still at least that deep. */
-function lostIndentEverywhere(lines: string[], indent: string): boolean {
-  const later = indentsOf(lines).slice(1);
-  if (later.length === 0 || later.some(({ length }) => length < indent.length)) return true;
-  return later[0] === indent && (lines[0] ?? "").trimEnd().endsWith(":");
-}
-
-function indentsOf(lines: string[]): string[] {
-  return lines.filter(isFilled).map((line) => line.slice(0, line.length - line.trimStart().length));
-}
-
 /** Models often include the lines round the range, which would then stand twice. */
 function repeatsNeighbours(lines: string[], { above, replaced, below }: Site): boolean {
   const [fresh, old] = [lines.filter(isFilled), replaced.filter(isFilled)];
-  const [before, after] = [above.filter(isFilled), below.filter(isFilled)];
+  const [before, after] = [above.slice(-2 * NEAR_LINES).filter(isFilled), below.slice(0, 2 * NEAR_LINES).filter(isFilled)];
   for (let count = 1; count <= Math.min(fresh.length, MAX_REPEATED_LINES); count++) {
     const [start, end] = [fresh.slice(0, count), fresh.slice(-count)];
     if (sameCode(start, before.slice(-count)) && !sameCode(start, old.slice(0, count))) return true;
@@ -105,13 +74,37 @@ function repeatsNeighbours(lines: string[], { above, replaced, below }: Site): b
   return false;
 }
 
-async function breaksSyntax(path: string, lines: string[], { above, replaced, below }: Site): Promise<boolean> {
-  const errorsWith = (middle: string[]): Promise<number | undefined> =>
+async function breaksSyntax(lines: string[], site: Site): Promise<boolean> {
+  const { path, replaced } = site;
+  const errorsWith = (middle: string[], { above, below }: Site): Promise<number | undefined> =>
     countSyntaxErrors(path, `${[...above, ...middle, ...below].join("\n")}\n`);
-  const before = await errorsWith(replaced);
-  if (before !== undefined && ((await errorsWith(lines)) ?? Infinity) > before) return true;
+  if (site.above.length + site.below.length > MAX_LINES_PARSED_WHOLE) {
+    const near = { ...site, above: outline(site.above.toReversed(), replaced, true).reverse(), below: outline(site.below, replaced, false) };
+    if ((await errorsWith(replaced, near)) === 0) return (await errorsWith(lines, near)) !== 0;
+  }
+  const before = await errorsWith(replaced, site);
+  if (before !== undefined && ((await errorsWith(lines, site)) ?? Infinity) > before) return true;
   // Where there is no grammar, or an old error may hide a new one, brackets are what can still be checked.
   return before !== 0 && !isProse(path) && bracketBalance(lines) !== bracketBalance(replaced);
+}
+
+/** Going away from the replaced lines: the near statements whole, then only what opens or closes a block round them. */
+function outline(lines: string[], replaced: string[], upwards: boolean): string[] {
+  const depthOf = (line: string): number => (isFilled(line) ? line.search(/\S/) : Infinity);
+  const kept: string[] = [];
+  let depth = replaced.reduce((least, line) => Math.min(least, depthOf(line)), Infinity);
+  let isFar = false;
+  for (const line of lines) {
+    if (isFar && depth === 0 && kept.at(-1)?.trim() !== "{") break;
+    const own = depthOf(line);
+    const opensStatement = !isFar && own <= depth && /^\s*(?!(?:else|elif|except|catch|finally|end|fi|done|esac)\b)[\w"]/.test(line);
+    const isLast = opensStatement && kept.length >= NEAR_LINES;
+    const encloses = own < depth && (upwards || /^\s*(?:[}\])]|(?:end|fi|done|esac)\b)/.test(line));
+    if (isFar ? encloses || (upwards && kept.at(-1)?.trim() === "{") : upwards || !isLast) kept.push(line);
+    isFar ||= isLast;
+    depth = Math.min(depth, own);
+  }
+  return kept;
 }
 
 function bracketBalance(lines: string[]): string {
@@ -128,8 +121,4 @@ function sameLines(a: string[], b: string[]): boolean {
 function sameCode(a: string[], b: string[]): boolean {
   const essence = (line: string): string => (/^\s*(\W*|end|fi|done)\s*$/.test(line) ? line : line.trim());
   return sameLines(a.map(essence), b.map(essence));
-}
-
-function isFilled(line: string): boolean {
-  return line.trim() !== "";
 }
