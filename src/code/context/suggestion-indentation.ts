@@ -45,10 +45,18 @@ function mayBeMovedOut(given: string[], opening: string, { path, below }: Site):
 function mixesTabs(lines: string[], { path, above, replaced, below }: Site): boolean {
   if (MAKEFILE.test(path)) {
     const continues = (index: number): boolean => (lines[index - 1] ?? above.at(-1) ?? "").endsWith("\\");
-    const isAssignment = (line: string): boolean => /^ +\w+ *[:+?]?=/.test(line) && replaced.some((old) => old[0] === " ");
+    const isAssignment = (line: string): boolean =>
+      /^ +\w+ *[:+?]?=/.test(line) && replaced.some((old) => old[0] === " ");
     const lostRecipe = replaced.some((line) => line[0] === "\t") && !lines.some((line) => line[0] === "\t");
-    const isStray = (line: string): boolean => /^[^\t#]/.test(line) && !/[:=]|^\s*(?:ifn?(?:eq|def)|else|endif|-?include)\b/.test(line);
-    return lostRecipe || lines.some((line, index) => !continues(index) && !replaced.includes(line) && ((line[0] === " " && !isAssignment(line)) || isStray(line)));
+    const isStray = (line: string): boolean =>
+      /^[^\t#]/.test(line) && !/[:=]|^\s*(?:ifn?(?:eq|def)|else|endif|-?include)\b/.test(line);
+    return (
+      lostRecipe ||
+      lines.some(
+        (line, index) =>
+          !continues(index) && !replaced.includes(line) && ((line[0] === " " && !isAssignment(line)) || isStray(line)),
+      )
+    );
   }
   // The space before the star of a block comment is no indentation.
   const kindsOf = (code: string[]): string[] => code.flatMap((line) => /^(?:\t| (?!\*))(?=\s*\S)/.exec(line) ?? []);

@@ -18,9 +18,12 @@ const LEFT_OUT =
 
 const NO_FIX = /^(?:n\/?a|none|null|nil|undefined|todo|tbd|fixme|unchanged|same|empty|remove|delete)?$/i;
 /** "Quote it", "Use "$DIR" instead": a capital and then words, as no command opens. */
-const SENTENCE = /^(?:[A-Z][a-z]+(?:'\w+)?|I),? (?:[a-z][a-z-]*(?:[ ,.:][^;{}=]*)?$|.* (?:to|with|of|in|by|for) |[^=]*[a-z"]\.$)/;
-const ENGLISH = /^(?:[A-Z]?[a-z]+,? )(?![=:<+])(?:.* )?(?:the|an|instead|should|must|needs?|needed|these|rather|here|above|around|before|to (?:avoid|prevent|ensure))\b(?![=(.-]\w)/;
-const SPEAKS = /^(?:echo|printf|say|die|log\w*|warn\w*|error|fail|info|let|val|var|local|return)\b|[;{(,\\|]$|\bdo$|^Dim /;
+const SENTENCE =
+  /^(?:[A-Z][a-z]+(?:'\w+)?|I),? (?:[a-z][a-z-]*(?:[ ,.:][^;{}=]*)?$|.* (?:to|with|of|in|by|for) |[^=]*[a-z"]\.$)/;
+const ENGLISH =
+  /^(?:[A-Z]?[a-z]+,? )(?![=:<+])(?:.* )?(?:the|an|instead|should|must|needs?|needed|these|rather|here|above|around|before|to (?:avoid|prevent|ensure))\b(?![=(.-]\w)/;
+const SPEAKS =
+  /^(?:echo|printf|say|die|log\w*|warn\w*|error|fail|info|let|val|var|local|return)\b|[;{(,\\|]$|\bdo$|^Dim /;
 
 /** The fences, markers and gutters of a chat answer or a diff, and line breaks that stayed escaped. */
 const WRAPPING = /^\s*(?:```|~~~)|^\+|^@@ |^[<>]{7}|^\s*[+-]?\d+ ?[|│→]|^\s*`[^`\n]+`\s*$(?![^])|\\n(?: {2}|\\t)/gm;
@@ -41,7 +44,8 @@ export function isUnsafeText(path: string, suggestion: string, replaced: string)
   if (gains(INVISIBLE) || changesEscaping(suggestion, replaced)) return true;
   if (isProse(path)) return gains(/^\W*(?:\.{3}|…)|\[(?:\.{3}|…|rest of)/gim);
 
-  const onlyComments = (text: string): boolean => text.split("\n").every((line) => COMMENT_LINE.test(line) || !line.trim());
+  const onlyComments = (text: string): boolean =>
+    text.split("\n").every((line) => COMMENT_LINE.test(line) || !line.trim());
   return (
     gains(WRAPPING) ||
     gains(BARE_CLASS) ||

@@ -47,7 +47,13 @@ test.each([
 function attempt(path, marked, suggestion) {
   const [above, snippet] = marked.split(/[»«]/);
   const startLine = above.split("\n").length;
-  const place = { path, side: "RIGHT" as const, startLine, endLine: startLine + snippet.split("\n").length - 1, snippet };
+  const place = {
+    path,
+    side: "RIGHT" as const,
+    startLine,
+    endLine: startLine + snippet.split("\n").length - 1,
+    snippet,
+  };
   return trySuggestion(codebaseOf({ [path]: marked.replace(/[»«]/g, "") }), place, suggestion);
 }
 

@@ -65,7 +65,10 @@ function unfence(suggestion: string, { replaced }: Site): string {
 /** Models often include the lines round the range, which would then stand twice. */
 function repeatsNeighbours(lines: string[], { above, replaced, below }: Site): boolean {
   const [fresh, old] = [lines.filter(isFilled), replaced.filter(isFilled)];
-  const [before, after] = [above.slice(-2 * NEAR_LINES).filter(isFilled), below.slice(0, 2 * NEAR_LINES).filter(isFilled)];
+  const [before, after] = [
+    above.slice(-2 * NEAR_LINES).filter(isFilled),
+    below.slice(0, 2 * NEAR_LINES).filter(isFilled),
+  ];
   for (let count = 1; count <= Math.min(fresh.length, MAX_REPEATED_LINES); count++) {
     const [start, end] = [fresh.slice(0, count), fresh.slice(-count)];
     if (sameCode(start, before.slice(-count)) && !sameCode(start, old.slice(0, count))) return true;
@@ -79,7 +82,11 @@ async function breaksSyntax(lines: string[], site: Site): Promise<boolean> {
   const errorsWith = (middle: string[], { above, below }: Site): Promise<number | undefined> =>
     countSyntaxErrors(path, `${[...above, ...middle, ...below].join("\n")}\n`);
   if (site.above.length + site.below.length > MAX_LINES_PARSED_WHOLE) {
-    const near = { ...site, above: outline(site.above.toReversed(), replaced, true).reverse(), below: outline(site.below, replaced, false) };
+    const near = {
+      ...site,
+      above: outline(site.above.toReversed(), replaced, true).reverse(),
+      below: outline(site.below, replaced, false),
+    };
     if ((await errorsWith(replaced, near)) === 0) return (await errorsWith(lines, near)) !== 0;
   }
   const before = await errorsWith(replaced, site);
@@ -97,7 +104,8 @@ function outline(lines: string[], replaced: string[], upwards: boolean): string[
   for (const line of lines) {
     if (isFar && depth === 0 && kept.at(-1)?.trim() !== "{") break;
     const own = depthOf(line);
-    const opensStatement = !isFar && own <= depth && /^\s*(?!(?:else|elif|except|catch|finally|end|fi|done|esac)\b)[\w"]/.test(line);
+    const opensStatement =
+      !isFar && own <= depth && /^\s*(?!(?:else|elif|except|catch|finally|end|fi|done|esac)\b)[\w"]/.test(line);
     const isLast = opensStatement && kept.length >= NEAR_LINES;
     const encloses = own < depth && (upwards || /^\s*(?:[}\])]|(?:end|fi|done|esac)\b)/.test(line));
     if (isFar ? encloses || (upwards && kept.at(-1)?.trim() === "{") : upwards || !isLast) kept.push(line);

@@ -1,9 +1,15 @@
 /** What stands in place of a secret. It holds no quote or backslash, so the code around it still parses. */
 export const MASK = "[REDACTED]";
 
-/** A suggestion that holds a mask would, if accepted, overwrite the real value with it. */
+/**
+ * On a removed line, for a value that the change replaces. It says no more than that, whereas a hash of the value would
+ * give a weak password away, and a salted one would differ from machine to machine.
+ */
+export const OLD_MASK = "[REDACTED-OLD]";
+
+/** Text that holds a mask must never be written to a file, where it would replace the real value. */
 export function holdsMask(text: string): boolean {
-  return text.includes(MASK);
+  return text.includes("[REDACTED");
 }
 
 /** Where a secret lies in a text. It never holds a line break, so masking it moves no line. */

@@ -1,5 +1,6 @@
-import { MASK, type Secret } from "./mask.ts";
-import { looksGenerated } from "./values.ts";
+import type { Secret } from "./mask.ts";
+import { PRIVATE_KEY } from "./private-keys.ts";
+import { isSubstitution, looksGenerated, looksLikeKey, looksLikePassword, SAMPLE_LENGTH } from "./values.ts";
 
 interface Pattern {
   kind: string;
@@ -8,14 +9,10 @@ interface Pattern {
   /** Kept out of the pattern, where an open-ended count would overflow the stack on a very long line. */
   minLength?: number;
   distinctive: boolean | ((value: string, following: string) => boolean);
-  accept?: (value: string, match: string) => boolean;
+  accept?: (value: string) => boolean;
 }
 
 const LOCAL_HOST = /^@(?:localhost|127\.|\[|[^./:]*(?:[/:\s"'`]|$)|[\w.-]*\b(?:example|test|invalid|local)\b)/i;
-const SUBSTITUTION = /\$[{(]|^\$\w+$|\{\w*\}|\{\{|^<.*>$|^%.*%$|^%[sv]$|^\*+$|#\{/;
-const CREDENTIAL_NAME =
-  /(?:secret|token|passw(?:or)?d|passphrase|(?:api|access|private|signing|encryption)[_-]?key|_auth)(?:[_-]?(?:key|value))?/;
-const ASSIGNMENT = /["']?(?:: ?(?:string|str|String))?[ \t]{0,40}(?:=>|:=|[:=])[ \t]{0,40}/;
 const FOLLOWING_LENGTH = 100;
 
 const token = (kind: string, pattern: RegExp, minLength = 0): Pattern => ({
@@ -50,50 +47,46 @@ const PATTERNS: Pattern[] = [
   possible("signed token", /(?<![\w-])eyJ([\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]+)/g, 10),
   {
     ...possible("API key", /\b(?:sk-(?:ant-|proj-)?|gh[pousr]_|github_pat_|hf_|glpat-|xox[abpr]-)([\w-]+)/g, 20),
-    accept: (value) => /\d/.test(value) || looksGenerated(value),
-  },
-  {
-    ...possible("authorization header", /\b(?:Bearer|Basic) ([\w.~+/-]+=*)/g, 20),
     accept: looksGenerated,
+  },
+  possible("webhook", /\/(?:api\/webhooks\/\d{1,30}\/|IncomingWebhook\/|bot\d{6,12}:)([\w/-]+)/g, 30),
+  {
+    ...token(PRIVATE_KEY, /\b(LS0tLS1CRUdJTi[A-Za-z\d+/]+=*)/g, 80),
+    accept: (value) => Buffer.from(value.slice(0, 80), "base64").includes("PRIVATE KEY"),
   },
   {
     kind: "password in a URL",
-    pattern: /:\/\/[^\s:/@"'`]{0,100}:([^\s/@"'`]{3,200})(?=@[\w[$])/g,
-    accept: (value) => !SUBSTITUTION.test(value),
+    pattern: /:\/\/[^\s:/@"'`]{0,100}:([^\s/"'`]{3,200})(?=@[\w[$])/g,
+    accept: (value) => !isSubstitution(value) && !/^\d+[?#,]|^(?:pass(?:word|wd)?|pwd|secret)$/i.test(value),
     distinctive: (value, following) => value.length >= 12 && looksGenerated(value) && !LOCAL_HOST.test(following),
   },
-  { ...possible("credential", assigned(/["'`]([^\s"'`]+)/), 8), accept: isLiteralCredential },
-  { ...possible("credential", assigned(/([^\s"'`\\,;()<>[\]]+)/), 8), accept: isBareCredential },
+  { ...possible("token in a URL", /:\/\/([\w-]{16,200})(?=@|:x-oauth-basic@|:@)/g), accept: looksLikeKey },
+  // Passwords that only their position gives away: connection strings and the arguments of commands.
+  ...[
+    /:([^\s:"'`]{6,200})(?=@(?:tcp|unix)\()/g,
+    /(?:thin:|oci:|sqlplus )\w{1,40}\/([^\s@"'`]{6,200})(?=@)/g,
+    / (?:-u|--user)[ =]?["']?[\w.@-]{1,60}:([^\s"'`]+)/g,
+    /\b(?:mysql\w{0,8}|mariadb|mongo\w{0,8}|sshpass|login|sqlcmd|redis-cli|ldap\w{1,8}) (?:[^\n|;&]{0,120}? )?-[pPaw] ?["']?([^\s"'`]+)/g,
+    /:([^\s:"'`]{6,200})(?=["']? ?\| ?(?:sudo )?chpasswd)/g,
+  ].map((pattern) => ({
+    ...possible("password", pattern),
+    accept: (value: string) => !/^[\d:]+$/.test(value) && looksLikePassword(value),
+  })),
 ];
 
-function assigned(value: RegExp): RegExp {
-  return new RegExp(CREDENTIAL_NAME.source + ASSIGNMENT.source + value.source, "gi");
-}
-
-function isLiteralCredential(value: string): boolean {
-  if (SUBSTITUTION.test(value) || /^[./~]|:\/\//.test(value)) return false;
-  return (/\d/.test(value) && /[a-z]/i.test(value)) || (value.length >= 16 && looksGenerated(value));
-}
-
-/** Without quotes a value is data in an environment file. Elsewhere it may be a name or a type, which must stay. */
-function isBareCredential(value: string, match: string): boolean {
-  if (/^[A-Z_]+=\S/.test(match)) return isLiteralCredential(value);
-  return value.length >= 16 && /^[\w+/=-]+$/.test(value) && /\d/.test(value) && looksGenerated(value);
-}
-
-export function findByPattern(text: string): Secret[] {
-  const secrets: Secret[] = [];
+export function* findByPattern(text: string): Generator<Secret | undefined> {
   for (const { kind, pattern, minLength = 0, distinctive, accept } of PATTERNS) {
-    for (const match of text.matchAll(pattern)) {
-      const value = match[1] ?? "";
-      if (value.length < minLength || (accept && !accept(value, match[0]))) continue;
-      const end = match.index + match[0].length;
-      const following = text.slice(end, end + FOLLOWING_LENGTH);
-      // Text may be masked twice, and must then come out the same.
-      if (value.endsWith(MASK) || following.startsWith(MASK)) continue;
-      const sure = typeof distinctive === "boolean" ? distinctive : distinctive(value, following);
-      secrets.push({ start: end - value.length, end, kind, distinctive: sure });
+    // Unlike `matchAll`, this makes no copy of the pattern, which would cost more than searching a hunk does.
+    if (text.search(pattern) !== -1) {
+      for (const match of text.matchAll(pattern)) {
+        const value = match[1] ?? "";
+        if (value.length < minLength || (accept && !accept(value.slice(0, SAMPLE_LENGTH)))) continue;
+        const end = match.index + match[0].length;
+        const following = text.slice(end, end + FOLLOWING_LENGTH);
+        const sure = typeof distinctive === "boolean" ? distinctive : distinctive(value, following);
+        yield { start: end - value.length, end, kind, distinctive: sure };
+      }
     }
+    yield undefined;
   }
-  return secrets;
 }

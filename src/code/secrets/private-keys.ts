@@ -11,6 +11,8 @@ const BASE64_RUN = /[A-Za-z\d+/=]+/g;
 /** One run of base64, with no more around it than a string literal, a list or a comment needs. */
 const BARE_RUN = /^[\s"'`#*>+-]{0,200}(?:\/\/ |[br]["'])?([A-Za-z\d+/=]{2,200})(?:\\[rn]|[\s"'`,;+\\).]){0,40}$/;
 
+const LAST_ROW = /[A-Za-z\d+/]{2}==?(?:\\[rn]){0,2}(?:["'`][ ,;+\\)]{0,4})?\r?$/m;
+
 /** Rows of a key are 64 to 76 characters long; its last row may be as short as it likes. */
 const MIN_ROW_LENGTH = 16;
 const MIN_FULL_ROW_LENGTH = 40;
@@ -21,6 +23,7 @@ const MAX_ROWS_WITHOUT_KEY = 6;
 
 /** The rows of every private key block: in a file of its own, indented, in string literals or on one line. */
 export function findPrivateKeys(text: string): Secret[] {
+  if (!text.includes("PRIVATE KEY")) return [];
   const openings = [...text.matchAll(OPENING)];
   return openings.flatMap((opening, index) => {
     const start = opening.index + opening[0].length;
@@ -61,11 +64,10 @@ function keyRows(block: string): [start: number, end: number][] {
 
 /** Whether some line could be a row of a key whose opening line is out of sight. Only the whole file can tell. */
 export function mayHoldKeyRow(text: string): boolean {
-  if (text.includes("PRIVATE KEY")) return true;
-  for (const [run] of text.matchAll(/(?<![A-Za-z\d+/])[A-Za-z\d+/]{40,200}|[A-Za-z\d+/]{3}=(?=[=\\"'\r\n]|$)/g)) {
-    if (run.endsWith("=") || (/[A-Z]/.test(run) && /[a-z]/.test(run))) return true;
-  }
-  return false;
+  if (text.includes("PRIVATE KEY") || LAST_ROW.test(text)) return true;
+  return (text.match(/(?<![A-Za-z\d+/])[A-Za-z\d+/]{40,200}/g) ?? []).some(
+    (run) => /[A-Z]/.test(run) && /[a-z]/.test(run) && looksGenerated(run),
+  );
 }
 
 /** The base64 of a line that holds nothing else, if it is as long as a row of a key or follows such a row. */

@@ -3,16 +3,21 @@ import { unlessForgeFails } from "../../core/error.ts";
 import type { SearchQuery, SearchResult, Source } from "../../ports/source.ts";
 import { splitLines } from "../../core/text.ts";
 import { findSecrets } from "./find.ts";
-import { MASK, maskSecrets } from "./mask.ts";
+import { MASK, maskSecrets, OLD_MASK } from "./mask.ts";
+import { mayContinueNamedValue } from "./named-values.ts";
 import { mayHoldKeyRow, strayKeyRow } from "./private-keys.ts";
 import { isSecretFile } from "./secret-files.ts";
 
 /** git cuts a hunk's heading at 80 bytes, which can leave half a secret that no pattern knows. */
 const CUT_HEADING_BYTES = 76;
+/** Further into a hunk than this, a value's name is in the hunk too. */
+const OPENING_LENGTH = 1000;
 
-/** Masks secrets. Every line keeps its number. */
-export async function redactText(text: string): Promise<string> {
-  return maskSecrets(text, await findSecrets(text));
+/** Masks secrets. Every line keeps its number, and masking the result changes nothing. */
+export async function redactText(text: string, signal?: AbortSignal): Promise<string> {
+  const secrets = await findSecrets(text, signal);
+  // A mask is shorter than most secrets, and so can bring another value near a name.
+  return secrets.length === 0 ? text : redactText(maskSecrets(text, secrets), signal);
 }
 
 /** For a few lines out of a file: the line that opens a key may be out of sight, so what looks like its row is masked. */
@@ -23,20 +28,27 @@ export async function redactSnippet(snippet: string): Promise<string> {
   });
 }
 
-/** Masks each line as `redactingSource` masks it in its file, so that a quote of one is found in the other. */
-export async function redactDiffs(files: FileDiff[], source: Source): Promise<FileDiff[]> {
+/** Masks each line as `redactingSource` masks it in its file, but for `OLD_MASK`. Rejects once `signal` is aborted. */
+export async function redactDiffs(files: FileDiff[], source: Source, signal?: AbortSignal): Promise<FileDiff[]> {
   const redacted: FileDiff[] = [];
   for (const file of files) {
-    const needsFile = file.hunks.some(({ heading, body }) => mayHoldKeyRow(heading) || mayHoldKeyRow(body));
+    const isWhole = file.status === "added" || file.status === "deleted";
+    const needsFile =
+      !isWhole &&
+      file.hunks.some(({ heading, body }) => {
+        if (mayHoldKeyRow(heading) || mayHoldKeyRow(body)) return true;
+        const opening = body.slice(0, OPENING_LENGTH).split("\n");
+        return ["+", "-"].some((other) => mayContinueNamedValue(sideOf(opening, other)));
+      });
+    const read = (path: string, revision: "base" | "head"): Promise<string | undefined> =>
+      source.read(path, revision).catch(unlessForgeFails);
     const known = needsFile
-      ? await maskedLinesOf([
-          await source.read(file.oldPath ?? file.path, "base").catch(unlessForgeFails),
-          await source.read(file.path, "head").catch(unlessForgeFails),
-        ])
+      ? await maskedLinesOf([await read(file.oldPath ?? file.path, "base"), await read(file.path, "head")], signal)
       : undefined;
     const hunks: Hunk[] = [];
     for (const hunk of file.hunks) {
-      hunks.push({ ...hunk, heading: await redactHeading(hunk.heading, known), body: await redactBody(hunk, known) });
+      const body = markReplaced(hunk.body, await redactBody(hunk.body, known, signal));
+      hunks.push({ ...hunk, heading: await redactHeading(hunk.heading, known), body });
     }
     redacted.push({ ...file, hunks });
   }
@@ -61,11 +73,11 @@ export function redactingSource(source: Source, diff: FileDiff[] = []): Source {
 /** Each line of some whole files, with its masked form. Keyed by text, since an incremental diff has other numbers. */
 type MaskedLines = Map<string, string>;
 
-async function maskedLinesOf(texts: (string | undefined)[]): Promise<MaskedLines> {
+async function maskedLinesOf(texts: (string | undefined)[], signal?: AbortSignal): Promise<MaskedLines> {
   const known: MaskedLines = new Map();
   for (const text of texts) {
     if (text === undefined) continue;
-    const masked = splitLines(await redactText(text));
+    const masked = splitLines(await redactText(text, signal));
     for (const [index, line] of splitLines(text).entries()) {
       if (masked[index] !== line || !known.has(line)) known.set(line, masked[index] ?? line);
     }
@@ -73,27 +85,74 @@ async function maskedLinesOf(texts: (string | undefined)[]): Promise<MaskedLines
   return known;
 }
 
-async function redactBody({ body }: Hunk, known: MaskedLines | undefined): Promise<string> {
-  // The marker would pass for a part of a secret that starts the line.
-  const text = body.replace(/(?<=^|\n)[ +-]/g, "");
-  const masked = await redactText(text);
-  if (masked === text && !known) return body;
-
-  const markers = body.split("\n").map((line) => line.slice(0, 1));
-  const maskedLines = masked.split("\n");
-  let followsRow = false;
-  return text
-    .split("\n")
-    .map((line, index) => {
-      const ending = line.endsWith("\r") ? "\r" : "";
-      const fromFile = known?.get(line.slice(0, line.length - ending.length));
-      if (fromFile !== undefined) return `${markers[index]}${fromFile}${ending}`;
-      // No file has this line, as with a bare diff: what looks like a row of a key is taken for one.
-      const row = known && strayKeyRow(line, followsRow);
-      followsRow = row !== undefined;
-      return `${markers[index]}${row === undefined ? maskedLines[index] : line.replace(row, MASK)}`;
-    })
+/** One version of a hunk's lines, without their markers. */
+function sideOf(lines: string[], otherMarker: string): string {
+  return lines
+    .filter((line) => line[0] !== otherMarker)
+    .map((line) => line.slice(1))
     .join("\n");
+}
+
+/** Each side is masked as a text of its own, since a removed line may stand between a name and its new value. */
+async function redactBody(body: string, known: MaskedLines | undefined, signal?: AbortSignal): Promise<string> {
+  const lines = body.split("\n");
+  const masked = [...lines];
+  for (const [own, other] of [
+    ["-", "+"],
+    ["+", "-"],
+  ] as const) {
+    if (own === "-" && !lines.some((line) => line[0] === own)) continue;
+    const text = sideOf(lines, other);
+    const maskedText = await redactText(text, signal);
+    if (maskedText === text && !known) continue;
+    const maskedSide = maskedText.split("\n").values();
+    let followsRow = false;
+    for (const [index, line] of lines.entries()) {
+      if (line[0] === other) continue;
+      const code = line.slice(1).replace(/\r$/, "");
+      const inHunk = (maskedSide.next().value ?? "").replace(/\r$/, "");
+      const inFile = known?.get(code);
+      // No file has this line, as with a bare diff: what looks like a row of a key is taken for one.
+      const row: string | undefined = known && inFile === undefined ? strayKeyRow(code, followsRow) : undefined;
+      followsRow = row !== undefined;
+      const safe = row === undefined ? (inFile ?? inHunk) : code.replace(row, MASK);
+      if (safe !== code) masked[index] = line.slice(0, 1) + safe + line.slice(1 + code.length);
+    }
+  }
+  return masked.join("\n");
+}
+
+/** Gives `OLD_MASK` to the removed lines whose secrets are not all on added lines, or only on other ones. */
+function markReplaced(body: string, maskedBody: string): string {
+  if (maskedBody === body) return body;
+  const raw = body.split("\n");
+  const lines = maskedBody.split("\n").map((masked, index) => ({ masked, raw: raw[index] ?? "" }));
+  const added = lines.filter((line) => line.raw[0] === "+" && line.masked !== line.raw);
+  if (added.length === 0) return maskedBody;
+  const essence = (line: string): string => line.slice(1).trim();
+  const addedRaw = new Set(added.map((line) => essence(line.raw)));
+  const addedMasked = new Set(added.map((line) => essence(line.masked)));
+  const addedValues = new Set(added.map(maskedPart));
+  const isReplaced = (line: MaskedLine): boolean =>
+    !addedRaw.has(essence(line.raw)) && (addedMasked.has(essence(line.masked)) || !addedValues.has(maskedPart(line)));
+  return lines
+    .map((line) =>
+      line.raw[0] === "-" && line.masked !== line.raw && isReplaced(line)
+        ? line.masked.replaceAll(MASK, OLD_MASK)
+        : line.masked,
+    )
+    .join("\n");
+}
+
+interface MaskedLine {
+  raw: string;
+  masked: string;
+}
+
+/** What stands from a line's first mask to its last. */
+function maskedPart({ raw, masked }: MaskedLine): string {
+  const tail = masked.length - masked.lastIndexOf(MASK) - MASK.length;
+  return raw.slice(masked.indexOf(MASK), raw.length - tail);
 }
 
 async function redactHeading(heading: string, known: MaskedLines | undefined): Promise<string> {
@@ -116,17 +175,13 @@ async function searchRedacted(
   const matches: SearchResult["matches"] = [];
   for (const match of result.matches) {
     if (isWithheld(match.path)) continue;
-    if (mayHoldKeyRow(match.text) || strayKeyRow(match.text, true) !== undefined) {
-      if (!files.has(match.path)) files.set(match.path, await linesIfKeyInside(source, match.path));
+    if (mayHoldKeyRow(match.text) || strayKeyRow(match.text, true) !== undefined || mayContinueNamedValue(match.text)) {
+      if (!files.has(match.path))
+        files.set(match.path, splitLines(await redactText((await source.read(match.path, "head")) ?? "")));
     }
     const text = files.get(match.path)?.[match.line - 1] ?? (await redactText(match.text));
     // A hit inside a secret would confirm a guess at it, letter by letter.
     if (text === match.text || query.texts.some((wanted) => text.includes(wanted))) matches.push({ ...match, text });
   }
   return { ...result, matches };
-}
-
-async function linesIfKeyInside(source: Source, path: string): Promise<string[]> {
-  const text = await source.read(path, "head");
-  return text?.includes("PRIVATE KEY") ? splitLines(await redactText(text)) : [];
 }

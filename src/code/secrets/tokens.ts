@@ -29,19 +29,18 @@ const CANDIDATE = new RegExp(
   "g",
 );
 
-export async function findVendorTokens(text: string): Promise<Secret[]> {
-  const secrets: Secret[] = [];
-  for (const candidate of text.matchAll(CANDIDATE)) {
-    const prefixes: (string | undefined)[] = candidate.slice(1);
-    const index = prefixes.findIndex((prefix) => prefix !== undefined);
-    const vendor = VENDORS[index];
-    if (!vendor || !(await isToken(candidate[0], vendor.rule))) continue;
-    // Some rules stop at a hyphen inside the token, so the whole run is masked rather than their range.
-    const end = candidate.index + candidate[0].replace(/\.$/, "").length;
-    const start = candidate.index + (prefixes[index] ?? "").length;
-    secrets.push({ start, end, kind: vendor.kind, distinctive: true });
-  }
-  return secrets;
+export function* findVendorTokens(text: string): Generator<Promise<Secret | undefined>> {
+  for (const candidate of text.matchAll(CANDIDATE)) yield confirm(candidate);
+}
+
+async function confirm(candidate: RegExpExecArray): Promise<Secret | undefined> {
+  const prefixes: (string | undefined)[] = candidate.slice(1);
+  const index = prefixes.findIndex((prefix) => prefix !== undefined);
+  const vendor = VENDORS[index];
+  if (!vendor || !(await isToken(candidate[0], vendor.rule))) return undefined;
+  // Some rules stop at a hyphen inside the token, so the whole run is masked rather than their range.
+  const end = candidate.index + candidate[0].replace(/\.$/, "").length;
+  return { start: candidate.index + (prefixes[index] ?? "").length, end, kind: vendor.kind, distinctive: true };
 }
 
 /**

@@ -1,4 +1,5 @@
 import type { FileDiff } from "../../core/change.ts";
+import { plural } from "../../core/text.ts";
 import { linesOf, type DiffLine } from "../../code/diff/hunk.ts";
 import { findSecrets } from "../../code/secrets/find.ts";
 import { MASK, maskSecrets, type Secret } from "../../code/secrets/mask.ts";
@@ -14,6 +15,9 @@ const PUBLIC_VARIABLE = /^(?:export )?(?:\w+_)?(?:PUBLIC|VITE|REACT_APP)_/;
 const CURE =
   "Revoke it, since it stays in the history even if a later commit removes it, and load the new one at run time";
 
+/** A dump may hold thousands. The last finding of a file counts the rest. */
+const MAX_FINDINGS_A_FILE = 20;
+
 interface AddedSecret {
   kind: string;
   value: string;
@@ -23,23 +27,28 @@ interface AddedSecret {
 export const addedSecret: Check = {
   category: "security",
   rule: "added-secret",
-  async run({ files, secretsOnly = [], wholeDiff }) {
+  async run({ files, secretsOnly = [], wholeDiff, signal }) {
     const flaws: Flaw[] = [];
+    let removed: Set<string> | undefined;
     for (const file of [...files, ...secretsOnly]) {
       if ((file.additions === 0 && !file.jsonHunks) || isTestOrExample(file.path)) continue;
+      const added = await secretsAddedTo(file, signal);
+      if (added.length === 0) continue;
+      // A secret that only moved, or whose line was reformatted, is no fault of this change.
+      const moved = (removed ??= await secretsRemovedBy(wholeDiff, signal));
       const isPublic = (kind: string): boolean => kind === "Google API key" && PUBLIC_KEYS.test(file.path);
-      const secrets = (await secretsAddedTo(file))
-        .filter(({ kind, value }) => !isPublic(kind) && !wasThereBefore(value, wholeDiff))
+      const secrets = added
+        .filter(({ kind, value }) => !isPublic(kind) && !moved.has(value))
         .filter((secret, index, all) => !continuesKey(secret, all[index - 1]));
       if (isSecretFile(file.path)) flaws.push(...secrets.slice(0, 1).map(({ line }) => inSecretFile(file, line)));
-      else flaws.push(...secrets.map((secret) => inOrdinaryFile(file, secret)));
+      else flaws.push(...inOrdinaryFile(file, secrets));
     }
     return flaws;
   },
 };
 
 /** At most one a line, whose text is masked. */
-async function secretsAddedTo(file: FileDiff): Promise<AddedSecret[]> {
+async function secretsAddedTo(file: FileDiff, signal?: AbortSignal): Promise<AddedSecret[]> {
   const added: AddedSecret[] = [];
   // In a file that exists to hold credentials, a value that only looks like one is one.
   const counts = (secret: Secret): boolean => secret.distinctive || isSecretFile(file.path);
@@ -47,7 +56,7 @@ async function secretsAddedTo(file: FileDiff): Promise<AddedSecret[]> {
   for (const hunk of file.jsonHunks ?? file.hunks) {
     const lines = [...linesOf(hunk)].filter(({ marker }) => marker !== "-");
     const text = lines.map((line) => line.text).join("\n");
-    const secrets = await findSecrets(text);
+    const secrets = await findSecrets(text, signal);
     const pending = secrets.filter(counts).sort((a, b) => b.start - a.start);
     const masked = pending.length > 0 ? maskSecrets(text, secrets).split("\n") : [];
     let lineEnd = -1;
@@ -68,24 +77,26 @@ function continuesKey({ kind, line }: AddedSecret, previous: AddedSecret | undef
   return kind === PRIVATE_KEY && previous?.kind === kind && line.newLine - previous.line.newLine <= 2;
 }
 
-/** A secret that only moved, or whose line was reformatted, is no fault of this change. */
-function wasThereBefore(value: string, diff: FileDiff[]): boolean {
-  return diff.some(({ hunks }) =>
-    hunks.some(
-      (hunk) =>
-        hunk.body.includes(value) &&
-        [...linesOf(hunk)].some(({ marker, text }) => marker === "-" && text.includes(value)),
-    ),
-  );
+async function secretsRemovedBy(diff: FileDiff[], signal?: AbortSignal): Promise<Set<string>> {
+  const values = new Set<string>();
+  for (const hunk of diff.flatMap((file) => file.jsonHunks ?? file.hunks)) {
+    const text = [...linesOf(hunk)].flatMap((line) => (line.marker === "-" ? line.text : [])).join("\n");
+    for (const { start, end } of await findSecrets(text, signal)) values.add(text.slice(start, end));
+    // Rows of a key, whose opening line may have stayed.
+    for (const [row] of text.matchAll(/[A-Za-z\d+/=]{16,}/g)) values.add(row);
+  }
+  return values;
 }
 
-function inOrdinaryFile({ path }: FileDiff, { kind, line }: AddedSecret): Flaw {
-  return {
+function inOrdinaryFile({ path }: FileDiff, secrets: AddedSecret[]): Flaw[] {
+  const others = secrets.length - MAX_FINDINGS_A_FILE;
+  const rest = others > 0 ? ` Later lines of this file add ${plural(others, "more secret")}.` : "";
+  return secrets.slice(0, MAX_FINDINGS_A_FILE).map(({ kind, line }, index) => ({
     ...atLine(path, line),
     severity: "critical",
     title: `Secret in the code: ${kind}`,
-    message: `Anyone who can read the repository can use this ${kind}. ${CURE}.`,
-  };
+    message: `Anyone who can read the repository can use this ${kind}. ${CURE}.${index === MAX_FINDINGS_A_FILE - 1 ? rest : ""}`,
+  }));
 }
 
 function inSecretFile({ path }: FileDiff, line: DiffLine): Flaw {

@@ -25,19 +25,23 @@ export interface Check {
   run(job: CheckJob): Promise<Flaw[]> | Flaw[];
 }
 
-const FIXTURE =
-  /(?:^|[/_.-])(?:fixtures?|test-?data|test_data|snapshots?|corpus|baselines|specs\/.*|cases\/.*)(?:$|[/_.-])|\.(?:snap|patch|diff|golden|out)$/i;
-const TEST =
-  /(?:^|[/_.-])(?:tests?|testing|specs?|e2e|mocks?|examples?|samples?|playground|demos?|bench(?:es|marks?)?)(?:$|[/_.-])/i;
+/** Only names that mean tests by convention: `com/example/`, `app/cases/` and `api/test/` are production code. */
+const TEST_FOLDER =
+  /(?:^|\/)(?:(?<!(?:\bapi|routes|pages|src\/main)\/.*)[Tt]ests?|__(?:tests|mocks|fixtures|snapshots)__|test[-_]?data|[\w.]+\.Tests?)\/|^(?:spec|e2e|fixtures|examples?|samples|playground)\//;
+const TEST_FILE = /[._](?:test|spec)\.\w+$|(?:^|\/)(?:test_\w+|tests|conftest)\.py$|(?:^|\/)\.env\.test$/;
+const FIXTURE = /(?:^|[/_.-])(?:fixtures?|test[-_]?data|snapshots?|corpus|baselines|specs|cases)(?:$|[/_.-])/i;
+const RECORDED_OUTPUT = /\.(?:snap|patch|diff|golden|out)$/i;
 const PROSE = /\.(?:md|mdx|markdown|rst|adoc|txt)$/i;
 
 /** Data for tests, which is often broken on purpose. */
 export function isFixture(path: string): boolean {
-  return FIXTURE.test(path);
+  return (
+    RECORDED_OUTPUT.test(path) || (FIXTURE.test(path) && (isTestOrExample(path) || /(?:^|\/)fixtures\//.test(path)))
+  );
 }
 
 export function isTestOrExample(path: string): boolean {
-  return isFixture(path) || TEST.test(path);
+  return TEST_FOLDER.test(path) || TEST_FILE.test(path);
 }
 
 export function isProse(path: string): boolean {

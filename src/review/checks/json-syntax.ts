@@ -1,5 +1,16 @@
 import type { ParseError } from "jsonc-parser";
-import type { Fault, Versions } from "./data-syntax.ts";
+
+export interface Versions {
+  path: string;
+  after: string;
+  /** Asked for only once `after` has failed. */
+  readBefore: () => Promise<string | undefined>;
+}
+
+export interface Fault {
+  offset: number;
+  problem: string;
+}
 
 /** Their readers take comments and trailing commas. */
 const LENIENT_JSON =

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
+import { diffOf, sourceOf } from "../../../test/support/codebase.ts";
 import { createRepository } from "../../../test/support/repository.ts";
 import { diffCommits, openCommits } from "../../adapters/git/commits.ts";
 import { runChecks } from "./run.ts";
@@ -35,6 +36,29 @@ test("an added secret is found and masked; a placeholder, a moved secret and a t
   expect(places(findings)).toEqual([".env:2", "a.ts:2"]);
   expect(findings[1]).toMatchObject({ snippet: 'const token = "[REDACTED]";', inDiff: true, origin: "check" });
   expect(JSON.stringify(findings)).not.toMatch(new RegExp(`${RANDOM.slice(6, 12)}|DB_PASSWORD`));
+});
+
+test("a word in a production path does not hide a secret", async () => {
+  const production = [
+    "src/main/java/com/example/App.java",
+    "app/cases/views.py",
+    "dist/app.js",
+    "app/api/test/route.ts",
+    "src/demo-mode.ts",
+    "lib/samples/load.rb",
+    "fix.patch",
+  ];
+  const tests = ["src/test/java/AppTest.java", "a_test.go", "src/a.spec.ts", "pkg/testdata/a.txt", "examples/a.py"];
+  const findings = await check({}, Object.fromEntries([...production, ...tests].map((path) => [path, `"${TOKEN}"\n`])));
+  expect(findings.map(({ path }) => path).sort()).toEqual(production.sort());
+});
+
+test("generated files are checked for secrets alone, and a dump's last finding counts the rest", async () => {
+  const dump = Array.from({ length: 50 }, (_, index) => `${TOKEN.slice(0, -2)}${index + 10}\n`).join("");
+  const generated = [diffOf("dump.sql", undefined, CONFLICT + dump)];
+  const findings = await runChecks({ files: [], secretsOnly: generated, wholeDiff: generated, source: sourceOf({}) });
+  expect(findings.map(({ ruleId }) => ruleId)).toEqual(Array(20).fill("security/added-secret"));
+  expect(findings.filter(({ message }) => message.includes("30 more secrets"))).toHaveLength(1);
 });
 
 test("conflict markers are found once a file, but not where they are quoted", async () => {

@@ -1,4 +1,4 @@
-import type { FileDiff } from "../../core/change.ts";
+import type { Hunk } from "../../core/change.ts";
 import { byImportance, type Evidence, type Finding } from "../../core/finding.ts";
 import { shortHash } from "../../core/text.ts";
 import { redactSnippet, redactText } from "../../code/secrets/redact.ts";
@@ -16,21 +16,21 @@ const CHECKS = [addedSecret, conflictMarker, bidiControl, brokenDataFile, broken
 export async function runChecks(job: CheckJob): Promise<Finding[]> {
   // Only the check for secrets sees secret files, so no other can quote one.
   const withoutSecretFiles = { ...job, files: job.files.filter(({ path }) => !isSecretFile(path)) };
+  const hunksOf = new Map(job.wholeDiff.map(({ path, hunks }) => [path, hunks]));
   const findings: Finding[] = [];
   for (const check of CHECKS) {
     for (const flaw of await check.run(check === addedSecret ? job : withoutSecretFiles)) {
-      findings.push(await toFinding(flaw, check, job.wholeDiff));
+      findings.push(await toFinding(flaw, check, hunksOf.get(flaw.path) ?? []));
     }
   }
   return findings.sort(byImportance);
 }
 
-async function toFinding(flaw: Flaw, { category, rule }: Check, wholeDiff: FileDiff[]): Promise<Finding> {
+async function toFinding(flaw: Flaw, { category, rule }: Check, hunks: Hunk[]): Promise<Finding> {
   const { path, startLine, endLine, severity } = flaw;
   const ruleId = `${category}/${rule}`;
   const snippet = await redactSnippet(flaw.snippet);
   const title = await redactText(flaw.title);
-  const hunks = wholeDiff.find((file) => file.path === path)?.hunks ?? [];
   return {
     id: shortHash(ruleId, path, startLine, title, snippet),
     origin: "check",

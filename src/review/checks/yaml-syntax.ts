@@ -1,5 +1,5 @@
 import { parseAllDocuments } from "yaml";
-import type { Fault, Versions } from "./data-syntax.ts";
+import type { Fault, Versions } from "./json-syntax.ts";
 
 export async function newYamlFault({ after, readBefore }: Versions): Promise<Fault | undefined> {
   // Most readers let a repeated key pass, and each knows tags of its own.
