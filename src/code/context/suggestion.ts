@@ -16,6 +16,8 @@ const MAX_REPEATED_LINES = 20;
 /** A longer file is parsed only near the suggestion, so that the cost of one does not grow with the file. */
 const MAX_LINES_PARSED_WHOLE = 400;
 const NEAR_LINES = 30;
+const STATEMENT = /^(?!(?:else|elif|except|catch|finally|end|fi|done|esac)\b)[\w"]/;
+const CLOSING = /^\s*(?:[}\])]|(?:end|fi|done|esac)\b)/;
 
 /** Applies a suggestion in memory. Gives it back, tidied, if it is safe to offer as a one-click change; else null. */
 export async function trySuggestion(
@@ -97,20 +99,24 @@ async function breaksSyntax(lines: string[], site: Site): Promise<boolean> {
 
 /** Going away from the replaced lines: the near statements whole, then only what opens or closes a block round them. */
 function outline(lines: string[], replaced: string[], upwards: boolean): string[] {
-  const depthOf = (line: string): number => (isFilled(line) ? line.search(/\S/) : Infinity);
-  const kept: string[] = [];
-  let depth = replaced.reduce((least, line) => Math.min(least, depthOf(line)), Infinity);
-  let isFar = false;
-  for (const line of lines) {
-    if (isFar && depth === 0 && kept.at(-1)?.trim() !== "{") break;
-    const own = depthOf(line);
-    const opensStatement =
-      !isFar && own <= depth && /^\s*(?!(?:else|elif|except|catch|finally|end|fi|done|esac)\b)[\w"]/.test(line);
-    const isLast = opensStatement && kept.length >= NEAR_LINES;
-    const encloses = own < depth && (upwards || /^\s*(?:[}\])]|(?:end|fi|done|esac)\b)/.test(line));
-    if (isFar ? encloses || (upwards && kept.at(-1)?.trim() === "{") : upwards || !isLast) kept.push(line);
-    isFar ||= isLast;
-    depth = Math.min(depth, own);
+  const indentOf = (line: string): string => line.slice(0, line.search(/\S/));
+  const shallower = (indent: string, line: string): string =>
+    isFilled(line) && !line.startsWith(indent) ? indentOf(line) : indent;
+  let indent = replaced.reduce(shallower, indentOf(replaced.find(isFilled) ?? "."));
+  const cut = lines.findIndex((line, index) => {
+    indent = shallower(indent, line);
+    return index >= NEAR_LINES && STATEMENT.test(line.slice(indent.length));
+  });
+  if (cut === -1) return lines;
+
+  const kept = lines.slice(0, upwards ? cut + 1 : cut);
+  let needsHeading = false;
+  for (const line of lines.slice(cut + 1)) {
+    if (indent === "" && !needsHeading) break;
+    if (line === "" || (line.startsWith(indent) && !needsHeading) || !isFilled(line)) continue;
+    if (upwards || CLOSING.test(line)) kept.push(line);
+    needsHeading = upwards && line.trim() === "{";
+    indent = shallower(indent, line);
   }
   return kept;
 }

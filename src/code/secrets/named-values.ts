@@ -39,8 +39,8 @@ const MAX_DISTANCE = 120;
 const NAME_END = String.raw`(?:\\?["'\`])?\]?`;
 const TYPE = String.raw`(?:(?:\[\w*\]|:? ?&(?:'static )?\w+|\??:? ?[\w.[\]<>|?]{1,30}| As \w+| \{ get;[\w; ]*\}))??`;
 const OPERATOR = String.raw`(?:=>|<-|:-|[:?|!=+]{0,2}=|:)`;
-/** Also a line break, perhaps after YAML's `>-`, and the dash of a list. */
-const SPACE = String.raw`[ \t]{0,40}(?:(?:[>|][+-]?|\\)?\r?\n[ \t]{0,40}(?:- )?)?`;
+/** Also a line break, perhaps after YAML's `>-` or a here-document's `<<EOF`, and the dash of a list. */
+const SPACE = String.raw`[ \t]{0,40}(?:(?:[>|][+-]?|\\|<<[-~<]?[A-Z]{3,9})?\r?\n[ \t]{0,40}(?:- )?|[!&][!\w]{1,30} )?`;
 /** `String::from(`, `[]byte(`, `{`, `@`, `b`. */
 const WRAPPER = String.raw`(?:(?:new )?[\w.:[\]]{0,40}[({[]${SPACE}){0,2}(?:[@bruLN]|<<|""|'')??`;
 const QUOTE = String.raw`(?<quote>\\?["'\`])(?!["'])`;
@@ -54,19 +54,24 @@ const LINKS: [doubt: number, link: RegExp][] = [
   [1, sticky(NAME_END, ",", SPACE, WRAPPER, QUOTE)],
   [0, sticky(NAME_END, "[ \\t]{0,40}", OPERATOR, SPACE)],
   [0, sticky(NAME_END, String.raw`(?: [\w:]+="[^"\n]{0,40}"){0,3}>\s{0,80}(?:<!\[CDATA\[)?`)],
-  [1, sticky(String.raw`(?: is:?)?[ \t]{1,40}`)],
+  [1, sticky(String.raw`(?: is:?| \d|:?\*\*:?| {1,40}\|)?[ \t]{1,40}`)],
+  [1, sticky(String.raw`(?<=--[\w-]{1,40})["']?\r?\n {0,40}- (?<quote>["'])?`)],
 ];
 /** A name and its value as two fields: Kubernetes, Terraform, XML properties, property lists. */
 const VALUE_FIELD =
-  /^(?:(?!\b(?:name|key|variable)["']? ?[:="]|<(?:name|key)>)[^])*?(?:\b(?:value|default|defaultValue)|<string)(?=["']?\s*[:=>])/i;
+  /^(?:(?!\b(?:name|key|variable)["']? ?[:="]|<(?:name|key)>)[^])*?(?:\b(?:value|default|(?:default|parameter)Value)|<string)(?=["']?\s*[:=>])/i;
+/** The value first: in the field before its name's, in a comparison, or piped to a command. */
+const VALUE_BEFORE =
+  /(?:\bvalue["']? ?[:=] ?["']?([^\s"']+)["']?,?\s+["']?(?:name|key)["']? ?[:=] ?["']?|["']([^\s"']+)["'](?:\.equals\(| ===? )|echo (?:-n )?["']?([^\s"']+)["']? \|[^\n|]*)$/d;
 const MAX_FIELD_DISTANCE = 200;
-const MAX_FIELD_LINES = 4;
+const MAX_FIELD_LINES = 5;
 
 const NEXT_FIELD = /, ?["']?[\w-]{1,40}["']? ?[:=]/;
 const LATER_LITERAL = /(?<![\w)\]])[bru]?(["'])([^\s"'`]{8,})\1(?!\w)/g;
 const NEXT_ITEM = /["']?[ \t]{0,4}[,+\\.]?\s{1,80}(?:[-+] )?["']?([\w+/=.-]{16,})|["'],["']([\w+/=.-]{16,})/y;
 const SCHEME = /(?:Bearer|Basic|Token|Bot|ApiKey|SSWS|base64:) ?(?<=[ :])/iy;
 const BARE_VALUE = /^(?:(?![;&,] ?[\w -]{1,30}=|<\/|\]\]>|\\[rn"])[^\s"'`])*/;
+const TELLING_WORD = /pass|pwd|secret|token|key|credential/i;
 const EXPRESSION = /^[&*!@:$-]*[A-Za-z_][\w.?]*(?:[([<{]|::|->|\.[A-Za-z_])|^[&*:][A-Za-z_]\w*$|^[([{<=>|\\]/;
 
 type Span = Pick<Secret, "start" | "end">;
@@ -81,11 +86,12 @@ export function* findNamedValues(text: string): Generator<Secret | undefined> {
     hints.lastIndex = end;
     const name = text.slice(start, end);
     const doubt = doubtOf(name);
-    let value = doubt === undefined ? undefined : valueNear(text, end, name, doubt);
+    let value =
+      doubt === undefined ? undefined : (valueNear(text, end, name, doubt) ?? valueBefore(text, start, name, doubt));
     if (!value) yield undefined;
-    for (; value; value = nextItem(text, value.end)) {
+    for (; value; value = value.end > end ? nextItem(text, value.end) : undefined) {
       yield { ...value, kind: "credential", distinctive: false };
-      hints.lastIndex = value.end;
+      hints.lastIndex = Math.max(end, value.end);
     }
   }
 }
@@ -100,7 +106,8 @@ export function mayContinueNamedValue(excerpt: string): boolean {
 function doubtOf(name: string): number | undefined {
   const words = (name.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g) ?? []).join(" ").toLowerCase();
   if (NOT_SECRET.test(words)) return undefined;
-  let least = Infinity;
+  // A constant or a variable of the environment, such as `STRIPE_KEY`.
+  let least = /^[A-Z\d_]+_KEY$/.test(name) ? TOKEN : Infinity;
   for (const [doubt, telling] of TELLING_NAMES) {
     const rest = words.split(telling).slice(1).at(-1);
     if (rest !== undefined && !ABOUT.test(rest)) least = Math.min(least, QUALIFIERS.test(rest) ? doubt : doubt + 1);
@@ -113,7 +120,7 @@ function valueNear(text: string, nameEnd: number, name: string, doubt: number): 
   if (linked || doubt === KEY) return linked;
 
   const lines = text.slice(nameEnd, nameEnd + MAX_FIELD_DISTANCE).split("\n", MAX_FIELD_LINES);
-  const field = /^(?:["'<]|\s*$)/.test(lines[0] ?? "") ? VALUE_FIELD.exec(lines.join("\n")) : null;
+  const field = /^(?:["'<]|:?\s*$)/.test(lines[0] ?? "") ? VALUE_FIELD.exec(lines.join("\n")) : null;
   const inField = field && linkedValue(text, nameEnd + field[0].length, name, doubt);
   if (inField) return inField;
 
@@ -122,6 +129,15 @@ function valueNear(text: string, nameEnd: number, name: string, doubt: number): 
     if (index < MAX_DISTANCE && isSecret(value, name, TOKEN)) return { start: end - value.length, end };
   }
   return undefined;
+}
+
+function valueBefore(text: string, nameStart: number, name: string, doubt: number): Span | undefined {
+  const from = Math.max(0, nameStart - MAX_DISTANCE);
+  const match = doubt < KEY ? VALUE_BEFORE.exec(text.slice(from, nameStart)) : null;
+  const [start = 0, end = 0] = match?.indices?.slice(1).find(Boolean) ?? [];
+  return isSecret(text.slice(from + start, from + end), name, TOKEN)
+    ? { start: from + start, end: from + end }
+    : undefined;
 }
 
 function linkedValue(text: string, from: number, name: string, doubt: number): Span | undefined {
@@ -169,10 +185,10 @@ function doubtOfBare(value: string, name: string, link: string, next: string): n
   if (link === "=" && name === name.toUpperCase() && !/^[,)(]/.test(next)) return 0;
   if (EXPRESSION.test(value)) return /^[\w.-]{40,}$/.test(value) && looksLikeKey(value) ? 0 : Infinity;
   if (!/^[A-Za-z_]\w*[?!*]?$/.test(value) || /\d.*\d/.test(value) || looksLikeKey(value)) return 0;
-  if (/pass|secret|token|key/i.test(value) && !/^[A-Z][a-z]*\d/.test(value)) return Infinity;
-  if (/\d/.test(value)) return /^[,;)]/.test(next) && link.includes(" ") ? Infinity : 0;
-  const isSetting = /^(?:: |=|>)$/.test(link) && /^(?:$|[\r\n<]| #)/.test(next);
-  return isSetting && /^[a-z]+$/.test(value) ? 0 : Infinity;
+  const isSetting = /^(?:: |=|"?>)$/.test(link) && /^(?:$|[\r\n<]| #)/.test(next);
+  if (!/\d/.test(value)) return isSetting && /^[a-z]+$/.test(value) && !TELLING_WORD.test(value) ? 0 : Infinity;
+  const isVariable = /^(?:[a-z][A-Za-z_]*|[A-Z_]+)\d$/.test(value) && (TELLING_WORD.test(value) || /^[,;)]/.test(next));
+  return isVariable && !isSetting ? Infinity : 0;
 }
 
 function isSecret(value: string, name: string, doubt: number): boolean {

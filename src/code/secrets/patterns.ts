@@ -56,15 +56,18 @@ const PATTERNS: Pattern[] = [
   },
   {
     kind: "password in a URL",
-    pattern: /:\/\/[^\s:/@"'`]{0,100}:([^\s/"'`]{3,200})(?=@[\w[$])/g,
+    pattern: /:\/\/[^\s:/"'`]{0,100}:([^\s/"'`]{3,200})(?=@[\w[$])/g,
     accept: (value) => !isSubstitution(value) && !/^\d+[?#,]|^(?:pass(?:word|wd)?|pwd|secret)$/i.test(value),
     distinctive: (value, following) => value.length >= 12 && looksGenerated(value) && !LOCAL_HOST.test(following),
   },
   { ...possible("token in a URL", /:\/\/([\w-]{16,200})(?=@|:x-oauth-basic@|:@)/g), accept: looksLikeKey },
-  // Passwords that only their position gives away: connection strings and the arguments of commands.
+  // Passwords that only their position gives away: connection strings and the arguments of calls and commands.
   ...[
     /:([^\s:"'`]{6,200})(?=@(?:tcp|unix)\()/g,
     /(?:thin:|oci:|sqlplus )\w{1,40}\/([^\s@"'`]{6,200})(?=@)/g,
+    /(?:onnect|PDO)\([^\n,]{1,100}, ?[^\n,]{1,60}, ?["']([^\s"']+)/g,
+    /(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\([^\n]{1,100}?, ?["']([^\s"']+)/g,
+    /htpasswd -\w{0,4}b\w{0,4} \S{1,100} \S{1,60} ["']?([^\s"']+)/g,
     / (?:-u|--user)[ =]?["']?[\w.@-]{1,60}:([^\s"'`]+)/g,
     /\b(?:mysql\w{0,8}|mariadb|mongo\w{0,8}|sshpass|login|sqlcmd|redis-cli|ldap\w{1,8}) (?:[^\n|;&]{0,120}? )?-[pPaw] ?["']?([^\s"'`]+)/g,
     /:([^\s:"'`]{6,200})(?=["']? ?\| ?(?:sudo )?chpasswd)/g,
