@@ -27,8 +27,8 @@ const finding = {
 const REPLIES = [
   { summary: "A change.", findings: [] },
   { summary: "A change.", findings: [finding, { ...finding, confidence: "85%", severity: "Minor" }] },
-  { reasoning: "It holds.", lookups: [], grounded: true, impactConfirmed: true, fixValid: true, severity: "low" },
-  { reasoning: "Show me more.", lookups, grounded: false, impactConfirmed: false, fixValid: false, sameAs: "a1" },
+  { explanation: "It holds.", lookups: [], grounded: true, impactConfirmed: true, fixValid: true, severity: "low" },
+  { explanation: "Show me more.", lookups, grounded: false, impactConfirmed: false, fixValid: false, sameAs: "a1" },
 ];
 const WRAPPERS = [
   (json) => json,

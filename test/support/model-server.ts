@@ -4,8 +4,14 @@ import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
 export const NO_FINDINGS = { summary: "A small change.", findings: [] };
-export const CONFIRMED = { reasoning: "It holds.", lookups: [], grounded: true, impactConfirmed: true, fixValid: true };
-export const REFUTED = { ...CONFIRMED, reasoning: "A guard prevents it.", grounded: false };
+export const CONFIRMED = {
+  explanation: "It holds.",
+  lookups: [],
+  grounded: true,
+  impactConfirmed: true,
+  fixValid: true,
+};
+export const REFUTED = { ...CONFIRMED, explanation: "A guard prevents it.", grounded: false };
 
 /** A finder's candidate; `path` and `quote` decide its place. */
 export function candidate(fields) {

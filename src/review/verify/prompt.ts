@@ -25,14 +25,14 @@ ${LOOKUPS}
 
 # Also give
 
-- \`reasoning\`: first, and in under 120 words: the path that you followed, and the fact that decides it.
+- \`explanation\`: first, and in under 120 words: the fact in the code that decides it, and where it stands.
 - \`severity\`: only a few findings get a comment, and severity picks them, so correct it if the evidence shows it to be wrong; else null. Go by what users suffer.
 ${SEVERITY_SCALE}
 - \`evidence\`: for a grounded claim, up to three short quotes, copied exactly, of the lines elsewhere that prove it to the author.
 - \`sameAs\` and \`differentFrom\`: when other findings are listed, the id of the one that is this same bug (one fix would cure both), else null; and the ids of those that are other bugs. Answer the three questions either way.
 
 Reply with one JSON object and nothing else:
-{"reasoning": "", "lookups": [{"kind": "references", "query": ""}], "grounded": true, "impactConfirmed": true, "fixValid": false, "severity": null, "evidence": [{"path": "", "startLine": 1, "endLine": 1, "quote": ""}], "sameAs": null, "differentFrom": []}`;
+{"explanation": "", "lookups": [{"kind": "references", "query": ""}], "grounded": true, "impactConfirmed": true, "fixValid": false, "severity": null, "evidence": [{"path": "", "startLine": 1, "endLine": 1, "quote": ""}], "sameAs": null, "differentFrom": []}`;
 
 export const RECHECK_SYSTEM = `An earlier review of a pull request confirmed a defect. The author has pushed again, and the code that it rests on has changed. Decide whether the defect is still there. The claim quotes the code as it was then; everything else shows the code as it is now.
 
@@ -40,8 +40,8 @@ ${MATERIAL}
 
 The fix may lie elsewhere, such as in a caller, and code that was only moved, renamed or reformatted keeps its bugs. ${LOOKUPS}
 
-Reply with one JSON object and nothing else: {"reasoning": "", "lookups": [], "grounded": true}
+Reply with one JSON object and nothing else: {"explanation": "", "lookups": [], "grounded": true}
 
-\`reasoning\` comes first, in under 80 words. \`grounded\` is false only if you can point to the code that now prevents the failure, or the faulty code is gone and nothing took its place. If the defect remains, even in part, or you cannot tell, it is true.`;
+\`explanation\` comes first: the deciding fact, in under 80 words. \`grounded\` is false only if you can point to the code that now prevents the failure, or the faulty code is gone and nothing took its place. If the defect remains, even in part, or you cannot tell, it is true.`;
 
 export const LAST_ROUND = "No more code can be fetched. Give your final answer, with `lookups` empty.";

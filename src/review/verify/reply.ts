@@ -4,7 +4,7 @@ import type { ReplyFormat } from "../../ports/model.ts";
 import { citations, filledText, hints, lookups, toJsonSchema, word, yesOrNo } from "../prompt/reply-format.ts";
 
 const Verdict = z.object({
-  reasoning: z.string().catch(""),
+  explanation: z.string().catch(""),
   lookups,
   grounded: yesOrNo,
   impactConfirmed: yesOrNo,
@@ -21,7 +21,7 @@ export type Answer = z.infer<typeof Answer>;
 
 function formatOf(name: string, asked: z.ZodType, isFinal: (answer: Answer) => boolean): ReplyFormat<Answer> {
   const read = (json: unknown): Answer | undefined => {
-    const answer = Answer.safeParse(json).data;
+    const answer = Answer.safeParse({ explanation: Object(json).reasoning, ...Object(json) }).data;
     return answer && (answer.lookups.length > 0 || isFinal(answer)) ? answer : undefined;
   };
   return { name, jsonSchema: toJsonSchema(asked), read };
@@ -29,7 +29,7 @@ function formatOf(name: string, asked: z.ZodType, isFinal: (answer: Answer) => b
 
 export function verdictFormat(brief: boolean): ReplyFormat<Answer> {
   const asked = brief
-    ? Verdict.pick({ reasoning: true, grounded: true, impactConfirmed: true, fixValid: true })
+    ? Verdict.pick({ explanation: true, grounded: true, impactConfirmed: true, fixValid: true })
     : Verdict;
   return formatOf(
     "verify",
@@ -39,6 +39,6 @@ export function verdictFormat(brief: boolean): ReplyFormat<Answer> {
 }
 
 export function recheckFormat(): ReplyFormat<Answer> {
-  const asked = Verdict.pick({ reasoning: true, lookups: true, grounded: true });
+  const asked = Verdict.pick({ explanation: true, lookups: true, grounded: true });
   return formatOf("recheck", asked, ({ grounded }) => grounded !== undefined);
 }

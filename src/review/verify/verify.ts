@@ -62,7 +62,7 @@ export async function verifyClaim(
 
   const { answer } = outcome;
   if (!answer.grounded) {
-    const detail = clip(answer.reasoning, MAX_DETAIL_LENGTH) || "The code does not bear it out.";
+    const detail = clip(answer.explanation, MAX_DETAIL_LENGTH) || "The code does not bear it out.";
     return { ...finding, reason: "ungrounded", detail };
   }
   // The verdict is paid for; quotes that can no longer be checked are only left out.
