@@ -159,7 +159,7 @@ describe("verifying", () => {
     expect(await review()).toMatchObject({
       status: "complete",
       findings: [],
-      dropped: [{ reason: "ungrounded", detail: REFUTED.reasoning }],
+      dropped: [{ reason: "ungrounded", detail: REFUTED.explanation }],
     });
   });
 

@@ -78,7 +78,7 @@ async function review(name, repository, findings, overrides = {}) {
     fields.summary = SHORT_TEXT;
     fields.findings = findings(fields.findings);
   });
-  const verifier = narrowed(models.verify, (fields) => (fields.reasoning = SHORT_TEXT));
+  const verifier = narrowed(models.verify, (fields) => (fields.explanation = SHORT_TEXT));
   const profiles = { ...models.profiles, review: { ...models.profiles.review, contextWindow: ASSUMED_WINDOW } };
   const job = { change, source, settings: options.settings, learnings: [], verify: true };
   return {

@@ -1,4 +1,4 @@
-import { at, isObject, parseJson } from "./json.ts";
+import { at, isObject, parseJson } from "../../../core/json.ts";
 
 export function isEventStream(body: string): boolean {
   return /^\s*(?:data|event|id|retry)?:/.test(body);

@@ -5,7 +5,7 @@ import { byteLength, packedTokens } from "../../../core/tokens.ts";
 import type { Answer, Call, CallFailure } from "../endpoint.ts";
 import { failure } from "../failure.ts";
 import { quote, type Party } from "./faults.ts";
-import { at } from "./json.ts";
+import { at } from "../../../core/json.ts";
 
 /** A count up to here that falls short is a placeholder and not a cut, unless it is the size of a window. */
 const MAX_PLACEHOLDER_TOKENS = 1000;

@@ -1,5 +1,5 @@
 import { isEventStream, joinChatStream } from "./chat-stream.ts";
-import { isObject, parseJson } from "./json.ts";
+import { isObject, parseJson } from "../../../core/json.ts";
 import type { Setup } from "./wire.ts";
 
 /** Far more than any reply or batch of vectors; it stops a server that never ends its answer. */

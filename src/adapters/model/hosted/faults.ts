@@ -3,7 +3,7 @@ import { clip } from "../../../core/text.ts";
 import type { CallFailure } from "../endpoint.ts";
 import { failure } from "../failure.ts";
 import type { Received } from "./exchange.ts";
-import { at } from "./json.ts";
+import { at } from "../../../core/json.ts";
 import { scrub } from "./scrub.ts";
 
 const MAX_QUOTE_LENGTH = 240;

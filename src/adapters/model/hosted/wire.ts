@@ -2,7 +2,7 @@ import type { EmbeddingModelV3, LanguageModelV3, SharedV3ProviderOptions } from 
 import type { Environment } from "../../../settings/settings.ts";
 import type { Call } from "../endpoint.ts";
 import type { Dialect } from "./dialect.ts";
-import type { JsonObject } from "./json.ts";
+import type { JsonObject } from "../../../core/json.ts";
 
 export interface Access {
   /** Without a trailing slash or a query. */

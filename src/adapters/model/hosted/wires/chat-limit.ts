@@ -1,5 +1,5 @@
 import type { Dialect } from "../dialect.ts";
-import type { JsonObject } from "../json.ts";
+import type { JsonObject } from "../../../../core/json.ts";
 
 type LimitName = "max_tokens" | "max_completion_tokens";
 

@@ -1,5 +1,5 @@
 import { createGoogleGenerativeAI, type GoogleGenerativeAIProvider } from "@ai-sdk/google";
-import { isObject } from "../json.ts";
+import { isObject } from "../../../../core/json.ts";
 import type { Access, Wire } from "../wire.ts";
 
 /** Gemini caches a repeated prefix unasked. */

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../json.ts";
+import { isObject, type JsonObject } from "../../../../core/json.ts";
 import type { Access, Wire } from "../wire.ts";
 import { nameOutputLimit } from "./chat-limit.ts";
 import { compatibleWire } from "./compatible.ts";
