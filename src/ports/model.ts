@@ -41,6 +41,15 @@ export interface ReplyFormat<T> {
   jsonSchema: Record<string, unknown>;
   /** Reads parsed JSON leniently. Undefined means that it is not a reply of this kind. */
   read(json: unknown): T | undefined;
+  /** Whether a value lets the change pass. Amid prose, such a value may be a quoted example, and is asked for again. */
+  isAllClear?(value: T): boolean;
+  /**
+   * Tells the model what could not be read of a value that is usable in part. It is asked again; if that does not help,
+   * the value is handed out, but never cached.
+   */
+  flaw?(value: T): string | undefined;
+  /** Joins two answers to one request without loss. Without it, answers that differ are asked for again. */
+  join?(earlier: T, later: T): T;
 }
 
 export interface ModelRequest<T> {
@@ -87,7 +96,7 @@ export interface Failure {
 export type Reply<T> = ({ ok: true; value: T } | Failure) & { usage: Usage };
 
 export interface Model {
-  /** Never rejects: a failure is a value. */
+  /** Never rejects: a failure is a value. Secrets in the reply are masked. */
   ask<T>(request: ModelRequest<T>): Promise<Reply<T>>;
 }
 

@@ -1,8 +1,7 @@
-import type { Embedder, ModelProfile } from "../../ports/model.ts";
+import type { ModelProfile, Reply } from "../../ports/model.ts";
 import { byteLength } from "../../core/tokens.ts";
 import { addUsage, NO_USAGE } from "../../core/usage.ts";
-import type { Line } from "./ask.ts";
-import type { ReplyCache } from "./cache/replies.ts";
+import type { ModelClient } from "./ask.ts";
 import { failure } from "./failure.ts";
 import { NO_BILL, type Billed } from "./meter.ts";
 
@@ -15,48 +14,46 @@ const FRAMING_BYTES = 4;
 
 type EmbeddingModel = Pick<ModelProfile, "id" | "price">;
 
-export function createEmbedder(line: Line, cache: ReplyCache | undefined, model: EmbeddingModel): Embedder {
-  async function embedBatch(texts: string[], signal: AbortSignal | undefined): Promise<Billed<number[][]>> {
-    const key = [line.endpoint.identity, model.id, "embed", ...texts];
-    const stored = await cache?.get(key);
-    if (stored && areVectors(stored.reply, texts.length)) return { ok: true, value: stored.reply, ...NO_BILL };
-
-    const call = (): Promise<Billed<number[][]>> => requestVectors(line, model, texts, signal);
-    const result = await line.retrier({ model: model.id, kind: "embed", signal, call });
-    if (result.ok) await cache?.put(key, { reply: result.value, usage: result.usage, elapsedMs: result.elapsedMs });
-    return result;
-  }
-
-  return {
-    async embed(texts, signal) {
-      const batches = batch(texts, Math.min(line.endpoint.maxTextsPerEmbedding ?? Infinity, MAX_BATCH_TEXTS));
-      const results = await Promise.all(batches.map((each) => embedBatch(each, signal)));
-      const usage = results.reduce((sum, result) => addUsage(sum, result.usage), NO_USAGE);
-      const failed = results.find((result) => !result.ok);
-      if (failed) return { ok: false, cause: failed.cause, message: failed.message, usage };
-      return { ok: true, value: results.flatMap((result) => (result.ok ? result.value : [])), usage };
-    },
-  };
-}
-
-async function requestVectors(
-  line: Line,
+export async function embed(
+  client: ModelClient,
   model: EmbeddingModel,
   texts: string[],
-  signal: AbortSignal | undefined,
+  signal: AbortSignal,
+): Promise<Reply<number[][]>> {
+  const batches = batch(texts, Math.min(client.endpoint.maxTextsPerEmbedding ?? Infinity, MAX_BATCH_TEXTS));
+  const results = await Promise.all(batches.map((each) => embedBatch(client, model, each, signal)));
+  const usage = results.reduce((sum, result) => addUsage(sum, result.usage), NO_USAGE);
+  const failed = results.find((result) => !result.ok);
+  if (failed) return { ok: false, cause: failed.cause, message: failed.message, usage };
+  return { ok: true, value: results.flatMap((result) => (result.ok ? result.value : [])), usage };
+}
+
+async function embedBatch(
+  { endpoint, cache, meter, retrier }: ModelClient,
+  model: EmbeddingModel,
+  texts: string[],
+  signal: AbortSignal,
 ): Promise<Billed<number[][]>> {
-  const answer = await line.meter.call({
-    model,
-    inputBytes: texts.reduce((bytes, text) => bytes + byteLength(text) + FRAMING_BYTES, 0),
-    outputTokens: { wanted: 0, floor: 0 },
-    keepBackUsd: 0,
-    signal,
-    send: (_, callSignal) => line.endpoint.embed(model.id, texts, callSignal),
-  });
-  const { usage, elapsedMs } = answer;
-  if (!answer.ok || areVectors(answer.value, texts.length)) return answer;
-  const message = `${model.id} did not return one vector for each text. Check that models.embed is an embedding model.`;
-  return { ...failure("malformed", "no", message), usage, elapsedMs };
+  const key = [endpoint.identity, model.id, "embed", ...texts];
+  const stored = await cache?.get(key);
+  if (stored && areVectors(stored.reply, texts.length)) return { ok: true, value: stored.reply, ...NO_BILL };
+
+  async function call(): Promise<Billed<number[][]>> {
+    const answer = await meter.call({
+      model,
+      inputBytes: texts.reduce((bytes, text) => bytes + byteLength(text) + FRAMING_BYTES, 0),
+      outputTokens: { wanted: 0, floor: 0 },
+      keepBackUsd: 0,
+      signal,
+      send: (_, watch) => endpoint.embed(model.id, texts, watch.signal),
+    });
+    if (!answer.ok || areVectors(answer.value, texts.length)) return answer;
+    const message = `${model.id} did not return one vector for each text. Check that models.embed is an embedding model.`;
+    return { ...failure("malformed", "no", message), usage: answer.usage, elapsedMs: answer.elapsedMs };
+  }
+  const result = await retrier({ model: model.id, kind: "embed", signal, call });
+  if (result.ok) await cache?.put(key, { reply: result.value, usage: result.usage, elapsedMs: result.elapsedMs });
+  return result;
 }
 
 function batch(texts: string[], maxTexts: number): string[][] {

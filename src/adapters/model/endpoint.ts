@@ -4,22 +4,39 @@ import type { OnProgress } from "../../core/report.ts";
 import type { Environment, Settings } from "../../settings/settings.ts";
 import type { Warning } from "../../core/warning.ts";
 
-export interface Call {
+export interface Watch {
+  /** Fires on the call's timeout too. */
+  signal: AbortSignal;
+  /** To be called whenever the endpoint sends anything: it restarts the timeout. */
+  onActivity: () => void;
+}
+
+export interface Call extends Watch {
   model: string;
   system: string;
-  shared: string | undefined;
+  shared?: string;
+  prefix?: string;
   /** With today's date at its end. */
   user: string;
   format: Pick<ReplyFormat<unknown>, "name" | "jsonSchema">;
   maxOutputTokens: number;
-  /** Fires on the call's timeout too. */
-  signal: AbortSignal;
+}
+
+/** Many chat templates insist that roles alternate, so the shared texts open the one user message. */
+export function userMessage({ shared, prefix, user }: Pick<Call, "shared" | "prefix" | "user">): string {
+  return [shared, prefix, user].filter(Boolean).join("\n\n");
 }
 
 export interface CallFailure extends Failure {
   /** `now`: the endpoint has adapted its request. `later`: after a wait. `never`: nor will any other call work. */
   retry: "now" | "later" | "no" | "never";
   retryAfterMs?: number;
+  /** The endpoint has too many calls at once. */
+  throttled?: boolean;
+  /** If the retries do not help, no other call will work either. */
+  quotaSpent?: true;
+  /** A part of the reply could be read, so the model itself works. */
+  answered?: true;
   /** The endpoint turned the call away for lack of a key, and none was sent. */
   keyWanted?: true;
 }
@@ -29,6 +46,10 @@ export type Answer<T> = ({ ok: true; value: T } | CallFailure) & {
   tokens: TokenCounts | undefined;
   /** The counts are too low to be true, as a proxy's placeholders are. A budget then keeps the whole reservation. */
   doubtful?: boolean;
+  /** Output, counted in `tokens`, that the endpoint reports apart from the reply. The output limit may not bind it. */
+  hiddenTokens?: number;
+  /** What the endpoint says that it charged. */
+  chargedUsd?: number;
 };
 
 /** One provider's wire. It makes exactly one request a call and never rejects; cache, retries and budget wrap it. */

@@ -1,14 +1,16 @@
 import { messageOf } from "../../core/error.ts";
-import type { Budget, ModelProfile, Price, Reservation, TokenCounts } from "../../ports/model.ts";
+import type { Budget, ModelProfile, Reservation, TokenCounts } from "../../ports/model.ts";
 import type { Usage } from "../../core/report.ts";
 import { plural } from "../../core/text.ts";
 import { addUsage, NO_USAGE } from "../../core/usage.ts";
 import type { Warning } from "../../core/warning.ts";
-import type { Answer, CallFailure } from "./endpoint.ts";
+import type { Answer, CallFailure, Watch } from "./endpoint.ts";
 import { failure, INTERRUPTED } from "./failure.ts";
 
 /** Longer delays overflow Node's timers and fire at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
+/** `timeoutSeconds` limits silence. A call that keeps sending is ended after this many times as long. */
+const TIMEOUTS_A_CALL = 6;
 
 interface MeteredCall<T> {
   model: Pick<ModelProfile, "id" | "price">;
@@ -17,7 +19,7 @@ interface MeteredCall<T> {
   outputTokens: { wanted: number; floor: number };
   keepBackUsd: number;
   signal: AbortSignal | undefined;
-  send(maxOutputTokens: number, signal: AbortSignal): Promise<Answer<T>>;
+  send(maxOutputTokens: number, watch: Watch): Promise<Answer<T>>;
 }
 
 export interface Bill {
@@ -41,18 +43,36 @@ export function createMeter(budget: Budget | undefined, timeoutSeconds: number):
   let unmeasuredCalls = 0;
   let doubtfulCalls = 0;
 
+  /** By model, the most output that a call has had outside its limit. Later calls reserve that much more. */
+  const overruns = new Map<string, number>();
+
   async function call<T>(request: MeteredCall<T>): Promise<Billed<T>> {
-    const allowance = await reserveFor(request, budget);
+    const { id, price } = request.model;
+    const overrun = overruns.get(id) ?? 0;
+    const worstCase = price && ((limit: number): number => price.worstCaseUsd(request.inputBytes, limit + overrun));
+    const allowance = await reserveFor(request, worstCase, budget);
     if (!allowance.ok) return { ...allowance, ...NO_BILL };
+    if ((overruns.get(id) ?? 0) > overrun) {
+      // The worst case grew while this call waited for its money.
+      await allowance.reservation?.settle(0).catch(() => {});
+      return call(request);
+    }
 
     const startedAt = performance.now();
-    const { tokens, doubtful, ...answer } = await sendInTime(request, allowance.outputTokens, timeoutSeconds);
+    const limit = allowance.outputTokens;
+    const {
+      tokens,
+      doubtful,
+      hiddenTokens = 0,
+      chargedUsd,
+      ...answer
+    } = await sendInTime(request, limit, timeoutSeconds);
     const elapsedMs = performance.now() - startedAt;
+    overruns.set(id, Math.max(overruns.get(id) ?? 0, hiddenTokens, (tokens?.outputTokens ?? 0) - limit));
 
-    const { price } = request.model;
-    const worstUsd = price?.worstCaseUsd(request.inputBytes, allowance.outputTokens) ?? 0;
-    const costUsd = price && tokens ? price.costUsd(tokens) : worstUsd;
-    const usage = usageOf(tokens, price ? costUsd : null);
+    const worstUsd = worstCase?.(limit) ?? 0;
+    const costUsd = chargedUsd ?? (price && tokens ? price.costUsd(tokens) : worstUsd);
+    const usage = usageOf(tokens, price || chargedUsd ? costUsd : null);
     total = addUsage(total, usage);
     if (worstUsd > 0 && (!tokens || (doubtful && budget))) unmeasuredCalls++;
     if (doubtful) doubtfulCalls++;
@@ -70,20 +90,25 @@ export function createMeter(budget: Budget | undefined, timeoutSeconds: number):
 
 type Allowance = { ok: true; outputTokens: number; reservation?: Reservation } | CallFailure;
 
-async function reserveFor(call: MeteredCall<unknown>, budget: Budget | undefined): Promise<Allowance> {
-  const { model, inputBytes, outputTokens, keepBackUsd, signal } = call;
+/** The most that a call can cost, by its output limit. */
+type WorstCase = (outputLimit: number) => number;
+
+async function reserveFor(
+  { model, outputTokens, keepBackUsd, signal }: MeteredCall<unknown>,
+  worstCase: WorstCase | undefined,
+  budget: Budget | undefined,
+): Promise<Allowance> {
   if (signal?.aborted) return INTERRUPTED;
   if (!budget) return { ok: true, outputTokens: outputTokens.wanted };
-  if (!model.price) {
+  if (!worstCase) {
     return failure("cost-cap", "no", `A cost cap is set but ${model.id} has no known price. Add it to modelPrices.`);
   }
 
-  const minUsd = model.price.worstCaseUsd(inputBytes, outputTokens.floor);
-  const maxUsd = model.price.worstCaseUsd(inputBytes, outputTokens.wanted);
+  const [minUsd, maxUsd] = [worstCase(outputTokens.floor), worstCase(outputTokens.wanted)];
   try {
     const reservation = await budget.reserve({ minUsd, maxUsd, keepBackUsd, signal });
     if (reservation)
-      return { ok: true, reservation, outputTokens: affordable(call, model.price, reservation.grantedUsd) };
+      return { ok: true, reservation, outputTokens: affordable(outputTokens, worstCase, reservation.grantedUsd) };
   } catch (error) {
     return failure("unavailable", "later", `The shared budget could not be read: ${messageOf(error)}`);
   }
@@ -96,11 +121,11 @@ async function reserveFor(call: MeteredCall<unknown>, budget: Budget | undefined
 }
 
 /** The largest output limit whose worst case is covered. */
-function affordable({ inputBytes, outputTokens }: MeteredCall<unknown>, price: Price, grantedUsd: number): number {
-  let [low, high] = [outputTokens.floor, outputTokens.wanted];
+function affordable(range: { wanted: number; floor: number }, worstCase: WorstCase, grantedUsd: number): number {
+  let [low, high] = [range.floor, range.wanted];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
-    if (price.worstCaseUsd(inputBytes, middle) <= grantedUsd) low = middle;
+    if (worstCase(middle) <= grantedUsd) low = middle;
     else high = middle - 1;
   }
   return low;
@@ -108,19 +133,29 @@ function affordable({ inputBytes, outputTokens }: MeteredCall<unknown>, price: P
 
 async function sendInTime<T>(call: MeteredCall<T>, outputTokens: number, timeoutSeconds: number): Promise<Answer<T>> {
   const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(), Math.min(timeoutSeconds * 1000, MAX_TIMER_MS));
+  const endAfter = (seconds: number, reason: string): NodeJS.Timeout =>
+    setTimeout(() => timeout.abort(reason), Math.min(seconds * 1000, MAX_TIMER_MS));
+  const [idle, whole] = [endAfter(timeoutSeconds, "idle"), endAfter(timeoutSeconds * TIMEOUTS_A_CALL, "endless")];
   const signal = call.signal ? AbortSignal.any([call.signal, timeout.signal]) : timeout.signal;
-  const answer = await call.send(outputTokens, signal).catch((error: unknown) => ({
-    ...failure("unavailable", "no", `The call to ${call.model.id} failed: ${messageOf(error)}`),
-    tokens: undefined,
-  }));
-  clearTimeout(timer);
+  const answer = await call
+    .send(outputTokens, { signal, onActivity: () => idle.refresh() })
+    .catch((error: unknown) => ({
+      ...failure("unavailable", "no", `The call to ${call.model.id} failed: ${messageOf(error)}`),
+      tokens: undefined,
+    }));
+  clearTimeout(idle);
+  clearTimeout(whole);
 
   if (answer.ok || !signal.aborted) return answer;
   if (call.signal?.aborted) return { ...INTERRUPTED, tokens: answer.tokens };
-  const message = `${call.model.id} timed out after ${plural(timeoutSeconds, "second")}. Raise timeoutSeconds.`;
+  const isIdle = timeout.signal.reason === "idle";
+  const seconds = plural(timeoutSeconds * (isIdle ? 1 : TIMEOUTS_A_CALL), "second");
+  const message = `${call.model.id} timed out after ${seconds}. Raise timeoutSeconds.`;
   // Whether another try is worth the wait is the endpoint's call: a local model would be just as slow again.
-  return { ...failure("unavailable", answer.retry === "later" ? "later" : "no", message), tokens: answer.tokens };
+  return {
+    ...failure("unavailable", isIdle && answer.retry === "later" ? "later" : "no", message),
+    tokens: answer.tokens,
+  };
 }
 
 function usageOf(tokens: TokenCounts | undefined, costUsd: number | null): Usage {

@@ -4,6 +4,7 @@ import { readReply } from "./read-reply.ts";
 
 const RUNS = { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? 300) };
 const findings = {
+  jsonSchema: { properties: { findings: {} } },
   read: (json) => (Array.isArray(json) ? json : Array.isArray(json.findings) ? json.findings : undefined),
 };
 const REPLY = '{"findings": ["a"]}';
@@ -15,7 +16,10 @@ test.each([
   `The block \`if (x) {\` and the type string[] are fine. ${REPLY}`,
   `<think>Maybe {"findings": ["a long first idea"]} or {"findings": [</think>${REPLY}`,
   `Maybe {"findings": ["a long first idea"]}.</think>\n${REPLY}`,
-  `${REPLY} Otherwise I would say {"findings": []}.`,
+  `[THINK]{"findings": ["a long first idea"]}[/THINK]${REPLY}`,
+  `<|channel|>analysis<|message|>{"findings": []}<|end|><|channel|>final<|message|>${REPLY}`,
+  `It strips <think> tags. ${REPLY} Again: ${REPLY}`,
+  JSON.stringify(REPLY),
   `Settings such as { retries: 3, timeoutSeconds: 10 } are fine. ${REPLY}`,
   '{"findings": ["a",],}',
   "{'findings': ['a']}",
@@ -25,7 +29,7 @@ test.each([
   '{"summary": "one\ntwo", "findings": ["a"]}',
   '{"summary": "It strips </think> and ``` from {text", "findings": ["a"]}',
 ])("reads %j", (text) => {
-  expect(readReply(text, findings)).toEqual({ ok: true, value: ["a"] });
+  expect(readReply(text, findings)).toMatchObject({ ok: true, value: ["a"] });
 });
 
 test.each([
@@ -35,22 +39,24 @@ test.each([
   ['{"findings": [{"title": "a"}', "cut-off"],
   ['{"findings": [{"title": "a"}}', "cut-off"],
   ['For example {"findings": []}. Now: {"findings": [{"title": "a', "cut-off"],
-  ["I cannot review the type string[] or {}.", "not-a-reply"],
-  ['I should answer {"findings": [...]}', "not-a-reply"],
+  ["I cannot review the type string[] or {}.", "unclear"],
+  ['I should answer {"findings": [...]}', "unclear"],
   ['{"findings": [//{"title": "a"}]}', "cut-off"],
   ['{"findings": [/*{"title": "a"}]}', "cut-off"],
-  ['{"findings": [/* {"title": "a"} */]}', "not-a-reply"],
-  ['{"error": "busy"}', "not-a-reply"],
-  ["null", "not-a-reply"],
+  ['{"findings": [/* {"title": "a"} */]}', "unclear"],
+  ['{"error": "busy"}', "unclear"],
+  [`${REPLY} Or else {"findings": ["b"]}`, "unclear"],
+  ['{"findings": ["a"], "findings": []}', "unclear"],
+  ["null", "unclear"],
 ])("does not take %j for a reply", (text, problem) => {
-  expect(readReply(text, findings)).toEqual({ ok: false, problem });
+  expect(readReply(text, findings)).toMatchObject({ ok: false, problem });
 });
 
 const jsonText = fc.array(fc.jsonValue({ maxDepth: 3 })).map((values) => JSON.stringify({ findings: values }, null, 1));
 
 test("a reply in a fence reads as it would alone, and no beginning of it reads at all", () => {
   const property = fc.property(jsonText, fc.nat(), (text, cut) => {
-    expect(readReply(`Sure:\n\`\`\`json\n${text}\n\`\`\``, findings)).toEqual({
+    expect(readReply(`Sure:\n\`\`\`json\n${text}\n\`\`\``, findings)).toMatchObject({
       ok: true,
       value: JSON.parse(text).findings,
     });
@@ -80,5 +86,5 @@ test.each(['{"a":', "[", "{ ", "{a:1}", "<think>", "\\"])("ends on a huge run of
 });
 
 test("gives up on a run of stray quotes that repair would spend minutes on", () => {
-  expect(readReply(`{a:[${"'a".repeat(45_000)}]}`, findings)).toEqual({ ok: false, problem: "not-a-reply" });
+  expect(readReply(`{a:[${"'a".repeat(45_000)}]}`, findings)).toMatchObject({ ok: false, problem: "unclear" });
 });

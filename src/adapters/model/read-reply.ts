@@ -1,67 +1,129 @@
 import { runInNewContext } from "node:vm";
 import { jsonrepair } from "jsonrepair";
+import { parseJson } from "../../core/json.ts";
 import type { ReplyFormat } from "../../ports/model.ts";
 
 /** Repair takes milliseconds on a reply, but minutes on a long run of stray quotes, such as a looping model writes. */
-const MAX_REPAIR_MS = 1000;
-const MAX_CANDIDATES = 4;
+const MAX_REPAIR_MS = 900;
+/** An outline of the format, such as `{"findings": [...]}`, is shorter. */
+const MAX_OUTLINE_LENGTH = 60;
+/** Room for a greeting and a farewell, but not for a finding or an excuse. */
+const MAX_COURTESY_LENGTH = 200;
 
+const THINKING = String.raw`(?:\w{1,12}:)?(?:think(?:ing)?|thoughts?|reasoning|scratchpad)\|?[>\]▷]`;
+const THINKING_START = String.raw`[<[◁]\|?(?:(?:begin_of|start)_)?${THINKING}`;
+const THINKING_END = String.raw`[<[◁]\|?(?:/|end_(?:of_)?)${THINKING}|<\|channel\|>final<\|message\|>`;
 /** Where JSON begins, as opposed to a brace or bracket of prose or code. */
-const JSON_OPENING = /(?:\[\s{0,200})?\{\s{0,200}(?:["'“]|\/[/*]|\w{1,60} ?:|$)/g;
-const THINKING_START = /^<(?:think|thinking|reasoning)>/i;
-const THINKING_END = /<\/(?:think|thinking|reasoning)>/i;
+const JSON_START = String.raw`(?:\[\s{0,200})?\{\s{0,200}(?:["'“]|/[/*]|\w{1,60} ?:|$)`;
+/** Prose that makes the JSON beside it an illustration, or that holds data of its own. */
+const RESERVATION =
+  /[{}]|n['’]t\b|\b(?:not|cannot|unable|sorry|apolog\w+|fail\w*|too|truncated|if|would|but|however|example|e\.g|format|template|schema|draft|severity|critical)\b/i;
 
-export type Reading<T> = { ok: true; value: T } | { ok: false; problem: "empty" | "cut-off" | "not-a-reply" };
+type Format<T> = Omit<ReplyFormat<T>, "name">;
+
+/** `complaint` tells the model what was wrong. */
+export type Unreadable = { ok: false; problem: "empty" | "cut-off" | "unclear"; complaint: string };
+/** `answers` holds the JSON values that make up `value`. */
+export type ReadReply<T> = { ok: true; value: T; answers: unknown[] } | Unreadable;
+
+const CUT_OFF: Unreadable = { ok: false, problem: "cut-off", complaint: "Its JSON was never closed." };
+const unclear = (complaint: string): Unreadable => ({ ok: false, problem: "unclear", complaint });
 
 /**
- * Finds the JSON in a model's text and mends what is harmless. JSON that never closes is not mended, because the result
- * would pass for a whole reply.
+ * Finds the answer in a model's text and mends what is harmless. It never chooses between two answers, and never closes
+ * JSON that was left open: either could pass for a whole reply.
  */
-export function readReply<T>(text: string, format: Pick<ReplyFormat<T>, "read">): Reading<T> {
-  const answer = withoutThinking(text.trim());
-  if (answer === undefined) return { ok: false, problem: "cut-off" };
-  if (answer === "") return { ok: false, problem: "empty" };
-
-  const whole = attempt(() => JSON.parse(answer) as unknown);
-  const candidates = whole === undefined ? findJson(answer) : [answer];
-  if (candidates === undefined) return { ok: false, problem: "cut-off" };
-
-  // Prose may quote an example, which is shorter than the reply itself.
-  for (const candidate of candidates.toSorted((a, b) => b.length - a.length).slice(0, MAX_CANDIDATES)) {
-    const json = whole ?? parseLeniently(candidate);
-    // What cannot be parsed may be the reply, and then nothing shorter may stand in for it.
-    if (json === undefined && /^[[\s]*\{\s*"/.test(candidate)) break;
-    const value = json === undefined ? undefined : attempt(() => format.read(json));
-    if (value !== undefined) return { ok: true, value };
+export function readReply<T>(text: string, format: Format<T>): ReadReply<T> {
+  const parts = split(text.trim());
+  if (!parts) return CUT_OFF;
+  let { prose } = parts;
+  if (prose.trim() === "" && parts.pieces.length === 0) {
+    return { ok: false, problem: "empty", complaint: "It was empty." };
   }
-  return { ok: false, problem: "not-a-reply" };
-}
 
-/** Undefined when the thinking never ends. Some chat templates hold the opening tag, so it may be missing. */
-function withoutThinking(text: string): string | undefined {
-  const end = THINKING_END.exec(text);
-  const opened = THINKING_START.test(text);
-  if (!end) return opened ? undefined : text;
-  const before = text.slice(0, end.index);
-  const quotedInReply = !opened && findJson(before) === undefined;
-  return quotedInReply ? text : text.slice(end.index + end[0].length).trim();
-}
-
-/** Each outermost piece of JSON. Undefined when one of them never closes. */
-function findJson(text: string): string[] | undefined {
-  const pieces: string[] = [];
-  const opening = new RegExp(JSON_OPENING);
-  for (let match = opening.exec(text); match; match = opening.exec(text)) {
-    const piece = scan(text, match.index);
-    if (!piece) return undefined;
-    if (!piece.elided) pieces.push(text.slice(match.index, piece.end));
-    opening.lastIndex = piece.end;
+  const schema = JSON.stringify(format.jsonSchema);
+  const deadline = performance.now() + MAX_REPAIR_MS;
+  const answers: unknown[] = [];
+  for (const piece of parts.pieces) {
+    const json = piece.elided ? undefined : parseLeniently(piece.text, deadline);
+    if (json !== undefined && attempt(() => format.read(json)) !== undefined) answers.push(json);
+    // It may be the real answer, and then no other may stand in for it.
+    else if (mayBeAnswer(piece.text, json, schema)) return unclear(describeMisfit(json, format.jsonSchema));
+    else prose += piece.text;
   }
-  return pieces;
+
+  const reply = readAnswers(answers, format);
+  if (!reply.ok || !format.isAllClear?.(reply.value)) return reply;
+  const remarks = prose.replace(/```\w*|<\/?\w+>/g, "").trim();
+  const mayBeQuoted =
+    remarks.length > MAX_COURTESY_LENGTH || RESERVATION.test(remarks) || (remarks && !hasOwnWords(answers, schema));
+  return mayBeQuoted ? unclear("It had prose around the JSON, so the JSON may have been only an example.") : reply;
 }
 
-/** `elided`: it has an ellipsis or a comment in place of values, which repair would turn into an empty list. */
-function scan(text: string, start: number): { end: number; elided: boolean } | undefined {
+/** Several values are one answer only if they agree, or if the format can join them without loss. */
+export function readAnswers<T>(answers: unknown[], format: Format<T>): ReadReply<T> {
+  const values = answers.map((json) => format.read(json)).filter((value) => value !== undefined);
+  const [first, ...others] = new Map(values.map((value) => [JSON.stringify(value), value])).values();
+  if (first === undefined) return unclear("It held no JSON object of the form that was asked for.");
+  if (others.length > 0 && !format.join) return unclear("It held several answers that differ.");
+  return { ok: true, value: others.reduce<T>((all, next) => format.join?.(all, next) ?? all, first), answers };
+}
+
+function mayBeAnswer(text: string, json: unknown, schema: string): boolean {
+  const keys = text.match(/\w{1,60}(?=["'”]? ?:)/g) ?? [];
+  if (!keys.some((key) => schema.includes(`"${key.toLowerCase()}":`))) return false;
+  return json === undefined ? text.length > MAX_OUTLINE_LENGTH : hasOwnWords(json, schema);
+}
+
+/** False for a copy of the format, whose texts are blank, placeholders or the schema's own words. */
+function hasOwnWords(json: unknown, schema: string): boolean {
+  if (typeof json === "string") return /^(?!<.*>$).*\p{L}/su.test(json) && !schema.includes(`"${json}"`);
+  return typeof json === "object" && json !== null && Object.values(json).some((each) => hasOwnWords(each, schema));
+}
+
+function describeMisfit(json: unknown, jsonSchema: Record<string, unknown>): string {
+  if (json === undefined) return "Its JSON was invalid, repeated a key, or left values out.";
+  const fields = Object.keys(jsonSchema.properties ?? {}).join(", ");
+  return `A field was missing or had a value that is not allowed. The fields are: ${fields}.`;
+}
+
+interface Piece {
+  text: string;
+  /** It has an ellipsis or a comment in place of values, which repair would turn into an empty list. */
+  elided: boolean;
+}
+
+/** The outermost pieces of JSON and the prose around them, without thinking. Undefined when either never ends. */
+function split(text: string): { pieces: Piece[]; prose: string } | undefined {
+  const whole = parseJson(text);
+  if (typeof whole === "string") return split(whole.trim());
+  if (whole !== undefined) return { pieces: [{ text, elided: false }], prose: "" };
+
+  const landmark = new RegExp(`(${THINKING_START})|(${THINKING_END})|${JSON_START}`, "gi");
+  const thinkingEnd = new RegExp(THINKING_END, "gi");
+  let [pieces, prose, position, mayEnd] = [[] as Piece[], "", 0, true];
+  for (let match = landmark.exec(text); match; match = landmark.exec(text)) {
+    prose += text.slice(position, match.index);
+    if (match[1]) {
+      thinkingEnd.lastIndex = match.index;
+      mayEnd &&= thinkingEnd.test(text);
+      if (mayEnd) landmark.lastIndex = thinkingEnd.lastIndex;
+      else if (match.index === 0) return undefined;
+    } else if (match[2]) {
+      // Some chat templates hold the opening tag, so all up to here was thinking.
+      [pieces, prose] = [[], ""];
+    } else {
+      const piece = scan(text, match.index);
+      if (!piece) return undefined;
+      pieces.push(piece);
+      landmark.lastIndex = match.index + piece.text.length;
+    }
+    position = landmark.lastIndex;
+  }
+  return { pieces, prose: prose + text.slice(position) };
+}
+
+function scan(text: string, start: number): Piece | undefined {
   let depth = 0;
   let elided = false;
   let previous = "";
@@ -75,8 +137,9 @@ function scan(text: string, start: number): { end: number; elided: boolean } | u
     const character = text.charAt(index);
     if (character === '"' || (character === "'" && "{[,:".includes(previous))) index = endOfString(text, index);
     else if (character === "{" || character === "[") depth++;
-    else if ((character === "}" || character === "]") && --depth === 0) return { end: index + 1, elided };
+    else if (character === "}" || character === "]") depth--;
     else if (character === "…" || text.startsWith("...", index)) elided = true;
+    if (depth === 0) return { text: text.slice(start, index + 1), elided };
     if (character > " ") previous = character;
   }
   return undefined;
@@ -97,12 +160,25 @@ function endOfString(text: string, start: number): number {
   return index;
 }
 
-function parseLeniently(text: string): unknown {
-  const strict = attempt(() => JSON.parse(text) as unknown);
-  if (strict !== undefined) return strict;
-  const repair = (): unknown => JSON.parse(jsonrepair(text));
-  // Only `vm` can stop synchronous code. The text is data here, and is never run.
-  return attempt(() => runInNewContext("repair()", { repair }, { timeout: MAX_REPAIR_MS }) as unknown);
+function parseLeniently(text: string, deadline: number): unknown {
+  // A backslash that escapes nothing belongs to quoted code, as in /\d/, and repair would drop it.
+  const repair = (): string =>
+    jsonrepair(text.replace(/\\(["'\\/nrt]|u[\da-fA-F]{4})?/g, (all, valid) => (valid ? all : "\\\\")));
+  return attempt(() => {
+    const timeout = Math.ceil(deadline - performance.now());
+    // Only `vm` can stop synchronous code. The text is data here, and is never run.
+    const valid = parseJson(text) === undefined ? String(runInNewContext("repair()", { repair }, { timeout })) : text;
+    const json: unknown = JSON.parse(valid);
+    // Of a repeated key, parsing keeps only the last value.
+    return countKeys(valid) === countKeys(JSON.stringify(json)) ? json : undefined;
+  });
+}
+
+function countKeys(json: string): number {
+  return json
+    .replace(/\\./g, "")
+    .replace(/"[^"]*"/g, "")
+    .split(":").length;
 }
 
 function attempt<T>(read: () => T): T | undefined {

@@ -1,14 +1,13 @@
-import type { Budget, Model, ModelProfile, ModelRequest, Models, Reply, Role } from "../../ports/model.ts";
 import type { Usage } from "../../core/report.ts";
-import { limitOf, type Settings } from "../../settings/settings.ts";
 import { NO_USAGE } from "../../core/usage.ts";
 import type { Warning } from "../../core/warning.ts";
-import { ask, type Line } from "./ask.ts";
+import type { Budget, Model, Models, Role } from "../../ports/model.ts";
+import type { Settings } from "../../settings/settings.ts";
+import { ask, type ModelClient } from "./ask.ts";
 import type { ReplyCache } from "./cache/replies.ts";
-import { createEmbedder } from "./embed.ts";
+import { embed } from "./embed.ts";
 import type { Connection } from "./endpoint.ts";
-import { createMeter, type Bill } from "./meter.ts";
-import { readReply } from "./read-reply.ts";
+import { createMeter } from "./meter.ts";
 import { createRetrier } from "./retry.ts";
 
 const KEY_WANTED: Warning = { code: "key-wanted", message: "This endpoint does not work without a key." };
@@ -23,7 +22,7 @@ export interface CallEvent {
   elapsedMs: number;
 }
 
-export interface StackOptions {
+interface StackOptions {
   settings: Settings;
   cache: ReplyCache | undefined;
   budget: Budget | undefined;
@@ -31,26 +30,29 @@ export interface StackOptions {
   onCall?: (event: CallEvent) => void;
 }
 
-/** Wraps an endpoint, from the outside in: reply cache, retries, budget. */
+/** Wraps an endpoint, from the outside in: reply cache, masking, retries, budget. */
 export function stackModels({ endpoint, profiles, warnings }: Connection, options: StackOptions): Models {
   const { settings, cache, budget, onCall } = options;
-  const line: Line = {
-    endpoint,
-    meter: createMeter(budget, settings.timeoutSeconds),
-    // A local model answers one call at a time, and the others' timeouts would run while they queue.
-    retrier: createRetrier(profiles.review.small ? 1 : limitOf(settings, "reviewConcurrency")),
-    windows: new Map(),
-  };
+  const meter = createMeter(budget, settings.timeoutSeconds);
+  // A local model answers one call at a time, and the others' timeouts would run while they queue.
+  const retrier = createRetrier(profiles.review.small ? 1 : settings.reviewConcurrency);
+  const client: ModelClient = { endpoint, cache, meter, retrier, windows: new Map() };
   const orRunEnds = (signal: AbortSignal | undefined): AbortSignal =>
     AbortSignal.any([signal, options.signal].filter((each) => each !== undefined));
+  let keyWanted = false;
 
   const modelFor = (role: Role): Model => ({
-    ask: (request) =>
-      replayOrAsk(line, cache, profiles[role], { ...request, signal: orRunEnds(request.signal) }, (replayed, bill) =>
-        onCall?.({ role, task: request.format.name, replayed, usage: bill.usage, elapsedMs: bill.elapsedMs }),
-      ),
+    async ask(request) {
+      const result = await ask(client, profiles[role], { ...request, signal: orRunEnds(request.signal) });
+      const { usage, elapsedMs, replayed = false } = result;
+      if (replayed || usage.calls > 0) onCall?.({ role, task: request.format.name, replayed, usage, elapsedMs });
+      if (result.ok) return { ok: true, value: result.value, usage: replayed ? NO_USAGE : usage };
+      const { cause, message, contextWindow } = result;
+      if (result.keyWanted) keyWanted = true;
+      return { ok: false, cause, message, ...(contextWindow && { contextWindow }), usage };
+    },
   });
-  const embedder = profiles.embed && createEmbedder(line, cache, profiles.embed);
+  const embedding = profiles.embed;
 
   return {
     profiles,
@@ -58,52 +60,16 @@ export function stackModels({ endpoint, profiles, warnings }: Connection, option
     verify: modelFor("verify"),
     triage: modelFor("triage"),
     deep: modelFor("deep"),
-    embedder: embedder && { embed: (texts, signal) => embedder.embed(texts, orRunEnds(signal)) },
-    usage: () => line.meter.usage(),
+    embedder: embedding && { embed: (texts, signal) => embed(client, embedding, texts, orRunEnds(signal)) },
+    usage: () => meter.usage(),
     warnings: () => [
       ...warnings,
-      ...line.meter.warnings(),
+      ...meter.warnings(),
       ...(cache?.warnings() ?? []),
-      ...(line.keyWanted ? [KEY_WANTED] : []),
+      ...(keyWanted ? [KEY_WANTED] : []),
     ],
     async close() {
       await Promise.all([endpoint.close(), cache?.close()]);
     },
   };
-}
-
-async function replayOrAsk<T>(
-  line: Line,
-  cache: ReplyCache | undefined,
-  profile: ModelProfile,
-  request: ModelRequest<T>,
-  onBill: (replayed: boolean, bill: Bill) => void,
-): Promise<Reply<T>> {
-  const { system, shared = "", user, format } = request;
-  const key = [
-    line.endpoint.identity,
-    profile.id,
-    format.name,
-    JSON.stringify(format.jsonSchema),
-    system,
-    shared,
-    user,
-  ];
-  const stored = await cache?.get(key);
-  const replay = typeof stored?.reply === "string" ? readReply(stored.reply, format) : undefined;
-  if (stored && replay?.ok) {
-    onBill(true, stored);
-    return { ok: true, value: replay.value, usage: NO_USAGE };
-  }
-
-  const result = await ask(line, profile, request);
-  const { usage, elapsedMs } = result;
-  if (usage.calls > 0) onBill(false, result);
-  if (!result.ok) {
-    const { cause, message, contextWindow } = result;
-    if (result.keyWanted) line.keyWanted = true;
-    return { ok: false, cause, message, ...(contextWindow && { contextWindow }), usage };
-  }
-  await cache?.put(key, { reply: result.value.text, usage, elapsedMs });
-  return { ok: true, value: result.value.value, usage };
 }

@@ -1,7 +1,16 @@
 import * as z from "zod";
-import { SEVERITIES } from "../../core/finding.ts";
+import { isObject } from "../../core/json.ts";
 import type { ReplyFormat } from "../../ports/model.ts";
-import { citations, filledText, hints, lookups, toJsonSchema, word, yesOrNo } from "../prompt/reply-format.ts";
+import {
+  citations,
+  filledText,
+  hints,
+  lookups,
+  respell,
+  severity,
+  toJsonSchema,
+  yesOrNo,
+} from "../prompt/reply-format.ts";
 
 const Verdict = z.object({
   explanation: z.string().catch(""),
@@ -9,7 +18,7 @@ const Verdict = z.object({
   grounded: yesOrNo,
   impactConfirmed: yesOrNo,
   fixValid: yesOrNo.catch(false),
-  severity: word(SEVERITIES).nullable().catch(null),
+  severity: severity.nullable().catch(null),
   evidence: citations,
   sameAs: filledText.nullable().catch(null),
   differentFrom: hints(filledText),
@@ -19,12 +28,24 @@ const Verdict = z.object({
 const Answer = Verdict.partial({ grounded: true, impactConfirmed: true });
 export type Answer = z.infer<typeof Answer>;
 
+const spell = respell(Verdict, { explanation: ["reasoning", "reason"], grounded: ["isgrounded"] });
+
+/** A list or an object around one verdict is only wrapping. */
+function unwrap(json: unknown): unknown {
+  const [only, ...others] = isObject(json) || Array.isArray(json) ? Object.values<unknown>(json) : [];
+  return others.length === 0 && typeof only === "object" && !("lookups" in spell(json)) ? unwrap(only) : json;
+}
+
 function formatOf(name: string, asked: z.ZodType, isFinal: (answer: Answer) => boolean): ReplyFormat<Answer> {
-  const read = (json: unknown): Answer | undefined => {
-    const answer = Answer.safeParse({ explanation: Object(json).reasoning, ...Object(json) }).data;
-    return answer && (answer.lookups.length > 0 || isFinal(answer)) ? answer : undefined;
+  return {
+    name,
+    jsonSchema: toJsonSchema(asked),
+    read(json) {
+      const answer = Answer.safeParse(spell(unwrap(json))).data;
+      return answer && (answer.lookups.length > 0 || isFinal(answer)) ? answer : undefined;
+    },
+    isAllClear: ({ grounded, impactConfirmed }) => grounded === false || impactConfirmed === false,
   };
-  return { name, jsonSchema: toJsonSchema(asked), read };
 }
 
 export function verdictFormat(brief: boolean): ReplyFormat<Answer> {

@@ -1,8 +1,7 @@
 import type { OnProgress } from "../../../core/report.ts";
-import type { Answer, Call } from "../endpoint.ts";
+import { userMessage, type Answer, type Call } from "../endpoint.ts";
 import { cutOff, tooLong } from "../local/answers.ts";
 import { boundedSchema } from "../local/bounded-schema.ts";
-import { userMessage } from "../local/messages.ts";
 import { startPace, TYPICAL_REPLY_TOKENS } from "../local/pace.ts";
 import type { Engine } from "./engine.ts";
 import type { ChatWrapper, LlamaModel, Sequence, Token } from "./runtime.ts";

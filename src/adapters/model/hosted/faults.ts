@@ -109,7 +109,7 @@ export function judgeComplaint(complaint: Complaint, party: Party): CallFailure 
       ? `${host} is limiting the rate of calls to ${model} ${said}. Lower reviewConcurrency, or run again later.`
       : `${host} could not answer for ${model} ${said}. Run again later.`;
   const retryAfterMs = waitAskedFor(complaint) ?? (status === 429 ? UNSTATED_RATE_LIMIT_WAIT_MS : undefined);
-  return { ...failure("unavailable", "later", message), retryAfterMs };
+  return { ...failure("unavailable", "later", message), retryAfterMs, throttled: [429, 503, 529].includes(status) };
 }
 
 /** `sent` is false when the request cannot have reached the model. */

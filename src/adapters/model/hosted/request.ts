@@ -1,5 +1,5 @@
 import type { LanguageModelV3CallOptions } from "@ai-sdk/provider";
-import type { Call } from "../endpoint.ts";
+import { userMessage, type Call } from "../endpoint.ts";
 import type { Dialect } from "./dialect.ts";
 import type { Setup } from "./wire.ts";
 
@@ -12,10 +12,8 @@ export function toSdkRequest(call: Call, dialect: Dialect, setup: Setup): Langua
     : `${call.system}\n\nAnswer with one JSON object that follows this schema:\n${JSON.stringify(jsonSchema)}`;
 
   // Without a mark between them the texts go as one, since the simplest servers take no list of parts.
-  const texts =
-    call.shared && mark
-      ? [{ text: call.shared, providerOptions: mark }, { text: call.user }]
-      : [{ text: call.shared ? `${call.shared}\n\n${call.user}` : call.user }];
+  const marked = [call.shared, call.prefix].flatMap((text) => (text ? [{ text, providerOptions: mark }] : []));
+  const texts = mark ? [...marked, { text: call.user }] : [{ text: userMessage(call) }];
 
   return {
     prompt: [

@@ -2,10 +2,9 @@ import * as z from "zod";
 import type { ModelProfile } from "../../../ports/model.ts";
 import type { OnProgress } from "../../../core/report.ts";
 import { byteLength, modelTokens } from "../../../core/tokens.ts";
-import type { Answer, Call } from "../endpoint.ts";
+import { userMessage, type Answer, type Call } from "../endpoint.ts";
 import { cutOff, tooLong } from "../local/answers.ts";
 import { boundedSchema } from "../local/bounded-schema.ts";
-import { userMessage } from "../local/messages.ts";
 import { startPace, TYPICAL_REPLY_TOKENS } from "../local/pace.ts";
 import { OllamaError, type Post } from "./client.ts";
 
