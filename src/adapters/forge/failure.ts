@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { messageOf } from "../../core/error.ts";
-import type { PullRequestTarget, Write } from "../../ports/forge.ts";
+import type { RepositoryTarget, Write } from "../../ports/forge.ts";
 import { clip, plural } from "../../core/text.ts";
 import { FORGES } from "./hosts.ts";
 import { limitedForMs } from "./patient-fetch.ts";
@@ -24,7 +24,7 @@ export interface Failure {
   message: string;
 }
 
-export function describeFailure(error: unknown, request: string, target: PullRequestTarget): Failure {
+export function describeFailure(error: unknown, request: string, target: RepositoryTarget): Failure {
   const { name } = FORGES[target.forge];
   const tidy = (text: string): string =>
     clip((target.token ? text.replaceAll(target.token, "***") : text).replace(/[\s\p{Cc}]+/gu, " "), MAX_DETAIL_LENGTH);
@@ -59,6 +59,10 @@ export function wasAnswered(error: unknown, statuses: number[]): boolean {
   return z.object({ cause }).safeParse(error).success;
 }
 
+export function wasRateLimited(error: unknown): boolean {
+  return z.object({ cause: z.object({ rateLimited: z.literal(true) }) }).safeParse(error).success;
+}
+
 /** For `catch`, on a list that may not exist. */
 export function unlessNotFound(error: unknown): undefined {
   if (wasAnswered(error, [404])) return undefined;
@@ -73,7 +77,7 @@ function explanationIn(data: unknown): string {
     .join(": ");
 }
 
-function cureFor(status: number, explanation: string, { forge, token }: PullRequestTarget): string {
+function cureFor(status: number, explanation: string, { forge, token }: RepositoryTarget): string {
   const { tokenVariable, urlVariable } = FORGES[forge];
   if (status >= 500) return "Try again later.";
   if (status === 403 && explanation.includes("too_large")) return "It is too large for the API: run in a checkout.";

@@ -10,7 +10,7 @@ import { messageOf, ReticleError } from "../../core/error.ts";
 import type { ForgeKind } from "../../ports/forge.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { decodeText } from "../../core/text.ts";
-import { FORGE_KINDS, type Address } from "./job.ts";
+import { FORGE_KINDS, REPOSITORY, type Repository } from "./job.ts";
 
 const globs = SETTINGS_SCHEMA.shape.pathFilters;
 
@@ -18,13 +18,17 @@ const OPERATOR_FILE = SETTINGS_SCHEMA.extend({
   // By forge, because the owner of a name on one forge may be a stranger on another.
   repositories: z.strictObject({ github: globs, gitea: globs, gitlab: globs }).optional(),
   dailyBudgetUsd: z.number().min(0).optional(),
+  catchUp: z.boolean().optional(),
 });
 
 /** The operator's file, which `serve` and every worker read. */
 export interface ServiceConfig {
   /** Those that have repositories. */
   forges: ForgeKind[];
-  allows(address: Pick<Address, "forge" | "repository">): boolean;
+  allows(repository: Repository): boolean;
+  /** Those listed without a wildcard. */
+  named: Repository[];
+  catchUp: boolean;
   dailyBudgetUsd: number | undefined;
   settings: Partial<Settings>;
 }
@@ -43,14 +47,17 @@ export function parseConfig(name: string, text: string): ServiceConfig {
   const place = (path: KeyPath): string => `${name}:${source.lineOf(path)}`;
   const subject = (path: KeyPath): string => `${place(path)}: ${formatPath(path) || "the file"}`;
   const values = validate(source.values ?? {}, OPERATOR_FILE, [], { place, subject });
-  const { repositories = {}, dailyBudgetUsd, ...settings } = OPERATOR_FILE.parse(values);
+  const { repositories = {}, dailyBudgetUsd, catchUp = true, ...settings } = OPERATOR_FILE.parse(values);
 
   const forges = FORGE_KINDS.filter((forge) => repositories[forge]?.length);
   if (forges.length === 0) {
     throw new ReticleError("settings", `${name} allows no repository. Add: repositories: { github: ["OWNER/*"] }`);
   }
   const allows: ServiceConfig["allows"] = ({ forge, repository }) => isListed(repository, repositories[forge] ?? []);
-  return { forges, allows, dailyBudgetUsd, settings };
+  const named = forges.flatMap((forge) =>
+    (repositories[forge] ?? []).flatMap((repository) => REPOSITORY.safeParse({ forge, repository }).data ?? []),
+  );
+  return { forges, allows, named, catchUp, dailyBudgetUsd, settings };
 }
 
 /** The last match wins. Unlike a path's glob, one without `/` does not match at any depth: that would let strangers in. */

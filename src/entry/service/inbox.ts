@@ -14,8 +14,8 @@ const KEPT_FAILED_JOBS = 1000;
 const UNFINISHED = ["waiting", "delayed", "active"] as const;
 
 const NOTE = `
-redis.call("HSET", KEYS[1], ARGV[1], ARGV[2])
-redis.call("EXPIRE", KEYS[1], ARGV[3])`;
+redis.call(ARGV[1], KEYS[1], ARGV[2], ARGV[3])
+redis.call("EXPIRE", KEYS[1], ARGV[4])`;
 
 const CLEAR_UNCHANGED = `
 for i = 1, #ARGV, 2 do
@@ -53,12 +53,16 @@ export class Inbox {
 
   /** Resolves once Valkey has both. They share a connection and the trigger is sent first, so its job cannot miss it. */
   async add(address: Address, trigger: QueuedTrigger): Promise<void> {
-    const field = JSON.stringify(trigger);
     await Promise.all([
-      this.#valkey.eval(NOTE, 1, triggersKey(address), field, randomUUID(), KEEP_TRIGGERS_SECONDS),
+      this.#note("HSET", address, trigger),
       // Only a push puts the review off: anyone can comment.
       this.#wake("webhook", address, trigger.kind === "push"),
     ]);
+  }
+
+  /** A trigger that already waits keeps its stamp, so its attempts go on sharing one cap. */
+  async addIfAbsent(address: Address, trigger: QueuedTrigger): Promise<void> {
+    await Promise.all([this.#note("HSETNX", address, trigger), this.#wake("catch-up", address, false)]);
   }
 
   followUp(address: Address): Promise<void> {
@@ -77,6 +81,11 @@ export class Inbox {
 
   countJobs(): Promise<Record<string, number>> {
     return this.#queue.getJobCounts(...UNFINISHED);
+  }
+
+  #note(command: "HSET" | "HSETNX", address: Address, trigger: QueuedTrigger): Promise<unknown> {
+    const field = JSON.stringify(trigger);
+    return this.#valkey.eval(NOTE, 1, triggersKey(address), command, field, randomUUID(), KEEP_TRIGGERS_SECONDS);
   }
 
   async #wake(name: string, address: Address, reschedule: boolean): Promise<void> {

@@ -5,15 +5,19 @@ export const FORGE_KINDS = ["github", "gitea", "gitlab"] as const satisfies Forg
 
 // These reach URLs, so each holds only what the forges allow in a name, and no segment is `.` or `..`.
 const SEGMENT = String.raw`(?!\.\.?(?:/|$))[\w.+-]{1,255}`;
-const REPOSITORY = new RegExp(`^${SEGMENT}(?:/${SEGMENT}){1,21}$`);
+const NAME = new RegExp(`^${SEGMENT}(?:/${SEGMENT}){1,21}$`);
 const LOGIN = z.string().regex(/^(?!\.+$)[\w.-]{1,255}(?:\[bot\])?$/);
 
-/** Which pull request. The forge's address and token are the operator's, and never travel with it. */
-export const ADDRESS = z
-  .object({ forge: z.enum(FORGE_KINDS), repository: z.string().regex(REPOSITORY), number: z.int().min(1) })
+/** The forge's address and token are the operator's, and never travel with it. */
+export const REPOSITORY = z
+  .object({ forge: z.enum(FORGE_KINDS), repository: z.string().regex(NAME) })
   .refine(({ forge, repository }) => forge === "gitlab" || repository.split("/").length === 2, {
     path: ["repository"],
   });
+export type Repository = z.infer<typeof REPOSITORY>;
+
+/** Which pull request. */
+export const ADDRESS = REPOSITORY.safeExtend({ number: z.int().min(1) });
 export type Address = z.infer<typeof ADDRESS>;
 
 /**

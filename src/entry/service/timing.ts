@@ -10,6 +10,8 @@ export interface Timing {
   overtimeMs: number;
   /** A worker whose event loop stands still this long ends itself. By then it has lost its jobs anyway. */
   frozenMs: number;
+  /** Between two looks for missed and postponed reviews. */
+  catchUpMs: number;
 }
 
 export const TIMING: Readonly<Timing> = {
@@ -18,4 +20,5 @@ export const TIMING: Readonly<Timing> = {
   leaseMs: 30_000,
   overtimeMs: 600_000,
   frozenMs: 120_000,
+  catchUpMs: 600_000,
 };

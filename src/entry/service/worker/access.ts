@@ -1,15 +1,15 @@
 import { ReticleError } from "../../../core/error.ts";
-import type { ForgeKind, PullRequestTarget } from "../../../ports/forge.ts";
+import type { ForgeKind, RepositoryTarget } from "../../../ports/forge.ts";
 import type { Environment } from "../../../settings/settings.ts";
 import { boundHosts, FORGES, type Host } from "../../../adapters/forge/hosts.ts";
-import type { Address } from "../job.ts";
+import type { Repository } from "../job.ts";
 import { mintToken, readGitHubApp } from "./github-app.ts";
 
 /** An App's token lasts an hour, and a run needs time beyond its deadline. */
 const LONGEST_DEADLINE_FOR_APP_MINUTES = 45;
 
-/** Adds the operator's address and token to a job's pull request. */
-export type Access = (address: Address, signal: AbortSignal) => Promise<PullRequestTarget>;
+/** Adds the operator's address and token to a repository, or to one of its pull requests. */
+export type Access = <Place extends Repository>(place: Place, signal: AbortSignal) => Promise<Place & RepositoryTarget>;
 
 /** Refuses at once if one of the forges could not be written to. */
 export function createAccess(forges: ForgeKind[], deadlineMinutes: number, env: Environment): Access {

@@ -1,10 +1,11 @@
 import { ReticleError, type ErrorCode } from "../../../core/error.ts";
-import type { NotReviewed, ReviewedPullRequest } from "../../../core/pull-request-result.ts";
+import type { ReviewedPullRequest } from "../../../core/pull-request-result.ts";
 import type { Review, ReviewStatus } from "../../../core/report.ts";
 import { wasAnswered } from "../../../adapters/forge/failure.ts";
 import { UNPUBLISHED } from "../../../pull-request/publish.ts";
 import { reviewTarget, type TargetOptions } from "../../run/review-target.ts";
 import type { QueuedTrigger } from "../job.ts";
+import { versionOf } from "./catch-up.ts";
 
 /** A run for any of these also does the work of those after it. */
 const BY_REACH: QueuedTrigger["kind"][] = ["request", "push", "dismissal", "merged"];
@@ -22,6 +23,12 @@ export interface Attempt {
   costUsd?: number;
   /** To be shown on the pull request, unless there is another try. */
   error?: unknown;
+  /** The one that was answered. */
+  trigger?: QueuedTrigger;
+  /** That of the pull request, if it got as far as a review. */
+  version?: string;
+  /** The day's budget left part of it undone. */
+  isPostponed?: boolean;
 }
 
 /** Answers all the waiting triggers with one review: that of the widest one that is not passed over. */
@@ -29,22 +36,27 @@ export async function attemptReview(
   triggers: QueuedTrigger[],
   options: Omit<TargetOptions, "trigger" | "post" | "screen">,
 ): Promise<Attempt> {
-  for (const trigger of triggers.toSorted((a, b) => BY_REACH.indexOf(a.kind) - BY_REACH.indexOf(b.kind))) {
-    const result = await reviewTarget({ ...options, trigger, post: true, screen: passOverClosed });
-    if (result.status !== "not-reviewed") return judge(result);
+  let version: string | undefined;
+  const screen: TargetOptions["screen"] = ({ pullRequest }) => {
+    version = versionOf(pullRequest);
+    // It may have been closed while it waited.
+    return pullRequest.state === "open" ? undefined : { status: "not-reviewed", reason: "It is closed.", exitCode: 0 };
+  };
+  try {
+    for (const trigger of triggers.toSorted((a, b) => BY_REACH.indexOf(a.kind) - BY_REACH.indexOf(b.kind))) {
+      const result = await reviewTarget({ ...options, trigger, post: true, screen });
+      if (result.status !== "not-reviewed") return { ...judge(result), trigger, version };
+    }
+    return { outcome: "not-reviewed", worthRetrying: false };
+  } catch (error) {
+    return { ...failedAttempt(error), version };
   }
-  return { outcome: "not-reviewed", worthRetrying: false };
 }
 
 export function failedAttempt(error: unknown): Attempt {
   const isFinal =
     error instanceof ReticleError && (!PASSING_FAULTS.has(error.code) || wasAnswered(error, FINAL_STATUSES));
   return { outcome: "failed", worthRetrying: !isFinal, error };
-}
-
-/** It may have been closed while it waited. */
-function passOverClosed({ pullRequest }: { pullRequest: { state: string } }): NotReviewed | undefined {
-  return pullRequest.state === "open" ? undefined : { status: "not-reviewed", reason: "It is closed.", exitCode: 0 };
 }
 
 function judge({ review, published }: ReviewedPullRequest): Attempt {

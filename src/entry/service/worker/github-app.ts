@@ -3,7 +3,7 @@ import { createAppAuth } from "@octokit/auth-app";
 import { Octokit } from "@octokit/core";
 import * as z from "zod";
 import { ReticleError } from "../../../core/error.ts";
-import type { PullRequestTarget } from "../../../ports/forge.ts";
+import type { RepositoryTarget } from "../../../ports/forge.ts";
 import type { Environment } from "../../../settings/settings.ts";
 import { describeFailure } from "../../../adapters/forge/failure.ts";
 import { createPatientFetch } from "../../../adapters/forge/patient-fetch.ts";
@@ -42,7 +42,7 @@ export function readGitHubApp(env: Environment): GitHubApp | undefined {
 /** A new token, good for an hour and for this repository alone. GitHub names the installation: no payload does. */
 export async function mintToken(
   app: GitHubApp,
-  target: PullRequestTarget,
+  target: RepositoryTarget,
   options: { env: Environment; signal: AbortSignal },
 ): Promise<string> {
   const fetch = createPatientFetch(options, { repeatable: true });

@@ -6,6 +6,7 @@ import { FOLLOW_UP, type Inbox, type Pending } from "../inbox.ts";
 import { JOB, keyOf, type Address } from "../job.ts";
 import { describeError, type Log } from "../log.ts";
 import { failedAttempt, type Attempt } from "./attempt.ts";
+import type { CatchUp } from "./catch-up.ts";
 import type { Measurement } from "./metrics.ts";
 import type { Reviewer } from "./reviewer.ts";
 
@@ -21,6 +22,7 @@ const SPENDING = z.object({ stamp: z.string(), usd: z.number() });
 export interface Workshop {
   config: Pick<ServiceConfig, "allows">;
   inbox: Inbox;
+  catchUp: Pick<CatchUp, "remember" | "postpone">;
   reviewer: Reviewer;
   log: Log;
   record(measurement: Measurement): void;
@@ -30,7 +32,7 @@ type Outcome = Attempt["outcome"] | "retrying" | "handed-over";
 
 /** One attempt at a job. It rejects to have BullMQ try again. Valkey keeps those messages, so they quote nothing. */
 export async function processJob(job: Job, lost: AbortSignal, workshop: Workshop): Promise<void> {
-  const { config, inbox } = workshop;
+  const { config, inbox, catchUp } = workshop;
   const address = JOB.safeParse(job.data).data?.address;
   if (!address) {
     workshop.log.error({ job: job.id }, "this worker cannot read the job; upgrade workers before `reticle serve`");
@@ -63,6 +65,8 @@ export async function processJob(job: Job, lost: AbortSignal, workshop: Workshop
   // This error makes BullMQ let go of the job without counting an attempt.
   if (outcome === "handed-over") throw new WaitingError();
   if (outcome === "retrying") throw new Error(outcome);
+  await catchUp.remember(address, attempt.version);
+  if (attempt.isPostponed && attempt.trigger) await catchUp.postpone(address, attempt.trigger);
   // A superseded review has answered nothing. The newer head's webhook may be lost, so it is looked for, but only once.
   if (outcome !== "superseded") await pending.clear();
   else if (job.name !== FOLLOW_UP) await inbox.followUp(address);

@@ -4,16 +4,15 @@ import { ReticleError } from "../../../core/error.ts";
 import type { Budget } from "../../../ports/model.ts";
 import type { Environment, Settings } from "../../../settings/settings.ts";
 import { plural } from "../../../core/text.ts";
-import { bothBudgets, watchDenials } from "../../../adapters/model/budget.ts";
+import { bothBudgets, createBudget, watchDenials } from "../../../adapters/model/budget.ts";
 import { reportFailure } from "../../run/review-target.ts";
 import type { Address, QueuedTrigger } from "../job.ts";
 import type { Access } from "./access.ts";
 import { attemptReview, failedAttempt, type Attempt } from "./attempt.ts";
-import { createJobBudget } from "./job-budget.ts";
 import type { Policy } from "./policy.ts";
 
 const REPORT_TIMEOUT_MS = 120_000;
-const BUDGET_SPENT = "The service's daily budget is spent. After 00:00 UTC, push or comment `/reticle review`.";
+const BUDGET_SPENT = "The service's daily budget is spent. The review goes on after 00:00 UTC.";
 
 export interface ReviewerOptions {
   access: Access;
@@ -79,10 +78,28 @@ async function attemptWithinBudget(task: Task, options: ReviewerOptions): Promis
   const target = await access(address, signal);
   const objectCache = join(cacheFolder(env), "git");
   const run = { target, layers: policy.layers, budgetFor, objectCache, env, signal };
-  const tried = await attemptReview(triggers, run).catch(failedAttempt);
+  const tried = await attemptReview(triggers, run);
   const attempt = { ...tried, costUsd };
   if (!dayIsSpent || attempt.outcome !== "incomplete") return attempt;
   // The review's own warning blames maxCostUsd. A notice also fails the status, which `failOnIncomplete` may forbid.
   const error = attempt.review?.gate.exitCode === 0 ? undefined : new ReticleError("over-cap", BUDGET_SPENT);
-  return { ...attempt, worthRetrying: false, error };
+  return { ...attempt, worthRetrying: false, error, isPostponed: true };
+}
+
+/** What earlier attempts have left of a review's cap. It counts for itself, since a failed attempt has no report. */
+function createJobBudget(leftUsd: number, onSpent: (usd: number) => void): Budget {
+  const budget = createBudget(leftUsd);
+  return {
+    async reserve(request) {
+      const grant = await budget.reserve(request);
+      if (!grant) return undefined;
+      return {
+        grantedUsd: grant.grantedUsd,
+        settle(costUsd) {
+          onSpent(costUsd);
+          return grant.settle(costUsd);
+        },
+      };
+    },
+  };
 }

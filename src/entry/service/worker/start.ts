@@ -7,6 +7,7 @@ import { Inbox } from "../inbox.ts";
 import type { Running, Setup } from "../process.ts";
 import { connectValkey, valkeyUrlIn, watchValkey } from "../valkey.ts";
 import { createAccess } from "./access.ts";
+import { CatchUp } from "./catch-up.ts";
 import { consumeJobs } from "./consumer.ts";
 import { createWorkerMetrics } from "./metrics.ts";
 import { createPolicy, type Policy } from "./policy.ts";
@@ -42,10 +43,15 @@ export async function startWorker(setup: Setup, { concurrency, host, port }: Wor
   const reviewer = createReviewer({ access, policy, dailyBudget, env, overtimeMs: timing.overtimeMs });
   const inbox = new Inbox(valkey, timing);
   const stopWatchdog = startWatchdog(timing.frozenMs);
-  const drain = consumeJobs({ config, inbox, reviewer, log, record }, { url, concurrency, timing });
+  const catchUp = new CatchUp(setup, { valkey, inbox, access });
+  const drain = consumeJobs({ config, inbox, catchUp, reviewer, log, record }, { url, concurrency, timing });
+  const stopping = new AbortController();
+  // Not waited for: a round that is cut off loses nothing.
+  void catchUp.runUntil(stopping.signal);
   return {
     url: listener?.url,
     async stop() {
+      stopping.abort();
       await drain();
       await stopWatchdog();
       await listener?.close();
