@@ -71,6 +71,8 @@ test("the released bundle reviews a pull request under act, and takes a dismissa
   expect(
     (await act("issue_comment", { comment: { body: "Looks good", user: { login: "maintainer" } } })).exitCode,
   ).toBe(0);
+  const own = await act("issue_comment", { comment: { body: pull.threads[0].body, user: { login: "reticle[bot]" } } });
+  expect([pull.threads[0].body.includes("/reticle"), own.log.includes("findings=")]).toEqual([true, false]);
   expect(github.requests).toHaveLength(requests);
 
   pull.reply(threadOf("one"), "maintainer", "/reticle dismiss");

@@ -56,7 +56,10 @@ test("a named repository needs no webhook; old pull requests wait, and so does a
 });
 
 test("workers share one round, which queues a bounded number", async () => {
-  const { forge, open, addWorker, rounds, idle, outcomes } = await setUp({ names: ["acme/widgets"], timing: NEVER_AGAIN });
+  const { forge, open, addWorker, rounds, idle, outcomes } = await setUp({
+    names: ["acme/widgets"],
+    timing: NEVER_AGAIN,
+  });
   for (let count = 0; count < 17; count++) open("draft", { draft: true });
   await Promise.all([addWorker(), addWorker()]);
   await until("the round", () => rounds().length > 0);
@@ -74,7 +77,10 @@ test("a forge whose rate limit is reached is left alone for the round", async ()
 });
 
 test("with catchUp off the forge is not asked", async () => {
-  const { forge, open, addWorker, afterRounds } = await setUp({ names: ["acme/widgets"], settings: { catchUp: false } });
+  const { forge, open, addWorker, afterRounds } = await setUp({
+    names: ["acme/widgets"],
+    settings: { catchUp: false },
+  });
   open("missed");
   await addWorker();
   await afterRounds();
@@ -84,7 +90,9 @@ test("with catchUp off the forge is not asked", async () => {
 test("a review that the day's budget stopped goes on the next day, also one asked for on a draft", async () => {
   vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true, now: new Date("2030-01-01T12:00:00Z") });
   onTestFinished(() => void vi.useRealTimers());
-  const { open, valkey, deliver, addWorker, idle, afterRounds, outcomes } = await setUp({ settings: { dailyBudgetUsd: 5 } });
+  const { open, valkey, deliver, addWorker, idle, afterRounds, outcomes } = await setUp({
+    settings: { dailyBudgetUsd: 5 },
+  });
   await valkey.connect().hset("reticle:budget:2030-01-01", "committed", 5e6);
   const [ready, draft] = [open("ready"), open("draft", { draft: true })];
   await deliver(pushed(ready.target));

@@ -19,7 +19,13 @@ const ANY_PORT = { host: "127.0.0.1", port: 0 };
 export async function startService(forge, { kind = "github", settings = {}, timing = {}, env = forge.env }: any = {}) {
   const valkey = await startValkey();
   const model = await startModelServer(bugFinder());
-  const file = { repositories: { [kind]: ["acme/**"] }, catchUp: false, ...model.settings, modelPrices: PRICES, ...settings };
+  const file = {
+    repositories: { [kind]: ["acme/**"] },
+    catchUp: false,
+    ...model.settings,
+    modelPrices: PRICES,
+    ...settings,
+  };
   const logs: any[] = [];
   const start = async (what, options, ownFile = file) => {
     const setup = {
