@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { openReplyCache } from "../../src/adapters/model/cache/replies.ts";
+import { openReplyCache } from "../../src/adapters/model/cache.ts";
 import { readReply } from "../../src/adapters/model/read-reply.ts";
 import { NO_USAGE } from "../../src/core/usage.ts";
 import { finderFormat } from "../../src/review/find/reply.ts";

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { Raw, startModelServer } from "../../../test/support/model-server.ts";
 import { open, question } from "../../../test/support/providers/question.ts";
 import { bothBudgets, createBudget } from "./budget.ts";
-import { failure, NO_TOKENS } from "./failure.ts";
-import { priceAt } from "./price/rates.ts";
+import { failure, NO_TOKENS } from "./endpoint.ts";
+import { priceAt } from "./prices.ts";
 import { stackModels } from "./stack.ts";
 
 const between = (minUsd, maxUsd, fields = {}) => ({ minUsd, maxUsd, keepBackUsd: 0, ...fields });

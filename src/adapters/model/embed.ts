@@ -2,7 +2,7 @@ import type { ModelProfile, Reply } from "../../ports/model.ts";
 import { byteLength } from "../../core/tokens.ts";
 import { addUsage, NO_USAGE } from "../../core/usage.ts";
 import type { ModelClient } from "./ask.ts";
-import { failure } from "./failure.ts";
+import { failure } from "./endpoint.ts";
 import { NO_BILL, type Billed } from "./meter.ts";
 
 /** Within every provider's limits, unless its endpoint names a lower one. */

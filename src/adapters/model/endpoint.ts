@@ -1,5 +1,5 @@
 import type { DownloadConsent } from "../../core/download.ts";
-import type { Failure, ModelProfiles, ReplyFormat, TokenCounts } from "../../ports/model.ts";
+import type { Failure, ModelProfiles, ReplyFormat, TokenCounts, FailureCause } from "../../ports/model.ts";
 import type { OnProgress } from "../../core/report.ts";
 import type { Environment, Settings } from "../../settings/settings.ts";
 import type { Warning } from "../../core/warning.ts";
@@ -78,3 +78,13 @@ export interface Connection {
   profiles: ModelProfiles;
   warnings: Warning[];
 }
+
+
+/** The usage of a call that was turned away. */
+export const NO_TOKENS: Readonly<TokenCounts> = { inputTokens: 0, outputTokens: 0 };
+
+export function failure(cause: FailureCause, retry: CallFailure["retry"], message: string): CallFailure {
+  return { ok: false, cause, retry, message };
+}
+
+export const INTERRUPTED: Readonly<CallFailure> = failure("interrupted", "no", "The run was interrupted.");

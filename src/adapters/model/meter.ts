@@ -4,8 +4,7 @@ import type { Usage } from "../../core/report.ts";
 import { plural } from "../../core/text.ts";
 import { addUsage, NO_USAGE } from "../../core/usage.ts";
 import type { Warning } from "../../core/warning.ts";
-import type { Answer, CallFailure, Watch } from "./endpoint.ts";
-import { failure, INTERRUPTED } from "./failure.ts";
+import { failure, INTERRUPTED, type Answer, type CallFailure, type Watch } from "./endpoint.ts";
 
 /** Longer delays overflow Node's timers and fire at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;

@@ -1,7 +1,7 @@
 import type { Budget, Models } from "../../ports/model.ts";
 import { priceRefusal, unpricedIn } from "../../settings/unpriced.ts";
 import { bothBudgets, createBudget } from "./budget.ts";
-import { openReplyCache } from "./cache/replies.ts";
+import { openReplyCache } from "./cache.ts";
 import { describeCredentials } from "./credentials.ts";
 import type { Connection, ConnectOptions } from "./endpoint.ts";
 import { hostedProfiles } from "./profiles.ts";

@@ -4,7 +4,7 @@ import { cleanEnvironment } from "../../../test/support/repository.ts";
 import { DEFAULT_SETTINGS } from "../../settings/settings.ts";
 import { describeCredentials } from "./credentials.ts";
 import { chooseModels } from "./profiles.ts";
-import { lookUp } from "./price/catalogue.ts";
+import { lookUp } from "./prices.ts";
 
 const choose = (settings, untrustedPrices: string[] = []) =>
   chooseModels({ settings: { ...DEFAULT_SETTINGS, ...settings }, env: cleanEnvironment(), untrustedPrices });

@@ -3,7 +3,7 @@ import type { ModelProfiles, ModelProfile } from "../../ports/model.ts";
 import type { Environment, Settings } from "../../settings/settings.ts";
 import type { Warning } from "../../core/warning.ts";
 import { describeCredentials } from "./credentials.ts";
-import { profileOf } from "./price/profile.ts";
+import { profileOf } from "./hosted/profiles.ts";
 import { HOSTED_PROVIDERS, isHosted, type HostedProvider } from "./providers.ts";
 
 interface ProfileOptions {

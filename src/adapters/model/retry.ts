@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { addUsage } from "../../core/usage.ts";
-import type { CallFailure } from "./endpoint.ts";
-import { failure, INTERRUPTED } from "./failure.ts";
+import { failure, INTERRUPTED, type CallFailure } from "./endpoint.ts";
 import { NO_BILL, type Billed } from "./meter.ts";
 
 const DEFAULT_MAX_CALLS = 3;

@@ -4,7 +4,7 @@ import type { Warning } from "../../core/warning.ts";
 import type { Budget, Model, Models, Role } from "../../ports/model.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { ask, type ModelClient } from "./ask.ts";
-import type { ReplyCache } from "./cache/replies.ts";
+import type { ReplyCache } from "./cache.ts";
 import { embed } from "./embed.ts";
 import type { Connection } from "./endpoint.ts";
 import { createMeter } from "./meter.ts";

@@ -1,8 +1,6 @@
 import type { OnProgress } from "../../../core/report.ts";
 import { userMessage, type Answer, type Call } from "../endpoint.ts";
-import { cutOff, tooLong } from "../local/answers.ts";
-import { boundedSchema } from "../local/bounded-schema.ts";
-import { startPace, TYPICAL_REPLY_TOKENS } from "../local/pace.ts";
+import { cutOff, tooLong, boundedSchema, startPace, TYPICAL_REPLY_TOKENS } from "../local.ts";
 import type { Engine } from "./engine.ts";
 import type { ChatWrapper, LlamaModel, Sequence, Token } from "./runtime.ts";
 

@@ -4,11 +4,10 @@ import { expect, test } from "vitest";
 import { listenOnLoopback, startModelHub } from "../../../../test/support/model-hub.ts";
 import { cleanEnvironment, scratchFolder } from "../../../../test/support/repository.ts";
 import { DEFAULT_SETTINGS } from "../../../settings/settings.ts";
-import { connectEmbedded } from "./connect.ts";
-import { DEFAULT_MODELS } from "./defaults.ts";
-import { embeddedProfiles } from "./profiles.ts";
-import { runtimeEntry, runtimeFolder } from "./runtime-folder.ts";
 import lock from "./runtime-lock.json" with { type: "json" };
+import { connectEmbedded } from "./connect.ts";
+import { DEFAULT_MODELS, embeddedProfiles } from "./profiles.ts";
+import { runtimeEntry, runtimeFolder } from "./runtime.ts";
 
 // Real models run in test/services. Here the runtime's entry file only marks it as installed.
 

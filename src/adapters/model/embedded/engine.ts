@@ -1,10 +1,10 @@
 import { pathToFileURL } from "node:url";
+import { readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { messageOf } from "../../../core/error.ts";
 import type { Environment } from "../../../settings/settings.ts";
 import { clip } from "../../../core/text.ts";
-import { runtimeEntry } from "./runtime-folder.ts";
-import type { Llama, LlamaModel, Runtime } from "./runtime.ts";
-import { usableCores } from "./threads.ts";
+import { runtimeEntry, type Llama, type LlamaModel, type Runtime } from "./runtime.ts";
 
 /** llama.cpp, started in this process. */
 export interface Engine {
@@ -35,4 +35,24 @@ export async function startEngine(env: Environment): Promise<Engine> {
     });
   };
   return { runtime, llama, threads: Math.max(1, Math.min(cores, llama.cpuMathCores)), load };
+}
+
+
+/** llama.cpp's threads spin while they wait for each other, so one thread too many slows it several times over. */
+export function usableCores(): number {
+  return Math.min(availableParallelism(), coresInQuota(readCgroupLimit()));
+}
+
+/** Reads a container's `cpu.max`, which Node 20 overlooks: "QUOTA PERIOD", or "max PERIOD" for no limit. */
+export function coresInQuota(limit: string): number {
+  const [quota = NaN, period = NaN] = limit.split(" ").map(Number);
+  return quota > 0 && period > 0 ? Math.max(1, Math.floor(quota / period)) : Infinity;
+}
+
+function readCgroupLimit(): string {
+  try {
+    return readFileSync("/sys/fs/cgroup/cpu.max", "utf8");
+  } catch {
+    return "";
+  }
 }

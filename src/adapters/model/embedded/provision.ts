@@ -5,13 +5,12 @@ import type { ModelProfiles } from "../../../ports/model.ts";
 import { plural } from "../../../core/text.ts";
 import type { Warning } from "../../../core/warning.ts";
 import type { ConnectOptions } from "../endpoint.ts";
-import { DEFAULT_MODELS } from "./defaults.ts";
+import { DEFAULT_MODELS, embeddedProfiles, profilesAround, modelIds } from "./profiles.ts";
 import { download } from "./download.ts";
 import { findOnHub } from "./hub.ts";
-import { embeddedProfiles, profilesAround, modelIds } from "./profiles.ts";
 import { parseModelName, type HubReference, type ModelFile } from "./reference.ts";
 import { chooseBuilds } from "./runtime-builds.ts";
-import { isRuntimeInstalled } from "./runtime-folder.ts";
+import { isRuntimeInstalled } from "./runtime.ts";
 import { installRuntime } from "./runtime-install.ts";
 
 const RUNTIME_NAME = "the llama.cpp runtime";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { chooseBuilds } from "./runtime-builds.ts";
-import { RUNTIME_VERSION } from "./runtime-folder.ts";
 import lock from "./runtime-lock.json" with { type: "json" };
+import { chooseBuilds } from "./runtime-builds.ts";
+import { RUNTIME_VERSION } from "./runtime.ts";
 
 const windows = (library) => join("C:\\Windows", "System32", library);
 

@@ -6,8 +6,8 @@ import { text } from "node:stream/consumers";
 import { messageOf } from "../../../core/error.ts";
 import type { Environment } from "../../../settings/settings.ts";
 import { clip } from "../../../core/text.ts";
-import { isRuntimeInstalled, runtimeFolder, RUNTIME_VERSION } from "./runtime-folder.ts";
 import lock from "./runtime-lock.json" with { type: "json" };
+import { isRuntimeInstalled, runtimeFolder, RUNTIME_VERSION } from "./runtime.ts";
 
 /** The last two undo what a surrounding `npm exec` or `npm run` may have exported. */
 const NPM_ARGUMENTS = [

@@ -2,10 +2,9 @@ import type { LanguageModelV3GenerateResult, LanguageModelV3Usage } from "@ai-sd
 import type { TokenCounts } from "../../../ports/model.ts";
 import { plural } from "../../../core/text.ts";
 import { byteLength, packedTokens } from "../../../core/tokens.ts";
-import type { Answer, Call, CallFailure } from "../endpoint.ts";
-import { failure } from "../failure.ts";
-import { quote, type Party } from "./faults.ts";
+import { failure, type Answer, type Call, type CallFailure } from "../endpoint.ts";
 import { at } from "../../../core/json.ts";
+import { quote, type Party } from "./faults.ts";
 
 /** A count up to here that falls short is a placeholder and not a cut, unless it is the size of a window. */
 const MAX_PLACEHOLDER_TOKENS = 1000;

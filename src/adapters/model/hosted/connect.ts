@@ -5,7 +5,7 @@ import type { ConnectOptions, Endpoint } from "../endpoint.ts";
 import { HOSTED_PROVIDERS, type HostedProvider } from "../providers.ts";
 import { addressOf } from "./address.ts";
 import { createHostedEndpoint } from "./endpoint.ts";
-import type { Access, Wire } from "./wire.ts";
+import type { Access, Wire } from "./request.ts";
 
 /** Only the SDK of the provider in use is loaded. */
 const WIRES: Record<HostedProvider, (access: Access) => Promise<Wire>> = {

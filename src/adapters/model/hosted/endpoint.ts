@@ -1,12 +1,9 @@
 import { messageOf } from "../../../core/error.ts";
-import type { Answer, Call, Endpoint } from "../endpoint.ts";
-import { failure, NO_TOKENS } from "../failure.ts";
+import { failure, NO_TOKENS, type Answer, type Call, type Endpoint } from "../endpoint.ts";
 import { judgeCompletion } from "./completion.ts";
-import { adapt, FULL_DIALECT, type Dialect } from "./dialect.ts";
+import { adapt, FULL_DIALECT, toSdkRequest, type Dialect, type Wire } from "./request.ts";
 import { startExchange, type Exchange } from "./exchange.ts";
 import { complaintIn, judgeComplaint, judgeNetworkError, quote, type Party } from "./faults.ts";
-import { toSdkRequest } from "./request.ts";
-import type { Wire } from "./wire.ts";
 
 /** The model may have gone on working, and billing, behind a gateway that stopped waiting. */
 const GATEWAY_TIMEOUTS = new Set([504, 524]);

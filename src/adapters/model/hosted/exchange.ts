@@ -1,6 +1,6 @@
-import { isEventStream, joinChatStream } from "./chat-stream.ts";
 import { isObject, parseJson } from "../../../core/json.ts";
-import type { Setup } from "./wire.ts";
+import { isEventStream, joinChatStream } from "./chat-stream.ts";
+import type { Setup } from "./request.ts";
 
 /** Far more than any reply or batch of vectors; it stops a server that never ends its answer. */
 const MAX_BODY_BYTES = 32 * 1024 * 1024;

@@ -3,9 +3,7 @@ import type { ModelProfile } from "../../../ports/model.ts";
 import type { OnProgress } from "../../../core/report.ts";
 import { byteLength, modelTokens } from "../../../core/tokens.ts";
 import { userMessage, type Answer, type Call } from "../endpoint.ts";
-import { cutOff, tooLong } from "../local/answers.ts";
-import { boundedSchema } from "../local/bounded-schema.ts";
-import { startPace, TYPICAL_REPLY_TOKENS } from "../local/pace.ts";
+import { cutOff, tooLong, boundedSchema, startPace, TYPICAL_REPLY_TOKENS } from "../local.ts";
 import { OllamaError, type Post } from "./client.ts";
 
 /** No tokenizer packs code this tightly, so a count below it means that part of the prompt was dropped. */

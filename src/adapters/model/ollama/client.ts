@@ -1,5 +1,35 @@
 import * as z from "zod";
+import { ReticleError, messageOf } from "../../../core/error.ts";
+import type { Environment } from "../../../settings/settings.ts";
 import { clip } from "../../../core/text.ts";
+import type { Answer } from "../endpoint.ts";
+import { tooLong, turnedAway } from "../local.ts";
+
+const DEFAULT_PORT = "11434";
+
+/** The server's root, without a closing slash. `OLLAMA_HOST` is read as Ollama's own command reads it. */
+export function ollamaAddress(baseURL: string | undefined, env: Environment): string {
+  const text = baseURL ?? env.OLLAMA_HOST?.trim().replace(/^["']|["']$/g, "") ?? "";
+  const address = text.includes("://") ? text : withDefaults(text);
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+    const setting = baseURL === undefined ? "OLLAMA_HOST" : "baseURL";
+    throw new ReticleError("settings", `${setting} is not a plain address. Write it like http://127.0.0.1:11434.`);
+  }
+  // The same variable tells the server where to listen, and "everywhere" is no address to call.
+  if (url.hostname === "0.0.0.0") url.hostname = "127.0.0.1";
+  if (url.hostname === "[::]") url.hostname = "[::1]";
+  // People paste the address of the OpenAI-compatible route, which cannot set the window.
+  return url.origin + url.pathname.replace(/(\/(v1|api))?\/*$/, "");
+}
+
+function withDefaults(text: string): string {
+  const [authority = "", ...path] = text.split("/");
+  const isBareIPv6 = /^[^[]*:.*:/.test(authority);
+  const [, host, port = DEFAULT_PORT] = /^(.*?)(?::(\d+))?$/s.exec(isBareIPv6 ? `[${authority}]` : authority) ?? [];
+  return [`http://${host || "127.0.0.1"}:${port}`, ...path].join("/");
+}
+
 
 /** An error that the server reported, in a status or in the middle of a stream. */
 export class OllamaError extends Error {
@@ -63,4 +93,43 @@ function parseJson(text: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+
+interface Attempt {
+  address: string;
+  model: string;
+  contextWindow: number;
+}
+
+const OVERFLOW =
+  /exceeds? (the )?(available |maximum |max )?context|context (length|size|window) exceeded|prompt (is )?(too long|longer than)/i;
+
+/** Says what went wrong, and the command that mends it. */
+export function explainFailure(error: unknown, { address, model, contextWindow }: Attempt): Answer<never> {
+  const stop = (message: string): Answer<never> => turnedAway("unavailable", "never", message);
+  if (!(error instanceof OllamaError)) {
+    if (hasCode(error, ["ECONNREFUSED", "ENOTFOUND"])) {
+      return stop(`Ollama is not running at ${address}. Start it with \`ollama serve\`, or set OLLAMA_HOST.`);
+    }
+    const message = `The connection to Ollama at ${address} failed (${messageOf(error)}). See the server's log.`;
+    return turnedAway("unavailable", "later", message);
+  }
+
+  const { status, message } = error;
+  if (OVERFLOW.test(message)) return tooLong(model, contextWindow);
+  if (status === 404 && /model/i.test(message))
+    return stop(`Ollama does not have ${model}. Run \`ollama pull ${model}\`.`);
+  if (status === 404) return stop(`${address} does not answer as Ollama does. Check baseURL and OLLAMA_HOST.`);
+  if (status === 401) return stop(`Ollama needs an account for ${model}. Run \`ollama signin\`, or use a local model.`);
+  if (/more system memory|out of memory/i.test(message)) {
+    return stop(`Ollama cannot load ${model}: ${message}. Lower contextWindow, or use a smaller model.`);
+  }
+  const retry = status >= 500 || status === 429 ? "later" : "no";
+  return turnedAway("unavailable", retry, `Ollama answered ${status} for ${model}: ${message}. See the server's log.`);
+}
+
+function hasCode(error: unknown, codes: string[]): boolean {
+  if (!(error instanceof Error)) return false;
+  return ("code" in error && codes.includes(String(error.code))) || hasCode(error.cause, codes);
 }

@@ -1,15 +1,12 @@
+import * as z from "zod";
 import type { ModelProfiles, ModelProfile } from "../../../ports/model.ts";
 import type { Settings } from "../../../settings/settings.ts";
 import { createFetch } from "../../net/fetch.ts";
 import type { Answer, Connection, ConnectOptions, Endpoint } from "../endpoint.ts";
-import { interrupted } from "../local/answers.ts";
-import { ollamaAddress } from "./address.ts";
+import { interrupted } from "../local.ts";
+import { ollamaAddress, createPost, explainFailure, OllamaError, type Post } from "./client.ts";
 import { chat } from "./chat.ts";
-import { createPost, type Post } from "./client.ts";
-import { embed } from "./embed.ts";
-import { explainFailure } from "./failure.ts";
-import { ollamaProfiles } from "./profiles.ts";
-import { showModel } from "./show.ts";
+import { ollamaProfiles, type ModelFacts } from "./profiles.ts";
 
 /** Ollama by its native route: the OpenAI-compatible one cannot set the window, and cuts long prompts in silence. */
 export async function connectOllama({ settings, env, signal, onProgress }: ConnectOptions): Promise<Connection> {
@@ -43,4 +40,45 @@ async function servedProfiles(settings: Settings, post: Post, signal: AbortSigna
   const ids = new Set([review, verify, triage, deep].map(({ id }) => id));
   const facts = await Promise.all([...ids].map(async (id) => [id, await showModel(post, id, signal)] as const));
   return ollamaProfiles(settings, new Map(facts));
+}
+
+
+const SHOW_TIMEOUT_MS = 10_000;
+
+const Shown = z.object({
+  remote_host: z.string().optional(),
+  model_info: z.record(z.string(), z.unknown()).nullish(),
+});
+
+/** What the server knows of a model; nothing if it does not say, since the first call then reports why. */
+export async function showModel(post: Post, model: string, signal: AbortSignal | undefined): Promise<ModelFacts> {
+  const timeout = AbortSignal.timeout(SHOW_TIMEOUT_MS);
+  try {
+    for await (const value of post("show", { model }, signal ? AbortSignal.any([signal, timeout]) : timeout)) {
+      const { remote_host, model_info } = Shown.parse(value);
+      const window = model_info?.[`${String(model_info["general.architecture"])}.context_length`];
+      return { trainedWindow: typeof window === "number" && window > 0 ? window : undefined, remoteHost: remote_host };
+    }
+    return {};
+  } catch {
+    return {};
+  }
+}
+
+
+const Embedded = z.object({ embeddings: z.array(z.array(z.number())), prompt_eval_count: z.number().nullish() });
+
+/** A text that passes the model's window is ranked by its start: a vector only orders files, and reviews none. */
+export async function embed(
+  post: Post,
+  model: string,
+  texts: string[],
+  signal: AbortSignal,
+): Promise<Answer<number[][]>> {
+  for await (const value of post("embed", { model, input: texts, truncate: true }, signal)) {
+    const { data } = Embedded.safeParse(value);
+    if (data?.embeddings.length !== texts.length) break;
+    return { ok: true, value: data.embeddings, tokens: { inputTokens: data.prompt_eval_count ?? 0, outputTokens: 0 } };
+  }
+  throw new OllamaError(502, "the answer does not hold one vector for each text");
 }

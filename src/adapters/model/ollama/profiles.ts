@@ -1,7 +1,7 @@
 import type { ModelProfiles, ModelProfile, Price } from "../../../ports/model.ts";
 import type { Settings } from "../../../settings/settings.ts";
-import { localProfile } from "../local/profile.ts";
-import { priceAt } from "../price/rates.ts";
+import { localProfile } from "../local.ts";
+import { priceAt } from "../prices.ts";
 
 const DEFAULT_MODEL = "qwen2.5-coder:7b";
 const LOCAL_WINDOW = 16_384;

@@ -1,5 +1,5 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
-import type { Access, Wire } from "../wire.ts";
+import type { Access, Wire } from "../request.ts";
 
 export function anthropicWire({ baseURL, key }: Access): Wire {
   return {

@@ -1,5 +1,5 @@
 import { createAzure, type AzureOpenAIProvider } from "@ai-sdk/azure";
-import type { Access, Wire } from "../wire.ts";
+import type { Access, Wire } from "../request.ts";
 import { setUpOpenai } from "./openai-style.ts";
 
 export function azureWire({ baseURL, key }: Access): Wire {

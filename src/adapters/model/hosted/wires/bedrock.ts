@@ -2,7 +2,7 @@ import { createAmazonBedrock, type AmazonBedrockProviderSettings } from "@ai-sdk
 import { ReticleError } from "../../../../core/error.ts";
 import { readSecret } from "../../credentials.ts";
 import { awsRegion } from "../address.ts";
-import type { Access, Wire } from "../wire.ts";
+import type { Access, Wire } from "../request.ts";
 
 /** Other families refuse a request that holds a cache point. */
 const TAKES_CACHE_POINTS = /anthropic|nova|^arn:/;

@@ -1,4 +1,4 @@
-import type { Dialect } from "../dialect.ts";
+import type { Dialect } from "../request.ts";
 import type { JsonObject } from "../../../../core/json.ts";
 
 type LimitName = "max_tokens" | "max_completion_tokens";

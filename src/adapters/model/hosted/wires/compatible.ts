@@ -1,5 +1,5 @@
 import { createOpenAICompatible, type OpenAICompatibleProvider } from "@ai-sdk/openai-compatible";
-import type { Access, Wire } from "../wire.ts";
+import type { Access, Wire } from "../request.ts";
 import { nameOutputLimit } from "./chat-limit.ts";
 
 /** Sends nothing that is not needed, since every server knows another subset. They reuse a prefix unasked. */

@@ -1,5 +1,5 @@
 import { createGateway, type GatewayProvider } from "@ai-sdk/gateway";
-import type { Access, Wire } from "../wire.ts";
+import type { Access, Wire } from "../request.ts";
 import { openaiOptions } from "./openai-style.ts";
 
 /** The gateway hands each maker's options on to that maker. */

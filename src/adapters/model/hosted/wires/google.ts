@@ -1,6 +1,6 @@
 import { createGoogleGenerativeAI, type GoogleGenerativeAIProvider } from "@ai-sdk/google";
 import { isObject } from "../../../../core/json.ts";
-import type { Access, Wire } from "../wire.ts";
+import type { Access, Wire } from "../request.ts";
 
 /** Gemini caches a repeated prefix unasked. */
 export function googleWire({ baseURL, key }: Access): Wire {

@@ -1,8 +1,7 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { shortHash } from "../../../../core/text.ts";
 import type { Call } from "../../endpoint.ts";
-import type { Dialect } from "../dialect.ts";
-import type { Setup } from "../wire.ts";
+import type { Dialect, Setup } from "../request.ts";
 import { nameOutputLimit } from "./chat-limit.ts";
 
 /** From GPT-5.6 on a cache write costs extra, and the whole prompt is written unless the shared part is marked. */

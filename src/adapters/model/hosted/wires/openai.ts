@@ -1,5 +1,5 @@
 import { createOpenAI, type OpenAIProvider } from "@ai-sdk/openai";
-import type { Access, Wire } from "../wire.ts";
+import type { Access, Wire } from "../request.ts";
 import { setUpOpenai } from "./openai-style.ts";
 
 export function openaiWire({ baseURL, key }: Access): Wire {

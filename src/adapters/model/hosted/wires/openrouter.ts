@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "../../../../core/json.ts";
-import type { Access, Wire } from "../wire.ts";
+import type { Access, Wire } from "../request.ts";
 import { nameOutputLimit } from "./chat-limit.ts";
 import { compatibleWire } from "./compatible.ts";
 

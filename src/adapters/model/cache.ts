@@ -1,12 +1,11 @@
 import { createHash, randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, rm, utimes, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rename, rm, utimes, writeFile, readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { cacheFolder } from "../../cache-folder.ts";
-import { messageOf } from "../../../core/error.ts";
-import type { Environment } from "../../../settings/settings.ts";
-import type { Warning } from "../../../core/warning.ts";
-import type { Bill } from "../meter.ts";
-import { prune, type CacheLimits } from "./prune.ts";
+import { cacheFolder } from "../cache-folder.ts";
+import { messageOf } from "../../core/error.ts";
+import type { Environment } from "../../settings/settings.ts";
+import type { Warning } from "../../core/warning.ts";
+import type { Bill } from "./meter.ts";
 
 /** The first word of every entry. An entry that opens otherwise is a miss. */
 const FORMAT = "reticle-reply-1";
@@ -81,4 +80,32 @@ function headerOf(name: string, json: string): string {
 
 function sha256(text: string): string {
   return createHash("sha256").update(text).digest("hex");
+}
+
+
+export interface CacheLimits {
+  maxBytes: number;
+  maxEntries: number;
+}
+
+/** Removes the files that were used longest ago. Other runs may be doing the same. */
+export async function prune(folder: string, { maxBytes, maxEntries }: CacheLimits): Promise<void> {
+  const paths = (await readdir(folder)).map((name) => join(folder, name));
+  const files = await Promise.all(
+    paths.map((path) =>
+      stat(path).then(
+        ({ size, mtimeMs }) => [{ path, size, mtimeMs }],
+        () => [],
+      ),
+    ),
+  );
+
+  let bytes = 0;
+  for (const [index, { path, size }] of files
+    .flat()
+    .sort((a, b) => b.mtimeMs - a.mtimeMs)
+    .entries()) {
+    bytes += size;
+    if (bytes > maxBytes || index >= maxEntries) await rm(path, { force: true }).catch(() => {});
+  }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ollamaAddress } from "./address.ts";
+import { ollamaAddress } from "./client.ts";
 
 test.each([
   [undefined, "http://127.0.0.1:11434"],

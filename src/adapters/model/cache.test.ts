@@ -1,13 +1,13 @@
 import { cpSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { startModelServer } from "../../../../test/support/model-server.ts";
-import { compatible } from "../../../../test/support/providers/chat.ts";
-import { FORMAT, open, question } from "../../../../test/support/providers/question.ts";
-import { KEY, startProvider } from "../../../../test/support/providers/server.ts";
-import { scratchFolder } from "../../../../test/support/repository.ts";
-import { NO_USAGE } from "../../../core/usage.ts";
-import { openReplyCache } from "./replies.ts";
+import { startModelServer } from "../../../test/support/model-server.ts";
+import { compatible } from "../../../test/support/providers/chat.ts";
+import { FORMAT, open, question } from "../../../test/support/providers/question.ts";
+import { KEY, startProvider } from "../../../test/support/providers/server.ts";
+import { scratchFolder } from "../../../test/support/repository.ts";
+import { NO_USAGE } from "../../core/usage.ts";
+import { openReplyCache } from "./cache.ts";
 
 const entry = (reply) => ({ reply, usage: NO_USAGE, elapsedMs: 1 });
 
@@ -125,7 +125,7 @@ test("a folder that cannot be written only warns", async () => {
 
 test("an entry in the first format is still replayed, on any day", async () => {
   const { env, folder } = scratchCache();
-  cpSync(new URL("../../../../test/fixtures/stored/replies-1", import.meta.url), folder, { recursive: true });
+  cpSync(new URL("../../../test/fixtures/stored/replies-1", import.meta.url), folder, { recursive: true });
   const settings = { provider: "openai-compatible", baseURL: "http://127.0.0.1:8080/v1", models: { review: "finder" } };
   // Aborted, so that a miss fails without a call.
   const { review } = await open(settings, { env, cache: true, signal: AbortSignal.abort() });

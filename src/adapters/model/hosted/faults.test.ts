@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scrub } from "./scrub.ts";
+import { scrub } from "./faults.ts";
 
 const KEY = "sk-proj-Zq81mXw4Tr7Lp02Vb6Nc";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { coresInQuota } from "./threads.ts";
+import { coresInQuota } from "./engine.ts";
 
 test.each([
   ["", Infinity],

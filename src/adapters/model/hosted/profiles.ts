@@ -2,8 +2,7 @@ import type { ModelProfile } from "../../../ports/model.ts";
 import type { Settings, TokenPrices } from "../../../settings/settings.ts";
 import type { Warning } from "../../../core/warning.ts";
 import type { HostedProvider } from "../providers.ts";
-import { lookUp } from "./catalogue.ts";
-import { higherRates, priceAt, type Rates } from "./rates.ts";
+import { lookUp, higherRates, priceAt, type Rates } from "../prices.ts";
 
 const DEFAULT_CONTEXT_WINDOW = 128_000;
 const CACHE_WRITE_PREMIUM = 1.25;
