@@ -78,7 +78,7 @@ function checkFinder({ candidates, malformed }, text) {
   }
   const looksClean = candidates.length + malformed.length === 0;
   // Repair drops a stray backslash, even from a key.
-  const holdsEmptyList = /findings[^[]*\[[^{]*\]/.test(text.replaceAll("\\", ""));
+  const holdsEmptyList = /findings[^[]*\[[^{]*\]|^\s*\[\s*]\s*$/i.test(text.replaceAll("\\", ""));
   assert.ok(!looksClean || holdsEmptyList, "a reply with findings is read as clean");
 }
 

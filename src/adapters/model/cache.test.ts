@@ -38,12 +38,15 @@ test("another endpoint, model, schema or prompt is a miss, and so is --no-cache"
   const [server, other] = await Promise.all([1, 2].map(() => startModelServer({ find: { answer: "yes" } })));
   const models = await open(server.settings, options);
   const format = { ...FORMAT, jsonSchema: { type: "object" } };
-  for (const fields of [{}, { system: "2" }, { shared: "3" }, { user: "4" }, { format }])
+  for (const fields of [{}, { system: "2" }, { shared: "3" }, { prefix: "3" }, { user: "4" }, { format }])
     await models.review.ask(question(fields));
   await models.verify.ask(question());
+  for (const more of [{ headers: { a: "1" } }, { extraBody: { seed: 1 } }, { effort: "low" }]) {
+    await (await open({ ...server.settings, ...more }, options)).review.ask(question());
+  }
   await (await open(server.settings, { ...options, cache: false })).review.ask(question());
   await (await open(other.settings, options)).review.ask(question());
-  expect([server.calls.length, other.calls.length]).toEqual([7, 1]);
+  expect([server.calls.length, other.calls.length]).toEqual([11, 1]);
 });
 
 test("a failure is not stored", async () => {

@@ -83,13 +83,13 @@ function sha256(text: string): string {
 }
 
 
-export interface CacheLimits {
+interface CacheLimits {
   maxBytes: number;
   maxEntries: number;
 }
 
 /** Removes the files that were used longest ago. Other runs may be doing the same. */
-export async function prune(folder: string, { maxBytes, maxEntries }: CacheLimits): Promise<void> {
+async function prune(folder: string, { maxBytes, maxEntries }: CacheLimits): Promise<void> {
   const paths = (await readdir(folder)).map((name) => join(folder, name));
   const files = await Promise.all(
     paths.map((path) =>

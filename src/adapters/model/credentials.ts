@@ -1,6 +1,10 @@
-import { ReticleError } from "../../core/error.ts";
 import type { Environment, Provider, Settings } from "../../settings/settings.ts";
-import { AUTO_PROVIDERS, HOSTED_PROVIDERS, isHosted, type HostedProvider } from "./providers.ts";
+import { PROVIDER_TABLE } from "./providers.ts";
+
+/** In the order in which `auto` tries their keys. */
+const AUTO_PROVIDERS = ["anthropic", "openai", "google", "openrouter", "gateway"] as const;
+/** Other programs use these too, so they do not show that the user wants code sent to that provider. */
+const AMBIGUOUS_KEYS = new Set(["ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY"]);
 
 export interface Credentials {
   /** `auto` remains when no key and no `baseURL` decide: the embedded model is then used, if there is one. */
@@ -11,29 +15,13 @@ export interface Credentials {
 }
 
 export function describeCredentials(settings: Pick<Settings, "provider" | "baseURL">, env: Environment): Credentials {
-  const provider = settings.provider === "auto" ? chooseProvider(settings.baseURL, env) : settings.provider;
-  if (!isHosted(provider)) return { provider, variable: undefined, present: false };
-  const variable = keyVariableSet(provider, env);
-  if (variable !== undefined) return { provider, variable, present: true };
-  const expected = provider === "openai-compatible" ? undefined : HOSTED_PROVIDERS[provider].keyVariables[0];
-  return { provider, variable: expected, present: false };
-}
+  const variablesSet = (name: Provider): string[] =>
+    PROVIDER_TABLE[name].keyVariables?.filter((variable) => env[variable]?.trim()) ?? [];
+  const keyed = AUTO_PROVIDERS.find((name) => variablesSet(name).some((variable) => !AMBIGUOUS_KEYS.has(variable)));
+  const chosen = keyed ?? (settings.baseURL === undefined ? "auto" : "openai-compatible");
+  const provider = settings.provider === "auto" ? chosen : settings.provider;
 
-/** Without the white space that pasting leaves around it. Undefined when blank, as an unset CI secret is. */
-export function readSecret(env: Environment, variable: string): string | undefined {
-  const secret = env[variable]?.trim();
-  if (secret && !/^[!-~]+$/.test(secret)) {
-    const message = `${variable} holds a space, a line break or another character that no key has. Paste the key again.`;
-    throw new ReticleError("credentials", message);
-  }
-  return secret || undefined;
-}
-
-function chooseProvider(baseURL: string | undefined, env: Environment): Provider {
-  const keyed = AUTO_PROVIDERS.find((provider) => keyVariableSet(provider, env));
-  return keyed ?? (baseURL === undefined ? "auto" : "openai-compatible");
-}
-
-function keyVariableSet(provider: HostedProvider, env: Environment): string | undefined {
-  return HOSTED_PROVIDERS[provider].keyVariables.find((variable) => env[variable]?.trim());
+  const { keyVariables, keyIsOptional } = PROVIDER_TABLE[provider];
+  const [variable] = variablesSet(provider);
+  return { provider, variable: variable ?? (keyIsOptional ? undefined : keyVariables?.[0]), present: !!variable };
 }

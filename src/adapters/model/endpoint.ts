@@ -54,7 +54,7 @@ export type Answer<T> = ({ ok: true; value: T } | CallFailure) & {
 
 /** One provider's wire. It makes exactly one request a call and never rejects; cache, retries and budget wrap it. */
 export interface Endpoint {
-  /** Tells endpoints apart in the reply cache. Holds no secret. */
+  /** Tells endpoints apart in the reply cache. It may hold a header's value, so only its hash is ever kept. */
   readonly identity: string;
   /** Set where `embed` takes only a few texts at a time. */
   readonly maxTextsPerEmbedding?: number;
@@ -70,6 +70,18 @@ export interface ConnectOptions {
   download?: DownloadConsent;
   signal?: AbortSignal;
   onProgress?: OnProgress;
+}
+
+export interface ProfileOptions {
+  settings: Settings;
+  env: Environment;
+  /** Ids whose `modelPrices` entry comes from a source that may not lower a known price. */
+  untrustedPrices: string[];
+}
+
+export interface ChosenModels {
+  profiles: ModelProfiles | undefined;
+  warnings: Warning[];
 }
 
 /** An endpoint that is ready, with the models that it will really use. */

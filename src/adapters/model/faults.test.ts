@@ -30,6 +30,7 @@ describe("one request", () => {
     ["unclosed JSON", '{"answer": "ye'],
     ["an overload", error(529, "Overloaded")],
     ["a rate limit", error(429, "You exceeded your current quota")],
+    ["a quota by the minute", error(429, "Allocated quota exceeded", { code: "insufficient_quota" })],
     ["an error inside a 200", error(200, "Upstream died", { code: 502 })],
   ])("recovers from %s, and gives up within three calls", async (_, fault) => {
     expect(await (await serve([fault, YES])).ask()).toMatchObject({ ok: true, value: "yes", usage: { calls: 2 } });
@@ -158,7 +159,6 @@ describe("a run", () => {
   });
 
   test.each([
-    error(429, "No credit", { code: "insufficient_quota" }),
     error(429, "Limit", { details: { error_code: "enforced_spend_limit_reached" } }),
     error(402, "Insufficient credits"),
     error(404, "The model does not exist"),
@@ -166,6 +166,57 @@ describe("a run", () => {
     const { ask, calls } = await serve([fault], { reviewConcurrency: 1 });
     await Promise.all([ask(), ask(), ask()]);
     expect(calls).toHaveLength(1);
+  });
+
+  test("calls a quota spent once the retries of one request have failed", async () => {
+    const { ask, calls } = await serve([error(429, "No credit", { code: "insufficient_quota" })]);
+    expect([await ask(), await ask()].map(({ message }) => message.includes("Add credit"))).toEqual([true, true]);
+    expect(calls).toHaveLength(3);
+  });
+
+  test("does without stream_options, and then without streaming, where they are rejected", async () => {
+    const { ask, calls } = await serve([error(400, "Unknown: stream_options"), error(400, "Cannot stream"), YES]);
+    expect(await ask({ maxCalls: 1 })).toMatchObject({ ok: true });
+    expect(calls.map(({ body }) => [!!body.stream, !!body.stream_options])).toEqual([[true, true], [true, false], [false, false]]);
+  });
+
+  test("keeps to the cap when thinking is billed outside the output limit", async () => {
+    const usage = { prompt_tokens: 30, completion_tokens: 5, total_tokens: 6035 };
+    const { ask, models } = await serve([new Raw({ content: JSON.stringify(YES), usage })], { ...PRICED, maxCostUsd: 0.2 });
+    await ask();
+    await Promise.all(Array.from({ length: 16 }, () => ask()));
+    expect(models.usage().costUsd).toBeCloseTo(3 * 0.06008, 9);
+  });
+
+  test("has 16 calls in flight once one was answered", async () => {
+    const { promise: full, resolve } = deferred();
+    let [inFlight, most] = [0, 0];
+    const together = async () => {
+      most = Math.max(most, ++inFlight);
+      if (inFlight === 16) resolve();
+      await full.then(() => sleep(10));
+      inFlight--;
+      return YES;
+    };
+    const { ask } = await serve([YES, together]);
+    await ask();
+    await Promise.all(Array.from({ length: 24 }, () => ask()));
+    expect(most).toBe(16);
+  });
+
+  test.each([1, 2, 5])("loses no request to an endpoint that takes %d at once", async (allowed) => {
+    let inFlight = 0;
+    const limited = async () => {
+      if (inFlight === allowed) return error(429, "Too many at once");
+      inFlight++;
+      await sleep(10);
+      inFlight--;
+      return YES;
+    };
+    const { ask } = await serve([limited]);
+    await ask();
+    const replies = await Promise.all(Array.from({ length: 30 }, () => ask()));
+    expect(replies.filter((reply) => !reply.ok)).toEqual([]);
   });
 
   test.each(["Nonsense.", error(500, "Broken")])(

@@ -1,6 +1,6 @@
 import type { ModelProfile, Price, FailureCause } from "../../ports/model.ts";
 import type { OnProgress } from "../../core/report.ts";
-import type { Answer, CallFailure } from "./endpoint.ts";
+import { failure, NO_TOKENS, type Answer, type CallFailure } from "./endpoint.ts";
 
 export const FREE: Price = { costUsd: () => 0, worstCaseUsd: () => 0 };
 
@@ -15,23 +15,17 @@ export function localProfile(id: string, contextWindow: number): ModelProfile {
 
 /** A call that ended before the model wrote anything. */
 export function turnedAway(cause: FailureCause, retry: CallFailure["retry"], message: string): Answer<never> {
-  return { ok: false, cause, retry, message, tokens: { inputTokens: 0, outputTokens: 0 } };
+  return { ...failure(cause, retry, message), tokens: NO_TOKENS };
 }
 
 export function tooLong(model: string, contextWindow: number): Answer<never> {
-  return {
-    ok: false,
-    cause: "too-long",
-    retry: "no",
-    message: `The prompt and its reply do not fit the ${contextWindow}-token window of ${model}. Lower maxChunkTokens, or raise contextWindow if the model allows.`,
-    contextWindow,
-    tokens: { inputTokens: 0, outputTokens: 0 },
-  };
+  const message = `The prompt and its reply do not fit the ${contextWindow}-token window of ${model}. Lower maxChunkTokens, or raise contextWindow if the model allows.`;
+  return { ...failure("too-long", "no", message), contextWindow, tokens: NO_TOKENS };
 }
 
 export function cutOff(model: string, outputTokens: number): CallFailure {
   const message = `${model} was still writing after ${outputTokens} tokens. Lower maxChunkTokens, or use a stronger model.`;
-  return { ok: false, cause: "truncated", retry: "no", message };
+  return failure("truncated", "no", message);
 }
 
 export function interrupted(): Answer<never> {
@@ -62,7 +56,7 @@ export function startPace(
   };
 }
 
-/** About one finding, or one verdict with its reasoning. */
+/** About one finding, or one verdict with its explanation. */
 export const TYPICAL_REPLY_TOKENS = 250;
 
 type Schema = Record<string, unknown>;

@@ -42,16 +42,16 @@ export function createMeter(budget: Budget | undefined, timeoutSeconds: number):
   let unmeasuredCalls = 0;
   let doubtfulCalls = 0;
 
-  /** By model, the most output that a call has had outside its limit. Later calls reserve that much more. */
-  const overruns = new Map<string, number>();
+  /** The most output that a call has had outside its limit. Later calls reserve that much more. */
+  let mostOverrun = 0;
 
   async function call<T>(request: MeteredCall<T>): Promise<Billed<T>> {
-    const { id, price } = request.model;
-    const overrun = overruns.get(id) ?? 0;
+    const { price } = request.model;
+    const overrun = mostOverrun;
     const worstCase = price && ((limit: number): number => price.worstCaseUsd(request.inputBytes, limit + overrun));
     const allowance = await reserveFor(request, worstCase, budget);
     if (!allowance.ok) return { ...allowance, ...NO_BILL };
-    if ((overruns.get(id) ?? 0) > overrun) {
+    if (mostOverrun > overrun) {
       // The worst case grew while this call waited for its money.
       await allowance.reservation?.settle(0).catch(() => {});
       return call(request);
@@ -67,7 +67,7 @@ export function createMeter(budget: Budget | undefined, timeoutSeconds: number):
       ...answer
     } = await sendInTime(request, limit, timeoutSeconds);
     const elapsedMs = performance.now() - startedAt;
-    overruns.set(id, Math.max(overruns.get(id) ?? 0, hiddenTokens, (tokens?.outputTokens ?? 0) - limit));
+    mostOverrun = Math.max(mostOverrun, hiddenTokens, (tokens?.outputTokens ?? 0) - limit);
 
     const worstUsd = worstCase?.(limit) ?? 0;
     const costUsd = chargedUsd ?? (price && tokens ? price.costUsd(tokens) : worstUsd);

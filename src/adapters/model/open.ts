@@ -3,13 +3,11 @@ import { priceRefusal, unpricedIn } from "../../settings/unpriced.ts";
 import { bothBudgets, createBudget } from "./budget.ts";
 import { openReplyCache } from "./cache.ts";
 import { describeCredentials } from "./credentials.ts";
-import type { Connection, ConnectOptions } from "./endpoint.ts";
-import { hostedProfiles } from "./profiles.ts";
-import { isHosted } from "./providers.ts";
+import type { ConnectOptions, ProfileOptions } from "./endpoint.ts";
+import { PROVIDER_TABLE } from "./providers.ts";
 import { stackModels, type CallEvent } from "./stack.ts";
 
-export interface OpenOptions extends ConnectOptions {
-  untrustedPrices: string[];
+export interface OpenOptions extends ConnectOptions, ProfileOptions {
   /** False bypasses the reply cache. */
   cache: boolean;
   /** Applies besides `maxCostUsd`. */
@@ -20,8 +18,12 @@ export interface OpenOptions extends ConnectOptions {
 /** The models of one run. Undefined when there is none to be had. */
 export async function openModels(options: OpenOptions): Promise<Models | undefined> {
   const { settings, env, budget: shared, signal, onCall } = options;
-  const connection = await connect(options);
+  const { provider, variable } = describeCredentials(settings, env);
+  const connection = await PROVIDER_TABLE[provider].connect(options);
   if (!connection) return undefined;
+  if (provider !== settings.provider) {
+    options.onProgress?.({ kind: "note", message: `Using ${provider}, because ${variable ?? "baseURL"} is set.` });
+  }
   const refusal = shared && priceRefusal("A budget", unpricedIn(connection.profiles, settings));
   if (refusal) throw refusal;
 
@@ -29,20 +31,4 @@ export async function openModels(options: OpenOptions): Promise<Models | undefin
   const budget = own && shared ? bothBudgets(own, shared) : (own ?? shared);
   const cache = options.cache ? openReplyCache(env) : undefined;
   return stackModels(connection, { settings, cache, budget, signal, onCall });
-}
-
-async function connect(options: OpenOptions): Promise<Connection | undefined> {
-  const { settings, env, onProgress } = options;
-  const { provider, variable } = describeCredentials(settings, env);
-  if (provider === "none") return undefined;
-  if (provider === "ollama") return (await import("./ollama/connect.ts")).connectOllama(options);
-  if (!isHosted(provider)) return (await import("./embedded/connect.ts")).connectEmbedded(options);
-
-  const { connectHosted } = await import("./hosted/connect.ts");
-  const { profiles, warnings } = await hostedProfiles(provider, options);
-  const endpoint = await connectHosted(provider, options);
-  if (settings.provider === "auto") {
-    onProgress?.({ kind: "note", message: `Using ${provider}, because ${variable ?? "baseURL"} is set.` });
-  }
-  return { endpoint, profiles, warnings };
 }

@@ -1,7 +1,6 @@
 import type { ModelPrice, PriceCalculation } from "@pydantic/genai-prices";
 import type { Price } from "../../ports/model.ts";
 import type { TokenPrices } from "../../settings/settings.ts";
-import type { HostedProvider } from "./providers.ts";
 
 const TOKENS_PER_UNIT = 1_000_000;
 
@@ -23,21 +22,23 @@ export function priceAt(ratesFor: Rates): Price {
   };
 }
 
-/** Each rate at the higher of the two. */
-export function higherRates(first: Rates, second: Rates): Rates {
+export const RATE_NAMES = ["input", "output", "cacheRead", "cacheWrite"] as const;
+
+export function mapRates(rates: Rates, change: (rate: number, name: keyof TokenPrices) => number): Rates {
   return (inputTokens) => {
-    const [a, b] = [first(inputTokens), second(inputTokens)];
-    return {
-      input: Math.max(a.input, b.input),
-      cacheRead: Math.max(a.cacheRead, b.cacheRead),
-      cacheWrite: Math.max(a.cacheWrite, b.cacheWrite),
-      output: Math.max(a.output, b.output),
-    };
+    const changed = { ...rates(inputTokens) };
+    for (const name of RATE_NAMES) changed[name] = change(changed[name], name);
+    return changed;
   };
 }
 
+/** Unstated cache rates err high: reads earn no discount, and writes cost the premium. */
+export function statedRates({ input, output, cacheRead = input, cacheWrite }: TokenPrices, writePremium = 1): Rates {
+  return () => ({ input, output, cacheRead, cacheWrite: cacheWrite ?? input * writePremium });
+}
 
-export interface Listing {
+
+interface Listing {
   rates: Rates | undefined;
   contextWindow: number | undefined;
 }
@@ -66,25 +67,28 @@ const GAPS = new Map<string, { prices: ModelPrice; contextWindow: number }>([
   ],
 ]);
 
+/** New models that the price package lacks, and that cost what the model before them did, on every provider. */
+function pricedAs(id: string): string {
+  return id.replace(/(?<=claude-sonnet-5[.-])6(?!\d)/, "5");
+}
+
 /** What is published about a model, at the prices of the given day. */
-export async function lookUp(provider: HostedProvider, id: string, timestamp = new Date()): Promise<Listing> {
+export async function lookUp(catalogue: string | undefined, id: string, timestamp = new Date()): Promise<Listing> {
   const [, maker, name = id] = /^([^/]+)\/(.+)$/.exec(id) ?? [];
   // Anyone can serve a model under any name at any price.
-  const isPriced = provider !== "openai-compatible";
+  const isPriced = catalogue !== undefined;
   if (!isPriced && !CLOSED_FAMILY.test(id)) return { rates: undefined, contextWindow: undefined };
 
   const { calcPrice } = await import("@pydantic/genai-prices");
   const find = (model: string, providerId: string | undefined): PriceCalculation | undefined => {
     try {
-      return calcPrice({}, model, { providerId, timestamp }) ?? undefined;
+      return calcPrice({}, pricedAs(model), { providerId, timestamp }) ?? undefined;
     } catch {
       return undefined;
     }
   };
 
-  // The gateway charges each maker's own prices.
-  const byMaker = provider === "gateway" || !isPriced;
-  const found = byMaker ? find(name, maker) : find(id, provider === "bedrock" ? "aws" : provider);
+  const found = catalogue === "maker" || !isPriced ? find(name, maker) : find(id, catalogue);
   const gap = GAPS.get(name);
   const prices = found?.model_price ?? gap?.prices;
   return {

@@ -53,6 +53,13 @@ describe("prices", () => {
     expect([await on("2026-12-30"), await on("2027-01-02")]).toEqual([0.75, 1.5]);
   });
 
+  test.each([
+    ["anthropic", "claude-sonnet-5-6"],
+    ["aws", "global.anthropic.claude-sonnet-5-6"],
+  ])("%s has a price for %s", async (catalogue, id) => {
+    expect((await lookUp(catalogue, id)).rates!(0)).toMatchObject({ input: 2, output: 10 });
+  });
+
   test("our own table fills a gap in the price data", async () => {
     const { rates } = await lookUp("openai", "gpt-6.1-terra");
     expect([rates!(0).output, rates!(300_000).output]).toEqual([5, 7.5]);
@@ -84,7 +91,7 @@ describe("credentials", () => {
   test.each([
     [{ OPENAI_API_KEY: "k", ANTHROPIC_API_KEY: "k" }, undefined, "anthropic", "ANTHROPIC_API_KEY"],
     [{ ANTHROPIC_API_KEY: " ", GEMINI_API_KEY: "k", OPENROUTER_API_KEY: "k" }, undefined, "google", "GEMINI_API_KEY"],
-    [{ AWS_ACCESS_KEY_ID: "k" }, undefined, "auto", undefined],
+    [{ AWS_ACCESS_KEY_ID: "k", GOOGLE_API_KEY: "k" }, undefined, "auto", undefined],
     [{}, "http://127.0.0.1:8080/v1", "openai-compatible", undefined],
   ])("auto with %j and baseURL %s is %s", (env, baseURL, provider, variable) => {
     expect(describeCredentials({ provider: "auto", baseURL }, env)).toEqual({
@@ -107,6 +114,8 @@ describe("credentials", () => {
     [{ provider: "bedrock" }, { AWS_BEARER_TOKEN_BEDROCK: "hunter" }, "settings", "AWS_REGION"],
     [{ provider: "azure" }, { AZURE_API_KEY: "hunter" }, "settings", "AZURE_RESOURCE_NAME"],
     [{ provider: "openai-compatible" }, {}, "settings", "--base-url"],
+    [{ baseURL: "http://127.0.0.1/v1", headers: { a: "hunter\ntwo" } }, {}, "settings", "header"],
+    [{ baseURL: "http://127.0.0.1/v1", extraBody: { max_tokens: 9 } }, {}, "settings", "max_tokens"],
     [{ baseURL: "localhost:8080" }, {}, "settings", "not an address"],
     [{ baseURL: "http://me:hunter@127.0.0.1/v1" }, {}, "settings", "password"],
   ])("%j with %j is refused", async (settings, env, code, cure) => {

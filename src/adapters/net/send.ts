@@ -16,6 +16,7 @@ interface Incoming {
   body: Readable;
 }
 
+const KEEP_ALIVE_MS = 60_000;
 const BODILESS_STATUSES = new Set([204, 205, 304]);
 const DEFAULT_HEADERS = { accept: "*/*", "user-agent": "reticle" };
 
@@ -37,6 +38,8 @@ async function sendDirectly({ url, method, headers, body, signal }: Outgoing): P
   const length = body && { "content-length": String(body.length) };
   const message = await new Promise<IncomingMessage>((resolve, reject) => {
     request(url, { method, headers: { ...headers, ...length }, signal }, resolve)
+      // A NAT drops a connection that is silent for a few minutes, as one is while a model thinks.
+      .on("socket", (socket) => socket.setKeepAlive(true, KEEP_ALIVE_MS))
       .on("error", reject)
       .end(body);
   });

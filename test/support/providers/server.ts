@@ -42,11 +42,15 @@ export function checkSchema(schema) {
   visit(schema);
 }
 
+export const sse = (events) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`);
+export const halves = (text) => [text.slice(0, 5), text.slice(5)];
+
 export const vectorOf = (text) => [text.length, 1];
 
 /**
  * Serves one provider's protocol on loopback. `protocol.read` checks a request as the real service does and gives
- * `{ model, schema, limit, parts: [{ text, marked }] }`, or `{ texts }` for embeddings. `protocol.write` words the answer.
+ * `{ model, schema, limit, parts: [{ text, marked }], streamed }`, or `{ texts }` for embeddings. `protocol.write` words the answer,
+ * and `protocol.stream` cuts that into chunks. `whole` ignores a request to stream; `broken` leaves off a stream's end.
  * `script` holds the next answers: `{ text?, stop?: "end" | "length" | "refusal" }` or `{ status, body, headers? }`.
  */
 export async function startProvider(protocol, script: Record<string, unknown>[] = []) {
@@ -58,9 +62,16 @@ export async function startProvider(protocol, script: Record<string, unknown>[] 
     try {
       const call = { ...incoming, ...protocol.read(incoming) };
       calls.push(call);
-      const { status, body, headers, text = '{"answer":"yes"}', stop = "end" } = script.shift() ?? {};
+      const { status, body, headers, text = '{"answer":"yes"}', stop = "end", whole, broken } = script.shift() ?? {};
       if (status) send(status, body, headers);
-      else send(200, call.texts ? protocol.writeVectors(call.texts.map(vectorOf)) : protocol.write(text, stop, call));
+      else if (call.texts) send(200, protocol.writeVectors(call.texts.map(vectorOf)));
+      else if (whole || !call.streamed) send(200, protocol.write(text, stop, call));
+      else {
+        const chunks = protocol.stream(protocol.write(text, stop, call));
+        response.writeHead(200, { "content-type": protocol.streamType ?? "text/event-stream" });
+        for (const chunk of broken ? chunks.slice(0, -2) : chunks) response.write(chunk);
+        response.end();
+      }
     } catch (error) {
       calls.push({ ...incoming, rejected: true });
       send(error instanceof Rejection ? error.status : 500, protocol.writeError((error as Error).message));

@@ -1,3 +1,4 @@
+import { parseJson } from "../../../core/json.ts";
 import type { OnProgress } from "../../../core/report.ts";
 import { userMessage, type Answer, type Call } from "../endpoint.ts";
 import { cutOff, tooLong, boundedSchema, startPace, TYPICAL_REPLY_TOKENS } from "../local.ts";
@@ -53,7 +54,7 @@ export async function complete(
     pace(reply.push(token));
     text = chat.model.detokenize(reply);
     // The grammar would go on to ask for blank lines.
-    isWhole = isWholeObject(text);
+    isWhole = text.trimEnd().endsWith("}") && parseJson(text) !== undefined;
     if (isWhole || reply.length === limit) break;
   }
 
@@ -104,12 +105,3 @@ async function startWriting(
   return sequence.evaluate(last, { temperature: 0, grammarEvaluationState });
 }
 
-function isWholeObject(text: string): boolean {
-  if (!text.trimEnd().endsWith("}")) return false;
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}

@@ -27,7 +27,7 @@ export async function connectEmbedded(options: ConnectOptions): Promise<Connecti
 
 
 /** Nothing is loaded before the first call, so a review that the reply cache answers starts no engine. */
-export function createEmbeddedEndpoint({ profiles, files }: Provisions, { env, onProgress }: ConnectOptions): Endpoint {
+function createEmbeddedEndpoint({ profiles, files }: Provisions, { env, onProgress }: ConnectOptions): Endpoint {
   const oneAtATime = pLimit(1);
   let engine: Promise<Engine> | undefined;
 

@@ -95,7 +95,7 @@ export interface PartialFile {
  * A file beside `target` that only this run writes to: one that an earlier run left for the same content, else a new one.
  * The owner's process id is in the name and a claim is a rename, so there is no lock that a killed run could leave behind.
  */
-export async function claimPartialFile(target: string, sha256: string): Promise<PartialFile> {
+async function claimPartialFile(target: string, sha256: string): Promise<PartialFile> {
   const folder = dirname(target);
   const prefix = `${basename(target)}.${sha256.slice(0, 12)}.`;
   const ownedBy = (pid: number): string => join(folder, `${prefix}${pid}.${randomUUID().slice(0, 8)}.part`);

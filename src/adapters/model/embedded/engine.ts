@@ -39,7 +39,7 @@ export async function startEngine(env: Environment): Promise<Engine> {
 
 
 /** llama.cpp's threads spin while they wait for each other, so one thread too many slows it several times over. */
-export function usableCores(): number {
+function usableCores(): number {
   return Math.min(availableParallelism(), coresInQuota(readCgroupLimit()));
 }
 

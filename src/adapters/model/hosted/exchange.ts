@@ -1,61 +1,94 @@
 import { isObject, parseJson } from "../../../core/json.ts";
-import { isEventStream, joinChatStream } from "./chat-stream.ts";
 import type { Setup } from "./request.ts";
 
-/** Far more than any reply or batch of vectors; it stops a server that never ends its answer. */
-const MAX_BODY_BYTES = 32 * 1024 * 1024;
+/** Far more than any stream or batch of vectors; it stops a server that never ends its answer. */
+const MAX_BODY_BYTES = 64 * 1024 * 1024;
+
+export interface Route {
+  fetch: typeof fetch;
+  /** Added to every request, as `headers` are. */
+  query: URLSearchParams;
+  headers: Record<string, string>;
+  reshape?: Setup["reshape"];
+  onActivity?: () => void;
+}
 
 export interface Received {
+  path: string;
   status: number;
   headers: Headers;
+  bytes: Uint8Array<ArrayBuffer>;
   text: string;
-  json: unknown;
+  /** Told by the answer itself: servers stream unasked, and answer a streamed request whole. */
+  isStream: boolean;
+  /** The JSON of each event of a stream, or of the whole answer. Undefined stands for JSON that is broken. */
+  events: unknown[];
+}
+
+export interface Outcome {
+  received?: Received;
+  networkError?: unknown;
+  /** Why the SDK sent nothing, if it did not. */
+  thrown?: unknown;
 }
 
 /**
- * One request made by the SDK, seen from below. Each SDK words failures its own way and drops some details, so they are
- * judged from what the server really sent.
+ * Lets the SDK make one request, and keeps the answer from it. Each SDK words failures its own way and drops some
+ * details, so they are judged from what the server really sent.
  */
-export interface Exchange {
-  fetch: typeof fetch;
-  received: Received | undefined;
-  networkError: unknown;
-}
-
-export function startExchange(send: typeof fetch, query: string, reshape?: Setup["reshape"]): Exchange {
-  const exchange: Exchange = {
-    received: undefined,
-    networkError: undefined,
-    async fetch(input, init) {
-      const url = new URL(input instanceof Request ? input.url : input);
-      for (const [name, value] of new URLSearchParams(query)) url.searchParams.set(name, value);
-      const body = reshape && typeof init?.body === "string" ? parseJson(init.body) : undefined;
+export async function exchange(route: Route, request: (fetch: typeof globalThis.fetch) => PromiseLike<unknown>): Promise<Outcome> {
+  const outcome: Outcome = {};
+  try {
+    await request(async (input, init) => {
       try {
-        const response = await send(
-          url,
-          reshape && isObject(body) ? { ...init, body: JSON.stringify(reshape(body)) } : init,
-        );
-        const { status, headers } = response;
-        const raw = await readBody(response);
-        const text = response.ok && isEventStream(raw) ? joinChatStream(raw) : raw;
-        exchange.received = { status, headers, text, json: parseJson(text) };
-        return new Response(text || null, { status, headers: { "content-type": "application/json" } });
+        outcome.received = await send(route, new URL(input instanceof Request ? input.url : input), init);
       } catch (error) {
-        exchange.networkError = error;
-        throw error;
+        outcome.networkError = error;
       }
-    },
-  };
-  return exchange;
+      throw new Error("The answer is read later.");
+    });
+  } catch (error) {
+    outcome.thrown = error;
+  }
+  return outcome;
 }
 
-async function readBody(response: Response): Promise<string> {
+/** A `fetch` that sends nothing, and gives the SDK an answer to read. */
+export function replay({ bytes, status }: Received): typeof fetch {
+  return async () => new Response(bytes, { status });
+}
+
+async function send(route: Route, url: URL, init: RequestInit = {}): Promise<Received> {
+  for (const [name, value] of route.query) url.searchParams.set(name, value);
+  const json = route.reshape && typeof init.body === "string" ? parseJson(init.body) : undefined;
+  const response = await route.fetch(url, {
+    ...init,
+    headers: { ...Object.fromEntries(new Headers(init.headers)), ...route.headers },
+    body: isObject(json) ? JSON.stringify(route.reshape?.(json)) : init.body,
+  });
+
+  route.onActivity?.();
   const chunks: Uint8Array[] = [];
-  let bytes = 0;
+  let length = 0;
   for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
-    bytes += chunk.length;
-    if (bytes > MAX_BODY_BYTES) throw new Error("the answer is far too large");
+    route.onActivity?.();
+    length += chunk.length;
+    if (length > MAX_BODY_BYTES) throw new Error("the answer is far too large");
     chunks.push(chunk);
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+
+  const { status, headers } = response;
+  const bytes = Buffer.concat(chunks);
+  const text = new TextDecoder().decode(bytes);
+  const whole = parseJson(text);
+  const isStream = whole === undefined;
+  return { path: url.pathname, status, headers, bytes, text, isStream, events: isStream ? eventsIn(text) : [whole] };
+}
+
+/** An event may span several `data` lines, and some servers leave out the blank line between events. */
+function eventsIn(stream: string): unknown[] {
+  return stream.split(/\r?\n\r?\n/).flatMap((block) => {
+    const lines = block.split(/\r?\n/).flatMap((line) => (line.startsWith("data:") ? [line.slice("data:".length).trim()] : []));
+    return parseJson(lines.join("\n")) ?? lines.filter((line) => line.startsWith("{")).map(parseJson);
+  });
 }

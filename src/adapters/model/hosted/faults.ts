@@ -42,8 +42,10 @@ export interface Complaint {
   headers: Headers;
 }
 
-export function complaintIn({ status, headers, text, json }: Received): Complaint | undefined {
-  const error = at(json, "error") ?? at(json, 0, "error") ?? at(json, "choices", 0, "error");
+export function complaintIn({ status, headers, text, events }: Received): Complaint | undefined {
+  const errorIn = (event: unknown): unknown => at(event, "error") ?? at(event, 0, "error") ?? at(event, "choices", 0, "error");
+  const json = events.find(errorIn) ?? events[0];
+  const error = errorIn(json);
   const succeeded = status >= 200 && status < 300;
   if (succeeded && !error) return undefined;
 
@@ -76,8 +78,12 @@ export function judgeComplaint(complaint: Complaint, party: Party): CallFailure 
       ...(window && { contextWindow: Number(window[1]?.replaceAll(",", "")) }),
     };
   }
+  const retryAfterMs = waitAskedFor(complaint) ?? (status === 429 ? UNSTATED_RATE_LIMIT_WAIT_MS : undefined);
   if (status === 402 || SPENT_QUOTA.test(details)) {
-    return hopeless(`The account's quota or credit at ${host} is spent ${said}. Add credit, or use another provider.`);
+    const spent = hopeless(`The account's quota or credit at ${host} is spent ${said}. Add credit, or use another provider.`);
+    // Some servers give this code to a limit by the minute too.
+    const mayPass = status === 429 && /insufficient_quota/.test(details);
+    return mayPass ? { ...spent, retry: "later", retryAfterMs, throttled: true, quotaSpent: true } : spent;
   }
   if ((status === 400 || status === 403) && FILTERED.test(details)) {
     return failure("refused", "no", `${host} refused the prompt ${said}. Use another model for these files.`);
@@ -106,7 +112,6 @@ export function judgeComplaint(complaint: Complaint, party: Party): CallFailure 
     status === 429
       ? `${host} is limiting the rate of calls to ${model} ${said}. Lower reviewConcurrency, or run again later.`
       : `${host} could not answer for ${model} ${said}. Run again later.`;
-  const retryAfterMs = waitAskedFor(complaint) ?? (status === 429 ? UNSTATED_RATE_LIMIT_WAIT_MS : undefined);
   return { ...failure("unavailable", "later", message), retryAfterMs, throttled: [429, 503, 529].includes(status) };
 }
 

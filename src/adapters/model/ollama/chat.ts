@@ -2,6 +2,8 @@ import * as z from "zod";
 import type { ModelProfile } from "../../../ports/model.ts";
 import type { OnProgress } from "../../../core/report.ts";
 import { byteLength, modelTokens } from "../../../core/tokens.ts";
+import type { Settings } from "../../../settings/settings.ts";
+import { mergeBody } from "../custom.ts";
 import { userMessage, type Answer, type Call } from "../endpoint.ts";
 import { cutOff, tooLong, boundedSchema, startPace, TYPICAL_REPLY_TOKENS } from "../local.ts";
 import { OllamaError, type Post } from "./client.ts";
@@ -22,6 +24,7 @@ export async function chat(
   post: Post,
   call: Call,
   profile: ModelProfile,
+  { effort, extraBody }: Pick<Settings, "effort" | "extraBody">,
   onProgress: OnProgress | undefined,
 ): Promise<Answer<string>> {
   const { contextWindow } = profile;
@@ -29,7 +32,9 @@ export async function chat(
   // Older servers ignore `truncate`, hence a check before the call and another after it.
   if (modelTokens(promptBytes) > contextWindow) return tooLong(call.model, contextWindow);
 
-  const { text, last } = await readReply(post("chat", chatRequest(call, profile), call.signal), onProgress);
+  const think = effort === "none" ? false : effort === "minimal" ? "low" : effort === "xhigh" ? "high" : effort;
+  const body = mergeBody({ ...chatRequest(call, profile), ...(effort && { think }) }, extraBody);
+  const { text, last } = await readReply(post("chat", body, call.signal), call, onProgress);
   const tokens = { inputTokens: last.prompt_eval_count ?? 0, outputTokens: last.eval_count ?? 0 };
   const filledWindow = tokens.inputTokens + tokens.outputTokens >= contextWindow;
   const lostPrompt =
@@ -67,12 +72,14 @@ function chatRequest(call: Call, { small, contextWindow }: ModelProfile): object
 
 async function readReply(
   parts: AsyncIterable<unknown>,
+  { onActivity }: Call,
   onProgress: OnProgress | undefined,
 ): Promise<{ text: string; last: Part }> {
   let text = "";
   let laterParts = 0;
   let pace: ((doneTokens: number) => void) | undefined;
   for await (const value of parts) {
+    onActivity();
     const part = Part.safeParse(value).data ?? {};
     text += part.message?.content ?? "";
     if (part.done) return { text, last: part };

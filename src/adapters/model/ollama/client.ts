@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { ReticleError, messageOf } from "../../../core/error.ts";
 import type { Environment } from "../../../settings/settings.ts";
+import { parseJson } from "../../../core/json.ts";
 import { clip } from "../../../core/text.ts";
 import type { Answer } from "../endpoint.ts";
 import { tooLong, turnedAway } from "../local.ts";
@@ -48,9 +49,9 @@ const ErrorBody = z.object({
 /** Posts to one of the native routes, and yields each JSON value of the answer, streamed or not. */
 export type Post = (route: string, body: object, signal: AbortSignal | undefined) => AsyncGenerator;
 
-export function createPost(address: string, send: typeof fetch): Post {
+export function createPost(address: string, send: typeof fetch, ownHeaders: Record<string, string>): Post {
   return async function* (route, body, signal) {
-    const headers = { "content-type": "application/json" };
+    const headers = { "content-type": "application/json", ...ownHeaders };
     const response = await send(`${address}/api/${route}`, {
       method: "POST",
       headers,
@@ -87,16 +88,9 @@ async function* readLines({ body }: Response): AsyncGenerator<string> {
   yield rest;
 }
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 
-interface Attempt {
+interface Target {
   address: string;
   model: string;
   contextWindow: number;
@@ -106,7 +100,7 @@ const OVERFLOW =
   /exceeds? (the )?(available |maximum |max )?context|context (length|size|window) exceeded|prompt (is )?(too long|longer than)/i;
 
 /** Says what went wrong, and the command that mends it. */
-export function explainFailure(error: unknown, { address, model, contextWindow }: Attempt): Answer<never> {
+export function explainFailure(error: unknown, { address, model, contextWindow }: Target): Answer<never> {
   const stop = (message: string): Answer<never> => turnedAway("unavailable", "never", message);
   if (!(error instanceof OllamaError)) {
     if (hasCode(error, ["ECONNREFUSED", "ENOTFOUND"])) {
@@ -121,7 +115,7 @@ export function explainFailure(error: unknown, { address, model, contextWindow }
   if (status === 404 && /model/i.test(message))
     return stop(`Ollama does not have ${model}. Run \`ollama pull ${model}\`.`);
   if (status === 404) return stop(`${address} does not answer as Ollama does. Check baseURL and OLLAMA_HOST.`);
-  if (status === 401) return stop(`Ollama needs an account for ${model}. Run \`ollama signin\`, or use a local model.`);
+  if (status === 401) return stop(`Ollama needs an account for ${model}. Run \`ollama signin\`, set OLLAMA_API_KEY, or use a local model.`);
   if (/more system memory|out of memory/i.test(message)) {
     return stop(`Ollama cannot load ${model}: ${message}. Lower contextWindow, or use a smaller model.`);
   }

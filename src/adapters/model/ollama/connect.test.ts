@@ -17,7 +17,7 @@ async function connect(fake = {}, settings = {}) {
   });
   const format = { name: "verify", jsonSchema: SCHEMA };
   const call = { model: profiles.review.id, system: "Rules.", shared: undefined, user: "Code.", format };
-  const ask = (fields = {}) => endpoint.complete({ ...call, maxOutputTokens: 100, signal: NEVER, ...fields });
+  const ask = (fields = {}) => endpoint.complete({ ...call, maxOutputTokens: 100, signal: NEVER, onActivity() {}, ...fields });
   return { server, endpoint, profiles, progress, ask };
 }
 
@@ -54,6 +54,12 @@ test("keeps one window for calls of any size, and no larger than the model's own
 
   expect(server.chats().map(({ options }) => options.num_ctx)).toEqual([8192, 8192]);
   expect(profiles.verify).toMatchObject({ id: "coder", contextWindow: 8192, maxOutputTokens: 2048, small: true });
+});
+
+test("sends the user's fields and effort", async () => {
+  const { ask, server } = await connect({}, { effort: "low", extraBody: { options: { seed: 1 } } });
+  await ask();
+  expect(server.chats()).toMatchObject([{ think: "low", options: { seed: 1, num_predict: 100 } }]);
 });
 
 test("leaves a model's thinking out of the reply", async () => {

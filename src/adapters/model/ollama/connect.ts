@@ -2,6 +2,8 @@ import * as z from "zod";
 import type { ModelProfiles, ModelProfile } from "../../../ports/model.ts";
 import type { Settings } from "../../../settings/settings.ts";
 import { createFetch } from "../../net/fetch.ts";
+import { customise, readSecret } from "../custom.ts";
+import { scrub } from "../hosted/faults.ts";
 import type { Answer, Connection, ConnectOptions, Endpoint } from "../endpoint.ts";
 import { interrupted } from "../local.ts";
 import { ollamaAddress, createPost, explainFailure, OllamaError, type Post } from "./client.ts";
@@ -11,7 +13,9 @@ import { ollamaProfiles, type ModelFacts } from "./profiles.ts";
 /** Ollama by its native route: the OpenAI-compatible one cannot set the window, and cuts long prompts in silence. */
 export async function connectOllama({ settings, env, signal, onProgress }: ConnectOptions): Promise<Connection> {
   const address = ollamaAddress(settings.baseURL, env);
-  const post = createPost(address, createFetch(env));
+  const key = readSecret(env, "OLLAMA_API_KEY");
+  const { headers, secrets, identity } = customise(settings, { authorization: key && `Bearer ${key}` });
+  const post = createPost(address, createFetch(env), headers);
   const profiles = await servedProfiles(settings, post, signal);
   const profileOf = (model: string): ModelProfile =>
     [profiles.verify, profiles.triage, profiles.deep].find(({ id }) => id === model) ?? profiles.review;
@@ -20,14 +24,15 @@ export async function connectOllama({ settings, env, signal, onProgress }: Conne
     answer.catch((error: unknown) => {
       const { contextWindow, small } = profileOf(model);
       const failure = callSignal.aborted ? interrupted() : explainFailure(error, { address, model, contextWindow });
+      if (!failure.ok) failure.message = scrub(failure.message, secrets);
       // A cloud model bills for a reply that broke off, and nothing says how much.
       const mayBeBilled = !small && !failure.ok && (callSignal.aborted || failure.retry === "later");
       return mayBeBilled ? { ...failure, tokens: undefined } : failure;
     });
 
   const endpoint: Endpoint = {
-    identity: `ollama ${address}`,
-    complete: (call) => settle(chat(post, call, profileOf(call.model), onProgress), call.model, call.signal),
+    identity: `ollama ${address}${identity}`,
+    complete: (call) => settle(chat(post, call, profileOf(call.model), settings, onProgress), call.model, call.signal),
     embed: (model, texts, callSignal) => settle(embed(post, model, texts, callSignal), model, callSignal),
     close: () => Promise.resolve(),
   };
@@ -51,7 +56,7 @@ const Shown = z.object({
 });
 
 /** What the server knows of a model; nothing if it does not say, since the first call then reports why. */
-export async function showModel(post: Post, model: string, signal: AbortSignal | undefined): Promise<ModelFacts> {
+async function showModel(post: Post, model: string, signal: AbortSignal | undefined): Promise<ModelFacts> {
   const timeout = AbortSignal.timeout(SHOW_TIMEOUT_MS);
   try {
     for await (const value of post("show", { model }, signal ? AbortSignal.any([signal, timeout]) : timeout)) {
@@ -69,7 +74,7 @@ export async function showModel(post: Post, model: string, signal: AbortSignal |
 const Embedded = z.object({ embeddings: z.array(z.array(z.number())), prompt_eval_count: z.number().nullish() });
 
 /** A text that passes the model's window is ranked by its start: a vector only orders files, and reviews none. */
-export async function embed(
+async function embed(
   post: Post,
   model: string,
   texts: string[],

@@ -1,11 +1,11 @@
+import { DEFAULT_WINDOW_TOKENS } from "../../../core/tokens.ts";
 import type { ModelProfiles, ModelProfile, Price } from "../../../ports/model.ts";
 import type { Settings } from "../../../settings/settings.ts";
 import { localProfile } from "../local.ts";
-import { priceAt } from "../prices.ts";
+import { priceAt, statedRates } from "../prices.ts";
 
 const DEFAULT_MODEL = "qwen2.5-coder:7b";
 const LOCAL_WINDOW = 16_384;
-const CLOUD_WINDOW = 128_000;
 
 /** Ollama forwards models tagged so to its own servers. */
 const CLOUD_TAG = /:(.+-)?cloud$/i;
@@ -23,7 +23,7 @@ export function ollamaProfiles(settings: Settings, facts = new Map<string, Model
   const profile = (id = models.review ?? DEFAULT_MODEL): ModelProfile => {
     const { trainedWindow = Infinity, remoteHost } = facts.get(id) ?? {};
     const inCloud = CLOUD_TAG.test(id) || Boolean(remoteHost);
-    const wanted = settings.contextWindow ?? (inCloud ? CLOUD_WINDOW : LOCAL_WINDOW);
+    const wanted = settings.contextWindow ?? (inCloud ? DEFAULT_WINDOW_TOKENS : LOCAL_WINDOW);
     const local = localProfile(id, Math.min(wanted, trainedWindow));
     return inCloud ? { ...local, small: false, price: statedPrice(id, settings) } : local;
   };
@@ -39,5 +39,5 @@ export function ollamaProfiles(settings: Settings, facts = new Map<string, Model
 
 function statedPrice(id: string, { modelPrices }: Settings): Price | undefined {
   const stated = Object.hasOwn(modelPrices, id) ? modelPrices[id] : undefined;
-  return stated && priceAt(() => ({ cacheRead: stated.input, cacheWrite: stated.input, ...stated }));
+  return stated && priceAt(statedRates(stated));
 }

@@ -1,13 +1,15 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
-import type { Access, Wire } from "../request.ts";
+import { mergeBody } from "../../custom.ts";
+import { claudeOptions, type Access, type Wire } from "../request.ts";
 
-export function anthropicWire({ baseURL, key }: Access): Wire {
+export function anthropicWire({ baseURL, key, variable, extraBody }: Access): Wire {
+  const credential = variable === "ANTHROPIC_AUTH_TOKEN" ? { authToken: key } : { apiKey: key };
   return {
-    setUp: ({ model }) => ({
-      model: (fetch) => createAnthropic({ baseURL, apiKey: key, fetch }).languageModel(model),
+    setUp: ({ model }, dialect) => ({
+      model: (fetch) => createAnthropic({ baseURL, ...credential, fetch }).languageModel(model),
       // For an id that it does not know the SDK would force a tool call, which the newer models refuse.
-      options: { anthropic: { structuredOutputMode: "outputFormat" } },
-      cacheMark: { anthropic: { cacheControl: { type: "ephemeral" } } },
+      ...claudeOptions(dialect, { structuredOutputMode: "outputFormat" }),
+      reshape: (body) => mergeBody(body, extraBody),
     }),
   };
 }

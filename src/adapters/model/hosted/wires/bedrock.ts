@@ -1,8 +1,8 @@
 import { createAmazonBedrock, type AmazonBedrockProviderSettings } from "@ai-sdk/amazon-bedrock";
+import type { JSONObject } from "@ai-sdk/provider";
 import { ReticleError } from "../../../../core/error.ts";
-import { readSecret } from "../../credentials.ts";
-import { awsRegion } from "../address.ts";
-import type { Access, Wire } from "../request.ts";
+import { mergeBody, readSecret } from "../../custom.ts";
+import { awsRegion, claudeEffort, type Access, type Wire } from "../request.ts";
 
 /** Other families refuse a request that holds a cache point. */
 const TAKES_CACHE_POINTS = /anthropic|nova|^arn:/;
@@ -13,11 +13,16 @@ export function bedrockWire(access: Access): Wire {
     setUp({ model, format }, dialect) {
       const jsonSchema = { name: format.name, schema: JSON.stringify(format.jsonSchema) };
       const outputConfig = { textFormat: { type: "json_schema", structure: { jsonSchema } } };
+      const own = {
+        ...(dialect.schema && { outputConfig }),
+        ...(dialect.effort && { reasoningConfig: { maxReasoningEffort: claudeEffort(dialect) } }),
+      };
       return {
         model: (fetch) => createAmazonBedrock({ ...settings, fetch }).languageModel(model),
-        // The SDK would force a tool call, which the newer models refuse. It passes this field on as it is.
+        // The SDK would force a tool call, which the newer models refuse. It passes unknown fields on as they are.
         sendsOwnSchema: true,
-        options: dialect.schema ? { bedrock: { outputConfig } } : undefined,
+        // The body is signed, so it cannot be reshaped.
+        options: { bedrock: mergeBody(own, access.extraBody) as JSONObject },
         cacheMark: TAKES_CACHE_POINTS.test(model) ? { bedrock: { cachePoint: { type: "default" } } } : undefined,
       };
     },

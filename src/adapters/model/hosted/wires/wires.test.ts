@@ -38,11 +38,11 @@ const PROVIDERS = [
   { provider: "openai-compatible", protocol: compatible, variable: "OPENAI_API_KEY", review: "own", marked: [] },
 ];
 
-async function connect(name, { script = [], key = ` ${KEY}\n`, models = {}, ...rest } = {}) {
+async function connect(name, { script = [], key = ` ${KEY}\n`, models = {}, settings: more = {}, ...rest } = {}) {
   const { provider, protocol, variable, review } = PROVIDERS.find((each) => each.provider === name)!;
   const { baseURL, calls } = await startProvider(rest.protocol ?? protocol, script);
   const modelPrices = { own: { input: 2, cacheRead: 0.1, cacheWrite: 2.5, output: 10 } };
-  const settings = { provider, baseURL, modelPrices, models: { review, ...models } };
+  const settings = { provider, baseURL, modelPrices, models: { review, ...models }, ...more };
   return { calls, models: await open(settings, { env: rest.env ?? { [variable]: key } }) };
 }
 
@@ -68,6 +68,32 @@ describe.each(PROVIDERS)(
       expect(parts.map((part) => part.text).join(" ")).toMatch(
         /^SYSTEM\sSHARED\s+ONE-OFF\s+Today's date is \d{4}-\d\d-\d\d\.$/,
       );
+    });
+
+    test("marks a prefix that few calls share, after the shared text", async () => {
+      const { models, calls } = await connect(provider);
+      await models.review.ask(question({ shared: "SHARED", prefix: "PREFIX" }));
+      const [{ parts }] = calls;
+      expect(parts.filter((part) => part.marked).map((part) => part.text)).toEqual(marked.length > 0 ? [...marked, "PREFIX"] : []);
+      expect(parts.map((part) => part.text).join(" ")).toMatch(/SHARED\s+PREFIX\s+ONE-OFF/);
+    });
+
+    test("streams, reads a whole answer too, and takes no broken stream for one", async () => {
+      const { models, calls } = await connect(provider, { script: [{ whole: true }, { broken: true }] });
+      const whole = await models.review.ask(question());
+      expect(whole).toMatchObject({ value: "yes", usage: { calls: 1, costUsd: expect.closeTo(costUsd, 9) } });
+      const broken = await models.review.ask(question({ maxCalls: 1 }));
+      expect([broken.cause, broken.usage.costUsd > costUsd]).toEqual(["unavailable", true]);
+      expect(calls.map((call) => call.streamed)).toEqual([true, true]);
+    });
+
+    test("sends the user's headers, fields and effort, and never shows a header's value", async () => {
+      const settings = { headers: { "X-Team": "Qw7Er9Ty2Ui4" }, extraBody: { metadata: { user_id: "u" } }, effort: "low" };
+      const script = [{ status: 400, body: { error: { message: "No team Qw7Er9Ty2Ui4" }, message: "No team Qw7Er9Ty2Ui4" } }];
+      const { models, calls } = await connect(provider, { settings, script });
+      expect((await models.review.ask(question())).message).toContain("No team […]");
+      expect(calls).toMatchObject([{ model: review, headers: { "x-team": "Qw7Er9Ty2Ui4" }, body: settings.extraBody }]);
+      expect(JSON.stringify(calls[0].body)).toMatch(/(effort|Level)":"low"/);
     });
 
     test("takes neither a cut-off reply nor a refusal for an answer", async () => {
@@ -106,11 +132,51 @@ test.each(PROVIDERS.slice(1))("$provider embeds many texts in order", async ({ p
   expect(calls).toHaveLength(provider === "bedrock" ? 3 : 2);
 });
 
+test("anthropic names a refusal's category", async () => {
+  const { models } = await connect("anthropic", { script: [{ stop: "refusal" }] });
+  expect((await models.review.ask(question())).message).toContain("(category cyber: Looks risky). Use another model");
+});
+
+test.each([
+  [
+    "anthropic",
+    { ANTHROPIC_AUTH_TOKEN: KEY, ANTHROPIC_WORKSPACE_ID: "w", ANTHROPIC_CUSTOM_HEADERS: "X-A: 1\r\nX-B: b:c" },
+    { authorization: `Bearer ${KEY}`, "anthropic-workspace-id": "w", "x-a": "1", "x-b": "b:c" },
+  ],
+  ["openai", { OPENAI_API_KEY: KEY, OPENAI_ORG_ID: "o", OPENAI_PROJECT_ID: "p" }, { "openai-organization": "o", "openai-project": "p" }],
+  ["google", { GOOGLE_API_KEY: KEY }, { "x-goog-api-key": KEY }],
+])("%s reads its vendor's variables", async (provider, env, headers) => {
+  const { models, calls } = await connect(provider, { env });
+  expect(await models.review.ask(question())).toMatchObject({ ok: true });
+  expect(calls[0].headers).toMatchObject(headers);
+});
+
+test("google stores nothing, unless the endpoint does not know the field", async () => {
+  const script = [{ status: 400, body: { error: { message: 'Unknown name "store": Cannot find field.' } } }];
+  const { models, calls } = await connect("google", { script });
+  expect(await models.review.ask(question())).toMatchObject({ ok: true });
+  expect(calls.map(({ body }) => body.store)).toEqual([false, undefined]);
+});
+
+test.each(["google", "bedrock"])("%s does without a streaming route that is missing", async (provider) => {
+  const { models, calls } = await connect(provider, { script: [{ status: 404, body: {} }] });
+  expect(await models.review.ask(question())).toMatchObject({ ok: true });
+  expect(calls.map((call) => call.streamed)).toEqual([true, false]);
+});
+
+test.each([
+  ["flex", expect.closeTo(COST_USD / 2, 9)],
+  ["priority", null],
+])("openai prices the %s tier", async (tier, costUsd) => {
+  const { models } = await connect("openai", { settings: { extraBody: { service_tier: tier } } });
+  expect(await models.review.ask(question())).toMatchObject({ ok: true, usage: { costUsd } });
+});
+
 test("anthropic refuses an embedding model before any call", async () => {
   await expect(connect("anthropic", { models: { embed: "any" } })).rejects.toMatchObject({ code: "settings" });
 });
 
-test.each(["claude-sonnet-5-6", "a-proxy-alias"])("anthropic forces no tool on the unlisted id %s", async (review) => {
+test.each(["claude-sonnet-9-9", "a-proxy-alias"])("anthropic forces no tool on the unlisted id %s", async (review) => {
   const { models } = await connect("anthropic", { models: { review } });
   expect(await models.review.ask(question())).toMatchObject({ ok: true, usage: { calls: 1, costUsd: null } });
 });
