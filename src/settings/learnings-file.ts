@@ -1,5 +1,6 @@
 import { findNodeAtLocation, parseTree, type JSONPath, type ParseError } from "jsonc-parser";
 import { ReticleError } from "../core/error.ts";
+import { isObject } from "../core/json.ts";
 import type { Learning } from "./settings.ts";
 import { assertSmall } from "./files.ts";
 import { globProblem } from "./glob-problem.ts";
@@ -84,8 +85,4 @@ function lineOf(text: string, path: JSONPath): number {
     // Nested deeper than the stack allows.
     return 1;
   }
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -118,7 +118,7 @@ function assertTrustedEndpoint(baseURL: string, origin: string, env: Environment
 }
 
 /** `URL` has already brought every other spelling of an IP address into these forms. */
-function isLoopback(hostname: string): boolean {
+export function isLoopback(hostname: string): boolean {
   return hostname === "localhost" || hostname === "[::1]" || /^127(\.\d+){3}$/.test(hostname);
 }
 

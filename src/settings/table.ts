@@ -137,7 +137,7 @@ export const SETTINGS_TABLE = {
   }),
   timeoutSeconds: setting(600, {
     schema: ({ upTo }) => upTo(WEEK_MINUTES * 60),
-    summary: "How long one model call may take.",
+    summary: "How long a model may be silent. A whole call may take six times as long.",
     access: "operator",
   }),
   deadlineMinutes: optional({

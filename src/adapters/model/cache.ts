@@ -82,7 +82,6 @@ function sha256(text: string): string {
   return createHash("sha256").update(text).digest("hex");
 }
 
-
 interface CacheLimits {
   maxBytes: number;
   maxEntries: number;

@@ -36,13 +36,18 @@ export function customise(
   const headers: Record<string, string> = {};
   for (const [name, value = ""] of Object.entries({ ...usual, ...own })) {
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t -~]/.test(value.trim())) {
-      const message = "A header for the model has a character that HTTP does not allow. Check headers and ANTHROPIC_CUSTOM_HEADERS.";
+      const message =
+        "A header for the model has a character that HTTP does not allow. Check headers and ANTHROPIC_CUSTOM_HEADERS.";
       throw new ReticleError("settings", message);
     }
     if (value.trim()) headers[name.toLowerCase()] = value.trim();
   }
   const isPlain = effort === undefined && Object.keys({ ...own, ...extraBody }).length === 0;
-  return { headers, secrets: Object.values(headers), identity: isPlain ? "" : ` ${JSON.stringify([own, extraBody, effort])}` };
+  return {
+    headers,
+    secrets: Object.values(headers),
+    identity: isPlain ? "" : ` ${JSON.stringify([own, extraBody, effort])}`,
+  };
 }
 
 /** Objects are merged at every depth; any other value of `extra` replaces the body's. */

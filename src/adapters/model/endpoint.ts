@@ -91,7 +91,6 @@ export interface Connection {
   warnings: Warning[];
 }
 
-
 /** The usage of a call that was turned away. */
 export const NO_TOKENS: Readonly<TokenCounts> = { inputTokens: 0, outputTokens: 0 };
 

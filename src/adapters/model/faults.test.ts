@@ -177,12 +177,19 @@ describe("a run", () => {
   test("does without stream_options, and then without streaming, where they are rejected", async () => {
     const { ask, calls } = await serve([error(400, "Unknown: stream_options"), error(400, "Cannot stream"), YES]);
     expect(await ask({ maxCalls: 1 })).toMatchObject({ ok: true });
-    expect(calls.map(({ body }) => [!!body.stream, !!body.stream_options])).toEqual([[true, true], [true, false], [false, false]]);
+    expect(calls.map(({ body }) => [!!body.stream, !!body.stream_options])).toEqual([
+      [true, true],
+      [true, false],
+      [false, false],
+    ]);
   });
 
   test("keeps to the cap when thinking is billed outside the output limit", async () => {
     const usage = { prompt_tokens: 30, completion_tokens: 5, total_tokens: 6035 };
-    const { ask, models } = await serve([new Raw({ content: JSON.stringify(YES), usage })], { ...PRICED, maxCostUsd: 0.2 });
+    const { ask, models } = await serve([new Raw({ content: JSON.stringify(YES), usage })], {
+      ...PRICED,
+      maxCostUsd: 0.2,
+    });
     await ask();
     await Promise.all(Array.from({ length: 16 }, () => ask()));
     expect(models.usage().costUsd).toBeCloseTo(3 * 0.06008, 9);

@@ -23,7 +23,6 @@ test("reports speed and time left, not too often, and promises nothing once the 
   ]);
 });
 
-
 const formats = [true, false].flatMap((brief) => [finderFormat({ brief, mayLookUp: true }), verdictFormat(brief)]);
 
 function* nodesOf(value) {

@@ -12,7 +12,6 @@ export function localProfile(id: string, contextWindow: number): ModelProfile {
   return { id, contextWindow, maxOutputTokens: Math.floor(contextWindow * REPLY_SHARE), price: FREE, small: true };
 }
 
-
 /** A call that ended before the model wrote anything. */
 export function turnedAway(cause: FailureCause, retry: CallFailure["retry"], message: string): Answer<never> {
   return { ...failure(cause, retry, message), tokens: NO_TOKENS };
@@ -31,7 +30,6 @@ export function cutOff(model: string, outputTokens: number): CallFailure {
 export function interrupted(): Answer<never> {
   return turnedAway("interrupted", "no", "The call was stopped before the model had answered.");
 }
-
 
 const REPORT_INTERVAL_MS = 500;
 

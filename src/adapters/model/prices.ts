@@ -37,7 +37,6 @@ export function statedRates({ input, output, cacheRead = input, cacheWrite }: To
   return () => ({ input, output, cacheRead, cacheWrite: cacheWrite ?? input * writePremium });
 }
 
-
 interface Listing {
   rates: Rates | undefined;
   contextWindow: number | undefined;

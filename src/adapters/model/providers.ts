@@ -23,8 +23,16 @@ export const PROVIDER_TABLE: Record<Provider, ProviderRecord> = {
     name: "anthropic",
     keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
     defaults: claude((name) => `claude-${name}-5-5`),
-    address: { variable: "ANTHROPIC_BASE_URL", path: "/v1", alwaysAddsPath: true, standard: "https://api.anthropic.com" },
-    headers: (env) => ({ "anthropic-workspace-id": env.ANTHROPIC_WORKSPACE_ID, ...headerLines(env.ANTHROPIC_CUSTOM_HEADERS) }),
+    address: {
+      variable: "ANTHROPIC_BASE_URL",
+      path: "/v1",
+      alwaysAddsPath: true,
+      standard: "https://api.anthropic.com",
+    },
+    headers: (env) => ({
+      "anthropic-workspace-id": env.ANTHROPIC_WORKSPACE_ID,
+      ...headerLines(env.ANTHROPIC_CUSTOM_HEADERS),
+    }),
     catalogue: "anthropic",
     wire: async (access) => (await import("./hosted/wires/anthropic.ts")).anthropicWire(access),
   }),
@@ -142,5 +150,7 @@ function azureAddress(env: Environment): string {
 
 /** One `Name: value` a line. */
 function headerLines(text = ""): Record<string, string | undefined> {
-  return Object.fromEntries([...text.matchAll(/^([^:\n]+):(.*)/gm)].map(([, name = "", value]) => [name.trim(), value]));
+  return Object.fromEntries(
+    [...text.matchAll(/^([^:\n]+):(.*)/gm)].map(([, name = "", value]) => [name.trim(), value]),
+  );
 }

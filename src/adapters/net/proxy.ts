@@ -1,5 +1,6 @@
 import { BlockList, isIP } from "node:net";
 import { ReticleError } from "../../core/error.ts";
+import { isLoopback } from "../../settings/merge.ts";
 import type { Environment } from "../../settings/settings.ts";
 
 /** The proxy that the usual variables name for this address. */
@@ -14,14 +15,10 @@ export function proxyFor(url: URL, env: Environment): URL | undefined {
   const address = value.includes("://") ? value : `http://${value}`;
   const proxy = /^https?:/i.test(address) && URL.canParse(address) ? new URL(address) : undefined;
   // A proxy on another machine cannot reach this one's loopback.
-  if (isLoopback(url) && !(proxy && isLoopback(proxy))) return undefined;
+  if (isLoopback(url.hostname) && !(proxy && isLoopback(proxy.hostname))) return undefined;
   if (proxy) return proxy;
   // The value may hold a password, so it is not shown.
   throw new ReticleError("settings", `${variable} is not an HTTP proxy's address. Set it like http://proxy:3128.`);
-}
-
-function isLoopback({ hostname }: URL): boolean {
-  return hostname === "localhost" || hostname === "[::1]" || (isIP(hostname) === 4 && hostname.startsWith("127."));
 }
 
 function isExempt(url: URL, noProxy: string): boolean {

@@ -9,7 +9,7 @@ import { joinSections, section } from "../../core/fence.ts";
 import { SEVERITIES } from "../../core/finding.ts";
 import type { Usage } from "../../core/report.ts";
 import { plural } from "../../core/text.ts";
-import { byteLength, modelTokens } from "../../core/tokens.ts";
+import { byteLength, modelTokens, DEFAULT_WINDOW_TOKENS } from "../../core/tokens.ts";
 import { NO_USAGE } from "../../core/usage.ts";
 import type { ModelProfile, Models, ReplyFormat } from "../../ports/model.ts";
 import type { Source } from "../../ports/source.ts";
@@ -30,7 +30,7 @@ which you will be shown again. Only the findings of your final answer count.`;
 
 const LOOKUP_ROUNDS = 8;
 /** For the estimate only. */
-const TYPICAL = { outputTokens: 2500, callsWithLookups: 3, roundBytes: 30_000, contextWindow: 128_000 };
+const TYPICAL = { outputTokens: 2500, callsWithLookups: 3, roundBytes: 30_000, contextWindow: DEFAULT_WINDOW_TOKENS };
 
 const Comment = z.object({
   path: filledText,

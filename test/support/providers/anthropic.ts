@@ -15,7 +15,13 @@ export const anthropic = {
     const blocks = [...body.system, ...body.messages.flatMap(({ content }) => content)];
     const parts = blocks.map((block) => ({ text: block.text, marked: block.cache_control?.type === "ephemeral" }));
     demand(parts.filter(({ marked }) => marked).length <= 4, "At most 4 blocks may have a mark");
-    return { model: body.model, limit: body.max_tokens, schema: body.output_config?.format?.schema, parts, streamed: body.stream };
+    return {
+      model: body.model,
+      limit: body.max_tokens,
+      schema: body.output_config?.format?.schema,
+      parts,
+      streamed: body.stream,
+    };
   },
   write: (text, stop, { model }) => ({
     id: "msg_1",
@@ -41,7 +47,11 @@ export const anthropic = {
       { type: "ping" },
       ...content.flatMap((block, index) => [
         { type: "content_block_start", index, content_block: { type: block.type, [block.type]: "" } },
-        ...halves(block[block.type]).map((half) => ({ type: "content_block_delta", index, delta: { type: `${block.type}_delta`, [block.type]: half } })),
+        ...halves(block[block.type]).map((half) => ({
+          type: "content_block_delta",
+          index,
+          delta: { type: `${block.type}_delta`, [block.type]: half },
+        })),
         { type: "content_block_stop", index },
       ]),
       { type: "message_delta", delta: { stop_reason, stop_details }, usage: { output_tokens: usage.output_tokens } },

@@ -10,7 +10,8 @@ const SIGNED = new RegExp(
 function frame(type, payload) {
   const int = (value) => Buffer.from(value.toString(16).padStart(8, "0"), "hex");
   const withChecksum = (...parts) => Buffer.concat([...parts, int(crc32(Buffer.concat(parts)))]);
-  const header = (name, value) => String.fromCharCode(name.length) + name + String.fromCharCode(7, 0, value.length) + value;
+  const header = (name, value) =>
+    String.fromCharCode(name.length) + name + String.fromCharCode(7, 0, value.length) + value;
   const headers = Buffer.from(header(":message-type", "event") + header(":event-type", type));
   const body = Buffer.from(JSON.stringify(payload));
   return withChecksum(withChecksum(int(16 + headers.length + body.length), int(headers.length)), headers, body);
@@ -24,7 +25,15 @@ export const bedrock = {
     demand(isKnown, "The security token included in the request is invalid.", 403);
     if (method === "invoke") return { model, texts: [body.inputText] };
     demand(method === "converse" || method === "converse-stream", "Not found", 404);
-    allowOnly(body, ["system", "messages", "inferenceConfig", "outputConfig", "additionalModelResponseFieldPaths", "additionalModelRequestFields", "metadata"]);
+    allowOnly(body, [
+      "system",
+      "messages",
+      "inferenceConfig",
+      "outputConfig",
+      "additionalModelResponseFieldPaths",
+      "additionalModelRequestFields",
+      "metadata",
+    ]);
     allowOnly(body.inferenceConfig, ["maxTokens"]);
     const schema = body.outputConfig && JSON.parse(body.outputConfig.textFormat.structure.jsonSchema.schema);
     if (schema) checkSchema(schema);
@@ -49,7 +58,9 @@ export const bedrock = {
   streamType: "application/vnd.amazon.eventstream",
   stream: ({ output, stopReason, usage }) => [
     frame("messageStart", { role: "assistant" }),
-    ...halves(output.message.content[0].text).map((text) => frame("contentBlockDelta", { contentBlockIndex: 0, delta: { text } })),
+    ...halves(output.message.content[0].text).map((text) =>
+      frame("contentBlockDelta", { contentBlockIndex: 0, delta: { text } }),
+    ),
     frame("contentBlockStop", { contentBlockIndex: 0 }),
     frame("messageStop", { stopReason }),
     frame("metadata", { usage }),

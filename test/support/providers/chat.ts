@@ -40,7 +40,10 @@ function chat({ root, fields, mark = "", keyOf = (headers) => headers.authorizat
           finish_reason: stop === "length" ? "length" : "stop",
         },
       ],
-      usage: !body.stream || body.stream_options?.include_usage ? { prompt_tokens: INPUT_TOKENS, completion_tokens: TOKENS.output, prompt_tokens_details: CACHE_TOKENS } : null,
+      usage:
+        !body.stream || body.stream_options?.include_usage
+          ? { prompt_tokens: INPUT_TOKENS, completion_tokens: TOKENS.output, prompt_tokens_details: CACHE_TOKENS }
+          : null,
     }),
     stream: ({ choices: [{ message, finish_reason }], usage }) => [
       ...sse(halves(message.content ?? "").map((content) => ({ choices: [{ delta: { content } }], usage: null }))),
@@ -55,7 +58,10 @@ function chat({ root, fields, mark = "", keyOf = (headers) => headers.authorizat
   };
 }
 
-const openaiStyle = { fields: ["max_completion_tokens", "reasoning_effort", ...OPENAI_FIELDS], mark: "prompt_cache_breakpoint" };
+const openaiStyle = {
+  fields: ["max_completion_tokens", "reasoning_effort", ...OPENAI_FIELDS],
+  mark: "prompt_cache_breakpoint",
+};
 
 export const openai = chat({ root: "/v1", ...openaiStyle });
 export const azure = chat({ root: "/openai/v1", ...openaiStyle, keyOf: (headers) => headers["api-key"] });
@@ -77,7 +83,12 @@ export const openaiResponses = {
     );
     allowOnly(body, ["model", "input", "text", "max_output_tokens", "include", "stream", ...OPENAI_FIELDS]);
     checkSchema(body.text.format.schema);
-    return { model: body.model, schema: body.text.format.schema, parts: partsOf(body.input, openaiStyle.mark), streamed: body.stream };
+    return {
+      model: body.model,
+      schema: body.text.format.schema,
+      parts: partsOf(body.input, openaiStyle.mark),
+      streamed: body.stream,
+    };
   },
   stream: (response) =>
     sse([

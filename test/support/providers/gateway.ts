@@ -12,7 +12,13 @@ export const gateway = {
     const parts = body.prompt
       .flatMap((message) => (message.role === "system" ? [{ ...message, text: message.content }] : message.content))
       .map(({ text, providerOptions }) => ({ text, marked: !!providerOptions?.anthropic?.cacheControl }));
-    return { model: headers["ai-language-model-id"], limit: body.maxOutputTokens, schema, parts, streamed: headers["ai-language-model-streaming"] === "true" };
+    return {
+      model: headers["ai-language-model-id"],
+      limit: body.maxOutputTokens,
+      schema,
+      parts,
+      streamed: headers["ai-language-model-streaming"] === "true",
+    };
   },
   write: (text, stop) => ({
     content: [{ type: "text", text }],

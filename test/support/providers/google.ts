@@ -38,7 +38,9 @@ export const google = {
   }),
   stream: ({ candidates: [{ content, finishReason } = {}] = [], ...rest }) =>
     sse([
-      ...(content ? halves(content.parts[0].text) : []).map((text) => ({ candidates: [{ content: { parts: [{ text }] } }] })),
+      ...(content ? halves(content.parts[0].text) : []).map((text) => ({
+        candidates: [{ content: { parts: [{ text }] } }],
+      })),
       ...(content ? [{ candidates: [{ finishReason }] }] : []),
       rest,
     ]),

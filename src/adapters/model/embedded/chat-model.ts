@@ -104,4 +104,3 @@ async function startWriting(
   const grammarEvaluationState = new engine.runtime.LlamaGrammarEvaluationState({ model, grammar });
   return sequence.evaluate(last, { temperature: 0, grammarEvaluationState });
 }
-

@@ -25,7 +25,6 @@ export async function connectEmbedded(options: ConnectOptions): Promise<Connecti
   }
 }
 
-
 /** Nothing is loaded before the first call, so a review that the reply cache answers starts no engine. */
 function createEmbeddedEndpoint({ profiles, files }: Provisions, { env, onProgress }: ConnectOptions): Endpoint {
   const oneAtATime = pLimit(1);

@@ -81,7 +81,6 @@ async function sha256Of(path: string, signal: AbortSignal | undefined): Promise<
   return hash.digest("hex");
 }
 
-
 /** Stands for the owner in the name of a file that its run has let go. */
 const NOBODY = 0;
 

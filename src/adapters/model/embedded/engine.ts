@@ -37,7 +37,6 @@ export async function startEngine(env: Environment): Promise<Engine> {
   return { runtime, llama, threads: Math.max(1, Math.min(cores, llama.cpuMathCores)), load };
 }
 
-
 /** llama.cpp's threads spin while they wait for each other, so one thread too many slows it several times over. */
 function usableCores(): number {
   return Math.min(availableParallelism(), coresInQuota(readCgroupLimit()));

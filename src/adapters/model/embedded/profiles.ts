@@ -16,7 +16,6 @@ export const DEFAULT_MODELS = [
   { id: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF:Q4_K_M", bytes: 1_060_000_000 },
 ] as const;
 
-
 /** Each token of the window costs memory whether it is used or not, and a CPU takes minutes to read this many. */
 const DEFAULT_WINDOW = 8192;
 

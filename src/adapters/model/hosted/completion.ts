@@ -38,7 +38,9 @@ export async function readCompletion(
   request: LanguageModelV3CallOptions,
 ): Promise<Completion> {
   if (lastOf(received.events, "choices", 0)) return readChat(received);
-  const { content, finishReason, usage } = received.isStream ? await collect(model, request) : await model.doGenerate(request);
+  const { content, finishReason, usage } = received.isStream
+    ? await collect(model, request)
+    : await model.doGenerate(request);
   const inputTokens = count(usage.inputTokens.total);
   return {
     text: content.map((part) => (part.type === "text" ? part.text : "")).join(""),
@@ -87,7 +89,12 @@ function readChatUsage(usage: unknown): Pick<Completion, "tokens" | "hiddenToken
   const most = (...paths: string[]): number => Math.max(...paths.map((path) => count(at(usage, ...path.split(".")))));
   const [prompt, completion] = [most("prompt_tokens", "input_tokens"), most("completion_tokens", "output_tokens")];
   const total = most("total_tokens");
-  const read = most("prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens", "cached_tokens", "cache_read_input_tokens");
+  const read = most(
+    "prompt_tokens_details.cached_tokens",
+    "prompt_cache_hit_tokens",
+    "cached_tokens",
+    "cache_read_input_tokens",
+  );
   const written = most("prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens");
   const thinking = most("completion_tokens_details.reasoning_tokens", "reasoning_tokens");
 
@@ -103,9 +110,19 @@ function readChatUsage(usage: unknown): Pick<Completion, "tokens" | "hiddenToken
   };
 }
 
-function withCache(inputTokens: number, read: unknown, written: unknown, outputTokens: number | undefined): Completion["tokens"] {
+function withCache(
+  inputTokens: number,
+  read: unknown,
+  written: unknown,
+  outputTokens: number | undefined,
+): Completion["tokens"] {
   const cacheReadTokens = Math.min(count(read), inputTokens);
-  return { inputTokens, cacheReadTokens, cacheWriteTokens: Math.min(count(written), inputTokens - cacheReadTokens), outputTokens };
+  return {
+    inputTokens,
+    cacheReadTokens,
+    cacheWriteTokens: Math.min(count(written), inputTokens - cacheReadTokens),
+    outputTokens,
+  };
 }
 
 interface Context {
@@ -124,7 +141,8 @@ export function judgeCompletion(completion: Completion, context: Context): Answe
   const { text, stops, hiddenTokens, chargedUsd } = completion;
   const { inputTokens, outputTokens } = completion.tokens;
   // No prompt has zero tokens, nor has a reply with text, and a broken stream was counted only in part.
-  const isCounted = inputTokens > 0 && outputTokens !== undefined && (outputTokens > 0 || !text) && !stops.includes("error");
+  const isCounted =
+    inputTokens > 0 && outputTokens !== undefined && (outputTokens > 0 || !text) && !stops.includes("error");
   const tokens = isCounted ? { ...completion.tokens, outputTokens } : undefined;
 
   const atWindow = inputTokens >= SMALLEST_WINDOW && Number.isInteger(Math.log2(inputTokens));
@@ -150,10 +168,18 @@ function stoppedEarly({ stops, refusal }: Completion, context: Context): CallFai
     return failure("truncated", "no", message);
   }
   if (stops.some((stop) => GARBLED.test(stop))) {
-    return failure("malformed", "no", `${model} could not keep to the reply's schema. Run again, or use a stronger model.`);
+    return failure(
+      "malformed",
+      "no",
+      `${model} could not keep to the reply's schema. Run again, or use a stronger model.`,
+    );
   }
   if (!stops.includes("error")) return undefined;
-  return failure("unavailable", "later", `${context.party.host} failed in the middle of the reply of ${model}. Run again later.`);
+  return failure(
+    "unavailable",
+    "later",
+    `${context.party.host} failed in the middle of the reply of ${model}. Run again later.`,
+  );
 }
 
 /** The advice is Anthropic's: another model helps for every category but one, which objects to the prompt's wording. */
@@ -161,7 +187,9 @@ function refused(reason: string, { call, party, events }: Context): CallFailure 
   const details = lastOf(events, "stop_details") ?? lastOf(events, "delta", "stop_details");
   const detail = (field: string): string => quote(textOf(at(details, field)), party);
   const category = detail("category");
-  const why = [category ? `category ${category}` : quote(reason, party), detail("explanation")].filter(Boolean).join(": ");
+  const why = [category ? `category ${category}` : quote(reason, party), detail("explanation")]
+    .filter(Boolean)
+    .join(": ");
   const advice =
     category === "reasoning_extraction"
       ? "Remove any request for the model's reasoning from your instructions."

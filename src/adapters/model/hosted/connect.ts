@@ -79,7 +79,10 @@ function addressOf(
   const url = /^https?:\/\//i.test(address) && URL.canParse(address) ? new URL(address) : undefined;
   if (!url) throw new ReticleError("settings", `${origin} is not an address. Write it like http://localhost:8080/v1.`);
   if (url.username || url.password) {
-    throw new ReticleError("settings", `${origin} holds a user name or password. Put the key in the environment instead.`);
+    throw new ReticleError(
+      "settings",
+      `${origin} holds a user name or password. Put the key in the environment instead.`,
+    );
   }
 
   const { path: usual = "" } = site;
@@ -117,7 +120,13 @@ async function embed(host: Host, model: string, values: string[], signal: AbortS
   const request = async (fetch: typeof globalThis.fetch): Promise<Answer<number[][]> | undefined> => {
     const result = await host.wire.embedding?.(model, fetch).doEmbed({ values, abortSignal: signal });
     const inputTokens = result?.usage?.tokens;
-    return result && { ok: true, value: result.embeddings, tokens: inputTokens ? { inputTokens, outputTokens: 0 } : undefined };
+    return (
+      result && {
+        ok: true,
+        value: result.embeddings,
+        tokens: inputTokens ? { inputTokens, outputTokens: 0 } : undefined,
+      }
+    );
   };
   const outcome = await exchange(host.route, request);
   const answer = outcome.received && (await request(replay(outcome.received)).catch(() => undefined));

@@ -13,7 +13,12 @@ async function askOnce(handle, { closed = false, ...settings } = {}) {
   const baseURL = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   if (closed) server.close();
   else onTestFinished(() => server.close().closeAllConnections());
-  const models = await open({ baseURL, models: { review: "m" }, modelPrices: { m: { input: 1, output: 1 } }, ...settings });
+  const models = await open({
+    baseURL,
+    models: { review: "m" },
+    modelPrices: { m: { input: 1, output: 1 } },
+    ...settings,
+  });
   return models.review.ask(question({ maxCalls: 1 }));
 }
 

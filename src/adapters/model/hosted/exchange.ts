@@ -36,7 +36,10 @@ export interface Outcome {
  * Lets the SDK make one request, and keeps the answer from it. Each SDK words failures its own way and drops some
  * details, so they are judged from what the server really sent.
  */
-export async function exchange(route: Route, request: (fetch: typeof globalThis.fetch) => PromiseLike<unknown>): Promise<Outcome> {
+export async function exchange(
+  route: Route,
+  request: (fetch: typeof globalThis.fetch) => PromiseLike<unknown>,
+): Promise<Outcome> {
   const outcome: Outcome = {};
   try {
     await request(async (input, init) => {
@@ -88,7 +91,9 @@ async function send(route: Route, url: URL, init: RequestInit = {}): Promise<Rec
 /** An event may span several `data` lines, and some servers leave out the blank line between events. */
 function eventsIn(stream: string): unknown[] {
   return stream.split(/\r?\n\r?\n/).flatMap((block) => {
-    const lines = block.split(/\r?\n/).flatMap((line) => (line.startsWith("data:") ? [line.slice("data:".length).trim()] : []));
+    const lines = block
+      .split(/\r?\n/)
+      .flatMap((line) => (line.startsWith("data:") ? [line.slice("data:".length).trim()] : []));
     return parseJson(lines.join("\n")) ?? lines.filter((line) => line.startsWith("{")).map(parseJson);
   });
 }

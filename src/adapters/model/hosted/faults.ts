@@ -43,7 +43,8 @@ export interface Complaint {
 }
 
 export function complaintIn({ status, headers, text, events }: Received): Complaint | undefined {
-  const errorIn = (event: unknown): unknown => at(event, "error") ?? at(event, 0, "error") ?? at(event, "choices", 0, "error");
+  const errorIn = (event: unknown): unknown =>
+    at(event, "error") ?? at(event, 0, "error") ?? at(event, "choices", 0, "error");
   const json = events.find(errorIn) ?? events[0];
   const error = errorIn(json);
   const succeeded = status >= 200 && status < 300;
@@ -80,7 +81,9 @@ export function judgeComplaint(complaint: Complaint, party: Party): CallFailure 
   }
   const retryAfterMs = waitAskedFor(complaint) ?? (status === 429 ? UNSTATED_RATE_LIMIT_WAIT_MS : undefined);
   if (status === 402 || SPENT_QUOTA.test(details)) {
-    const spent = hopeless(`The account's quota or credit at ${host} is spent ${said}. Add credit, or use another provider.`);
+    const spent = hopeless(
+      `The account's quota or credit at ${host} is spent ${said}. Add credit, or use another provider.`,
+    );
     // Some servers give this code to a limit by the minute too.
     const mayPass = status === 429 && /insufficient_quota/.test(details);
     return mayPass ? { ...spent, retry: "later", retryAfterMs, throttled: true, quotaSpent: true } : spent;

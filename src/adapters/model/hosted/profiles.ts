@@ -44,7 +44,10 @@ export async function hostedProfiles(
     verify: await profile(models.verify ?? defaults.verify),
     triage: await profile(models.triage ?? defaults.triage),
     deep: await profile(models.deep ?? defaults.deep),
-    embed: models.embed === undefined ? undefined : await profileOf({ ...provider, tierField: undefined }, models.embed, options, undercut),
+    embed:
+      models.embed === undefined
+        ? undefined
+        : await profileOf({ ...provider, tierField: undefined }, models.embed, options, undercut),
   };
   const warnings = [...undercut].map((id) => ({
     code: "untrusted-price",

@@ -1,4 +1,10 @@
-import type { EmbeddingModelV3, JSONObject, LanguageModelV3, LanguageModelV3CallOptions, SharedV3ProviderOptions } from "@ai-sdk/provider";
+import type {
+  EmbeddingModelV3,
+  JSONObject,
+  LanguageModelV3,
+  LanguageModelV3CallOptions,
+  SharedV3ProviderOptions,
+} from "@ai-sdk/provider";
 import { ReticleError } from "../../../core/error.ts";
 import type { JsonObject } from "../../../core/json.ts";
 import { shortHash } from "../../../core/text.ts";
@@ -67,7 +73,6 @@ export interface Wire {
   secrets?: string[];
 }
 
-
 /** No temperature is set: several models refuse any. */
 export function toSdkRequest(call: Call, dialect: Dialect, setup: Setup): LanguageModelV3CallOptions {
   const { name, jsonSchema } = call.format;
@@ -104,7 +109,10 @@ export function openaiOptions({ model, system }: Call, dialect: Dialect): Pick<S
     ...(dialect.cacheMarks && { promptCacheKey: `reticle-${shortHash(system)}` }),
     ...(explicit && { promptCacheOptions: { mode: "explicit" } }),
   };
-  return { options: { openai }, cacheMark: explicit ? { openai: { promptCacheBreakpoint: { mode: "explicit" } } } : undefined };
+  return {
+    options: { openai },
+    cacheMark: explicit ? { openai: { promptCacheBreakpoint: { mode: "explicit" } } } : undefined,
+  };
 }
 
 export function claudeOptions(dialect: Dialect, more?: JSONObject): Pick<Setup, "options" | "cacheMark"> {
@@ -126,7 +134,11 @@ export function geminiThinking({ effort }: Dialect): JSONObject {
 }
 
 /** Chat servers know the output limit by one of two names, and some refuse the other. */
-export function chatBody(body: JsonObject, usual: "max_tokens" | "max_completion_tokens", dialect: Dialect): JsonObject {
+export function chatBody(
+  body: JsonObject,
+  usual: "max_tokens" | "max_completion_tokens",
+  dialect: Dialect,
+): JsonObject {
   const { max_tokens: older, max_completion_tokens: newer, ...rest } = body;
   const other = usual === "max_tokens" ? "max_completion_tokens" : "max_tokens";
   return {

@@ -31,7 +31,6 @@ function withDefaults(text: string): string {
   return [`http://${host || "127.0.0.1"}:${port}`, ...path].join("/");
 }
 
-
 /** An error that the server reported, in a status or in the middle of a stream. */
 export class OllamaError extends Error {
   readonly status: number;
@@ -88,8 +87,6 @@ async function* readLines({ body }: Response): AsyncGenerator<string> {
   yield rest;
 }
 
-
-
 interface Target {
   address: string;
   model: string;
@@ -115,7 +112,10 @@ export function explainFailure(error: unknown, { address, model, contextWindow }
   if (status === 404 && /model/i.test(message))
     return stop(`Ollama does not have ${model}. Run \`ollama pull ${model}\`.`);
   if (status === 404) return stop(`${address} does not answer as Ollama does. Check baseURL and OLLAMA_HOST.`);
-  if (status === 401) return stop(`Ollama needs an account for ${model}. Run \`ollama signin\`, set OLLAMA_API_KEY, or use a local model.`);
+  if (status === 401)
+    return stop(
+      `Ollama needs an account for ${model}. Run \`ollama signin\`, set OLLAMA_API_KEY, or use a local model.`,
+    );
   if (/more system memory|out of memory/i.test(message)) {
     return stop(`Ollama cannot load ${model}: ${message}. Lower contextWindow, or use a smaller model.`);
   }

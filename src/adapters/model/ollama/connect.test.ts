@@ -17,7 +17,8 @@ async function connect(fake = {}, settings = {}) {
   });
   const format = { name: "verify", jsonSchema: SCHEMA };
   const call = { model: profiles.review.id, system: "Rules.", shared: undefined, user: "Code.", format };
-  const ask = (fields = {}) => endpoint.complete({ ...call, maxOutputTokens: 100, signal: NEVER, onActivity() {}, ...fields });
+  const ask = (fields = {}) =>
+    endpoint.complete({ ...call, maxOutputTokens: 100, signal: NEVER, onActivity() {}, ...fields });
   return { server, endpoint, profiles, progress, ask };
 }
 

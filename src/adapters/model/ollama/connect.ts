@@ -47,7 +47,6 @@ async function servedProfiles(settings: Settings, post: Post, signal: AbortSigna
   return ollamaProfiles(settings, new Map(facts));
 }
 
-
 const SHOW_TIMEOUT_MS = 10_000;
 
 const Shown = z.object({
@@ -70,16 +69,10 @@ async function showModel(post: Post, model: string, signal: AbortSignal | undefi
   }
 }
 
-
 const Embedded = z.object({ embeddings: z.array(z.array(z.number())), prompt_eval_count: z.number().nullish() });
 
 /** A text that passes the model's window is ranked by its start: a vector only orders files, and reviews none. */
-async function embed(
-  post: Post,
-  model: string,
-  texts: string[],
-  signal: AbortSignal,
-): Promise<Answer<number[][]>> {
+async function embed(post: Post, model: string, texts: string[], signal: AbortSignal): Promise<Answer<number[][]>> {
   for await (const value of post("embed", { model, input: texts, truncate: true }, signal)) {
     const { data } = Embedded.safeParse(value);
     if (data?.embeddings.length !== texts.length) break;

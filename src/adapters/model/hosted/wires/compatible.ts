@@ -29,7 +29,8 @@ function wireOf(
     setUp: ({ model }, dialect) => ({
       model: (fetch) => provider(fetch).chatModel(model),
       cacheMark,
-      reshape: (body) => mergeBody({ ...chatBody(body, "max_tokens", dialect), ...ownFields(body, dialect) }, extraBody),
+      reshape: (body) =>
+        mergeBody({ ...chatBody(body, "max_tokens", dialect), ...ownFields(body, dialect) }, extraBody),
     }),
     embedding: (model, fetch) => provider(fetch).embeddingModel(model),
   };

@@ -10,7 +10,10 @@ export function googleWire({ baseURL, key, extraBody }: Access): Wire {
     setUp({ model, format }, dialect) {
       // The SDK would translate the schema into Gemini's older, narrower notation.
       const schema = dialect.schema && { responseMimeType: "application/json", responseJsonSchema: format.jsonSchema };
-      const own = { generationConfig: { ...schema, ...geminiThinking(dialect) }, ...(dialect.store && { store: false }) };
+      const own = {
+        generationConfig: { ...schema, ...geminiThinking(dialect) },
+        ...(dialect.store && { store: false }),
+      };
       return {
         model: (fetch) => provider(fetch).languageModel(model),
         sendsOwnSchema: true,

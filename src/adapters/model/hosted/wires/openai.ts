@@ -20,7 +20,8 @@ function wireOf(routes: (fetch: typeof globalThis.fetch) => Routes, extraBody: J
     setUp: (call, dialect) => ({
       ...openaiOptions(call, dialect),
       model: (fetch) => routes(fetch)[dialect.responsesRoute ? "responses" : "chat"](call.model),
-      reshape: (body) => mergeBody(dialect.responsesRoute ? body : chatBody(body, "max_completion_tokens", dialect), extraBody),
+      reshape: (body) =>
+        mergeBody(dialect.responsesRoute ? body : chatBody(body, "max_completion_tokens", dialect), extraBody),
     }),
     embedding: (model, fetch) => routes(fetch).embeddingModel(model),
   };

@@ -74,7 +74,9 @@ describe.each(PROVIDERS)(
       const { models, calls } = await connect(provider);
       await models.review.ask(question({ shared: "SHARED", prefix: "PREFIX" }));
       const [{ parts }] = calls;
-      expect(parts.filter((part) => part.marked).map((part) => part.text)).toEqual(marked.length > 0 ? [...marked, "PREFIX"] : []);
+      expect(parts.filter((part) => part.marked).map((part) => part.text)).toEqual(
+        marked.length > 0 ? [...marked, "PREFIX"] : [],
+      );
       expect(parts.map((part) => part.text).join(" ")).toMatch(/SHARED\s+PREFIX\s+ONE-OFF/);
     });
 
@@ -88,8 +90,14 @@ describe.each(PROVIDERS)(
     });
 
     test("sends the user's headers, fields and effort, and never shows a header's value", async () => {
-      const settings = { headers: { "X-Team": "Qw7Er9Ty2Ui4" }, extraBody: { metadata: { user_id: "u" } }, effort: "low" };
-      const script = [{ status: 400, body: { error: { message: "No team Qw7Er9Ty2Ui4" }, message: "No team Qw7Er9Ty2Ui4" } }];
+      const settings = {
+        headers: { "X-Team": "Qw7Er9Ty2Ui4" },
+        extraBody: { metadata: { user_id: "u" } },
+        effort: "low",
+      };
+      const script = [
+        { status: 400, body: { error: { message: "No team Qw7Er9Ty2Ui4" }, message: "No team Qw7Er9Ty2Ui4" } },
+      ];
       const { models, calls } = await connect(provider, { settings, script });
       expect((await models.review.ask(question())).message).toContain("No team […]");
       expect(calls).toMatchObject([{ model: review, headers: { "x-team": "Qw7Er9Ty2Ui4" }, body: settings.extraBody }]);
@@ -143,7 +151,11 @@ test.each([
     { ANTHROPIC_AUTH_TOKEN: KEY, ANTHROPIC_WORKSPACE_ID: "w", ANTHROPIC_CUSTOM_HEADERS: "X-A: 1\r\nX-B: b:c" },
     { authorization: `Bearer ${KEY}`, "anthropic-workspace-id": "w", "x-a": "1", "x-b": "b:c" },
   ],
-  ["openai", { OPENAI_API_KEY: KEY, OPENAI_ORG_ID: "o", OPENAI_PROJECT_ID: "p" }, { "openai-organization": "o", "openai-project": "p" }],
+  [
+    "openai",
+    { OPENAI_API_KEY: KEY, OPENAI_ORG_ID: "o", OPENAI_PROJECT_ID: "p" },
+    { "openai-organization": "o", "openai-project": "p" },
+  ],
   ["google", { GOOGLE_API_KEY: KEY }, { "x-goog-api-key": KEY }],
 ])("%s reads its vendor's variables", async (provider, env, headers) => {
   const { models, calls } = await connect(provider, { env });
