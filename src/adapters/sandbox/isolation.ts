@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import { mkdir, symlink, writeFile } from "node:fs/promises";
+import { chown, mkdir, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import type { ProcessUse } from "./limits.ts";
@@ -47,7 +47,11 @@ const bubblewrap: Isolation = {
     };
     for (const [name, text] of Object.entries(etc)) await writeFile(join(folder, name), text);
     await mkdir(join(folder, "shm"));
-    if (asRoot) await run("/bin/chown", ["-Rh", `${uid}:${gid}`, folder, cache], { env: {} });
+    if (asRoot) {
+      await run("/bin/chown", ["-Rh", `${uid}:${gid}`, folder], { env: {} });
+      // Not what is in it, which another run may be changing.
+      await chown(cache, NOBODY, NOBODY);
+    }
 
     const showReadOnly = (path: string): string[] => ["--dir", dirname(path), "--ro-bind", path, path];
     return [
