@@ -76,6 +76,9 @@ export interface Comment {
   tampered: boolean;
 }
 
+/** As an event tells of it. */
+export type NewComment = Pick<Comment, "author" | "body" | "inThread"> & { id: string | undefined };
+
 export interface Thread {
   id: string;
   path: string;

@@ -1,3 +1,4 @@
+import type { NewComment } from "../ports/forge.ts";
 import { parseCommands } from "./command.ts";
 
 /** Why a run takes place. A login is checked for write permission before anything is done on its word. */
@@ -7,17 +8,18 @@ export type Trigger =
   /** Out of draft: review it all. */
   | { kind: "ready" }
   /** `/reticle review`: as a push, but also for a draft or a `skip` match. */
-  | { kind: "request"; by: string }
+  | { kind: "request"; by: string; commentId?: string }
   /** `/reticle dismiss`: bring the summary and the status up to date. No model is called. */
-  | { kind: "dismissal"; by: string }
+  | { kind: "dismissal"; by: string; commentId?: string }
   /** Record the last dismissals. No model is called. */
   | { kind: "merged" };
 
 /** Undefined for a comment that holds no command. Every run applies dismissals, so a request covers both. */
-export function triggerOfComment(comment: { body: string; author: string }): Trigger | undefined {
+export function triggerOfComment(comment: NewComment): Trigger | undefined {
   const commands = parseCommands(comment.body);
   if (commands.length === 0) return undefined;
-  return { kind: commands.some(({ name }) => name === "review") ? "request" : "dismissal", by: comment.author };
+  const kind = commands.some(({ name }) => name === "review") ? "request" : "dismissal";
+  return { kind, by: comment.author, commentId: comment.id };
 }
 
 export function asksForReview({ kind }: Trigger): boolean {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { runPullRequest } from "../../src/entry/run/pull-request.ts";
+import { triggerOfComment } from "../../src/pull-request/trigger.ts";
 import { CONFIRMED, found, REFUTED, startModelServer } from "../support/model-server.ts";
 import { cleanEnvironment, scratchFolder } from "../support/repository.ts";
 import { numbered, type StartProject } from "./driver.ts";
@@ -92,6 +93,10 @@ export function testPullRequestLife(startProject: StartProject, { suggestionFenc
     expect(model.calls).toEqual([]);
     expect(await places()).toHaveLength(3);
     expect(await pull.readComments()).toHaveLength(1);
+
+    for (const { body } of [...(await pull.readComments()), ...(await pull.readThreads())]) {
+      expect(triggerOfComment({ body: `${body}\n\n/reticle review` }), "our comment starts a run").toBeUndefined();
+    }
 
     await pull.merge();
     const merged = await runPullRequest({ pullRequest: pull.url, cwd, env, settings: model.settings, cache: false });

@@ -119,8 +119,37 @@ const gitLabEvent = (attributes, fields = {}) =>
   });
 const COMMAND = { comment: { body: "/reticle review", user: { login: "helper[bot]" } } };
 const NOTE = { object_kind: "note", user: { username: "maintainer" }, merge_request: { iid: 7 } };
+const reviewed = (content) =>
+  hubEvent(
+    "gitea",
+    { action: "reviewed", sender: { login: "maintainer" }, review: { content } },
+    "pull_request_comment",
+  );
+const pipeline = (status, target_project_id = 1) =>
+  gitLabEvent(
+    { status, source: "merge_request_event" },
+    {
+      object_kind: "pipeline",
+      project: { id: 1, path_with_namespace: "acme/widgets" },
+      merge_request: { iid: 7, target_project_id },
+    },
+  );
 
 test.each([
+  hubEvent("github", { action: "created", comment: { ...COMMAND.comment, id: 5e9 } }, "pull_request_review_comment"),
+  gitLabEvent({ id: 5e9, type: "DiffNote", note: "/reticle review" }, NOTE),
+])("a reply in a thread is queued with its id ($path)", async (request) => {
+  const { send, queued } = open();
+  await send(request);
+  expect(queued).toMatchObject([{ trigger: { kind: "request", commentId: "5000000000" } }]);
+});
+
+test.each([
+  ["Gitea's review", reviewed(""), "line-comments"],
+  ["our own review on Gitea", reviewed("<!-- reticle:review -->\nOne."), undefined],
+  ["GitLab's new pipeline", pipeline("pending"), "push"],
+  ["GitLab's pipeline that our status failed", pipeline("failed"), undefined],
+  ["GitLab's pipeline in a fork", pipeline("pending", 2), undefined],
   ["opened", hubEvent("github", { action: "opened" }), "push"],
   ["out of draft", hubEvent("github", { action: "ready_for_review" }), "push"],
   ["retargeted", hubEvent("github", { action: "edited", changes: { base: {} } }), "push"],

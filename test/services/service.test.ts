@@ -50,12 +50,14 @@ test("on a real Gitea, pushes and commands arrive by webhook and are reviewed by
   const [id] = /\b[0-9a-f]{12}\b/.exec((await pull.readThreads())[0].body.split("-->")[1])!;
   await pull.comment("maintainer", `/reticle dismiss ${id} by design`);
   expect((await reviews(3))[2]).toMatchObject({ outcome: "complete", findings: 1, calls: 0 });
+  await pull.reply((await pull.readThreads())[1], "maintainer", "/reticle dismiss by design");
+  expect((await reviews(4))[3]).toMatchObject({ outcome: "complete", findings: 0, calls: 0 });
   await pull.merge();
-  await reviews(4);
+  await reviews(5);
 
   // Gitea also told of each of our own comments and edits.
   const accepted = server.logs.filter(({ outcome }) => outcome === "accepted").map(({ trigger }) => trigger);
-  expect(accepted).toEqual(["push", "push", "dismissal", "merged"]);
+  expect(accepted).toEqual(["push", "push", "dismissal", "line-comments", "merged"]);
   expect(await places()).toHaveLength(2);
   expect((await pull.readComments()).filter(({ user }) => user.login === "reticle")).toHaveLength(1);
 

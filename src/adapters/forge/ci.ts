@@ -1,14 +1,9 @@
 import { readFile } from "node:fs/promises";
-import { z } from "zod";
 import { messageOf, ReticleError } from "../../core/error.ts";
 import type { PullRequestTarget } from "../../ports/forge.ts";
 import type { Environment } from "../../settings/settings.ts";
+import { PullEvent, pullRequestNumberIn } from "./events.ts";
 import { ciHost, runsInGiteaActions, type Host } from "./hosts.ts";
-
-const Event = z.object({
-  pull_request: z.object({ number: z.number() }).nullish(),
-  issue: z.object({ number: z.number(), pull_request: z.unknown().optional() }).nullish(),
-});
 
 /** The repository that CI names. In a fork's GitLab pipeline that is the one to be merged into. */
 export function ciRepository(env: Environment): { host: Host; repository: string } | undefined {
@@ -22,8 +17,8 @@ export function ciRepository(env: Environment): { host: Host; repository: string
 export async function ciPullRequestNumber(env: Environment): Promise<number | undefined> {
   if (env.CI_MERGE_REQUEST_IID) return Number(env.CI_MERGE_REQUEST_IID);
   const event = env.GITHUB_EVENT_PATH ? await readEvent(env.GITHUB_EVENT_PATH) : undefined;
-  if (event?.pull_request) return event.pull_request.number;
-  if (event?.issue?.pull_request) return event.issue.number;
+  const inEvent = event && pullRequestNumberIn(event);
+  if (inEvent !== undefined) return inEvent;
   const inRef = /^refs\/pull\/(\d+)\//.exec(env.GITHUB_REF ?? "")?.[1];
   return inRef === undefined ? undefined : Number(inRef);
 }
@@ -36,9 +31,9 @@ export function isCiOf(target: Omit<PullRequestTarget, "number">, env: Environme
   return announced === "true" && own?.toLowerCase() === target.repository.toLowerCase();
 }
 
-async function readEvent(path: string): Promise<z.infer<typeof Event> | undefined> {
+async function readEvent(path: string): Promise<PullEvent | undefined> {
   try {
-    return Event.safeParse(JSON.parse(await readFile(path, "utf8"))).data;
+    return PullEvent.safeParse(JSON.parse(await readFile(path, "utf8"))).data;
   } catch (cause) {
     const problem = cause instanceof SyntaxError ? "it is not JSON" : messageOf(cause);
     const message = `Cannot read the event in GITHUB_EVENT_PATH: ${problem}. Name the pull request with --pr.`;

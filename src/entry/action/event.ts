@@ -1,15 +1,12 @@
 import { readFile } from "node:fs/promises";
 import * as z from "zod";
+import { COMMENT_EVENTS, newCommentIn, PullEvent, pullRequestNumberIn } from "../../adapters/forge/events.ts";
 import { ReticleError } from "../../core/error.ts";
 import type { Environment } from "../../settings/settings.ts";
 import { triggerOfComment, type Trigger } from "../../pull-request/trigger.ts";
 
 // Only which pull request, and why: the rest is asked of the forge, since a rerun's payload is out of date.
-const PAYLOAD = z.object({
-  action: z.string().optional(),
-  pull_request: z.object({ number: z.number(), merged: z.boolean().nullish() }).nullish(),
-  issue: z.object({ number: z.number(), pull_request: z.unknown().optional() }).nullish(),
-  comment: z.object({ body: z.string().nullish(), user: z.object({ login: z.string() }).nullish() }).nullish(),
+const PAYLOAD = PullEvent.extend({
   repository: z.object({ default_branch: z.string().nullish() }).nullish(),
   merge_group: z.object({ head_sha: z.string().optional() }).nullish(),
 });
@@ -21,10 +18,10 @@ export type Occasion =
   | { kind: "nothing"; reason: string };
 
 export async function readOccasion(env: Environment): Promise<Occasion> {
-  const name = env.GITHUB_EVENT_NAME;
+  const name = env.GITHUB_EVENT_NAME ?? "";
   const payload = await readPayload(env.GITHUB_EVENT_PATH);
   if (name === "merge_group") return { kind: "merge-queue", head: payload.merge_group?.head_sha };
-  if (name === "issue_comment" || name === "pull_request_review_comment") return occasionOfComment(payload);
+  if (COMMENT_EVENTS.includes(name)) return occasionOfComment(payload);
 
   const { action, pull_request: pullRequest } = payload;
   if (!pullRequest) {
@@ -36,12 +33,12 @@ export async function readOccasion(env: Environment): Promise<Occasion> {
   return { kind: "pull-request", number: pullRequest.number, trigger: { kind } };
 }
 
-function occasionOfComment({ action = "created", pull_request: pullRequest, issue, comment }: Payload): Occasion {
-  const number = pullRequest?.number ?? (issue?.pull_request ? issue.number : undefined);
+function occasionOfComment(payload: Payload): Occasion {
+  const number = pullRequestNumberIn(payload);
   if (number === undefined) return { kind: "nothing", reason: "The comment is not on a pull request." };
-  // An edit may be someone else's, while the comment keeps its author's name.
-  if (action !== "created") return { kind: "nothing", reason: "Only a new comment can give a command." };
-  const trigger = triggerOfComment({ body: comment?.body ?? "", author: comment?.user?.login ?? "" });
+  const comment = newCommentIn(payload);
+  if (!comment) return { kind: "nothing", reason: "Only a new comment can give a command." };
+  const trigger = triggerOfComment(comment);
   if (trigger) return { kind: "pull-request", number, trigger };
   return { kind: "nothing", reason: "No line of the comment starts with /reticle review or /reticle dismiss." };
 }

@@ -26,7 +26,9 @@ export type Address = z.infer<typeof ADDRESS>;
  */
 export const TRIGGER = z.union([
   z.object({ kind: z.enum(["push", "merged"]) }),
-  z.object({ kind: z.enum(["request", "dismissal"]), by: LOGIN }),
+  z.object({ kind: z.enum(["request", "dismissal"]), by: LOGIN, commentId: z.string().optional() }),
+  // Gitea's event for a review does not hold its comments, so a worker has to read them.
+  z.object({ kind: z.literal("line-comments"), by: LOGIN }),
 ]);
 export type QueuedTrigger = z.infer<typeof TRIGGER>;
 

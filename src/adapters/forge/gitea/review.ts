@@ -37,10 +37,15 @@ export async function replyInThread(source: HistorySource, thread: Thread, body:
 }
 
 /** Gitea gathers the comments in a pending review, then submits all that it holds: a failure's leftovers too. */
-async function submit(source: HistorySource, review: object): Promise<Write> {
+async function submit(
+  source: HistorySource,
+  { body = "", ...review }: { body?: string; commit_id?: string; comments: object[] },
+): Promise<Write> {
   const cleared = await discardPending(source);
   if (cleared.outcome !== "done") return cleared;
-  const write = await source.api.write(`POST /pulls/${source.number}/reviews`, { event: "COMMENT", ...review });
+  // The review's webhook holds this body and none of the comments, so this is what shows it to be ours.
+  const marked = { ...review, event: "COMMENT", body: `<!-- reticle:review -->\n${body}` };
+  const write = await source.api.write(`POST /pulls/${source.number}/reviews`, marked);
   if (write.outcome !== "done") await discardPending(source);
   return write;
 }

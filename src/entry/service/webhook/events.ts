@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { COMMENT_EVENTS, newCommentIn, PullEvent, pullRequestNumberIn } from "../../../adapters/forge/events.ts";
+import { isOurWriting } from "../../../adapters/forge/gitea/history.ts";
 import type { ForgeKind } from "../../../ports/forge.ts";
 import { triggerOfComment, type Trigger } from "../../../pull-request/trigger.ts";
 import { ADDRESS, TRIGGER, type Address, type QueuedTrigger } from "../job.ts";
@@ -6,21 +8,24 @@ import { ADDRESS, TRIGGER, type Address, type QueuedTrigger } from "../job.ts";
 const changes = z.record(z.string(), z.unknown()).nullish();
 
 // Only which pull request, and why: the rest is asked of the forge when the review starts. Gitea's follow GitHub's.
-const HUB_EVENT = z.object({
+const HUB_EVENT = PullEvent.extend({
   action: z.string(),
   repository: z.object({ full_name: z.string() }),
-  pull_request: z.object({ number: z.number(), merged: z.boolean().nullish() }).nullish(),
-  issue: z.object({ number: z.number(), pull_request: z.unknown().optional() }).nullish(),
-  comment: z.object({ body: z.string().nullish(), user: z.object({ login: z.string() }).nullish() }).nullish(),
+  sender: z.object({ login: z.string() }).nullish(),
+  review: z.object({ content: z.string().nullish() }).nullish(),
   changes,
 });
 
 const GITLAB_EVENT = z.object({
-  project: z.object({ path_with_namespace: z.string() }),
+  project: z.object({ id: z.number().nullish(), path_with_namespace: z.string() }),
   user: z.object({ username: z.string() }).nullish(),
-  merge_request: z.object({ iid: z.number() }).nullish(),
+  merge_request: z.object({ iid: z.number(), target_project_id: z.number().nullish() }).nullish(),
   object_attributes: z.object({
+    id: z.number().nullish(),
     iid: z.number().nullish(),
+    type: z.string().nullish(),
+    status: z.string().nullish(),
+    source: z.string().nullish(),
     action: z.string().nullish(),
     oldrev: z.string().nullish(),
     note: z.string().nullish(),
@@ -29,7 +34,7 @@ const GITLAB_EVENT = z.object({
   changes,
 });
 
-const COMMENT_EVENTS = ["issue_comment", "pull_request_review_comment"];
+const GITEA_REVIEW_EVENTS = ["pull_request_comment", "pull_request_approved", "pull_request_rejected"];
 
 /** Labels count because a `skip` label may have gone. A head that has been reviewed costs nothing a second time. */
 const REVIEW_ACTIONS = {
@@ -45,10 +50,10 @@ const REVIEW_CHANGES = {
   gitlab: ["target_branch", "draft", "work_in_progress", "title", "labels"],
 };
 
-interface FindingAtCommit {
+interface ForgeEvent {
   repository: string;
   number: number | null | undefined;
-  trigger: Trigger | undefined;
+  trigger: Trigger | QueuedTrigger | undefined;
 }
 
 /** Undefined for an event that asks for nothing. Throws a `ZodError` for one that is not what its forge sends. */
@@ -57,43 +62,56 @@ export function readEvent(
   headers: Headers,
   payload: unknown,
 ): { address: Address; trigger: QueuedTrigger } | undefined {
-  const sighting = forge === "gitlab" ? readGitLabEvent(payload) : readHubEvent(forge, headers, payload);
-  if (!sighting?.trigger) return undefined;
-  const { repository, number, trigger } = sighting;
+  const event = forge === "gitlab" ? readGitLabEvent(payload) : readHubEvent(forge, headers, payload);
+  if (!event?.trigger) return undefined;
+  const { repository, number, trigger } = event;
   return { address: ADDRESS.parse({ forge, repository, number }), trigger: TRIGGER.parse(trigger) };
 }
 
-function readHubEvent(forge: "github" | "gitea", headers: Headers, payload: unknown): FindingAtCommit | undefined {
+function readHubEvent(forge: "github" | "gitea", headers: Headers, payload: unknown): ForgeEvent | undefined {
   const name = headers.get(`x-${forge}-event`) ?? headers.get("x-forgejo-event") ?? "";
-  if (name !== "pull_request" && !COMMENT_EVENTS.includes(name)) return undefined;
-  const { action, repository, pull_request: pullRequest, issue, comment, changes } = HUB_EVENT.parse(payload);
-  const number = pullRequest?.number ?? (issue?.pull_request ? issue.number : undefined);
-  const sighting = (trigger: Trigger | undefined): FindingAtCommit => ({
-    repository: repository.full_name,
-    number,
-    trigger,
-  });
+  if (!["pull_request", ...COMMENT_EVENTS, ...GITEA_REVIEW_EVENTS].includes(name)) return undefined;
+  const event = HUB_EVENT.parse(payload);
+  const { action, sender, review } = event;
+  const place = { repository: event.repository.full_name, number: pullRequestNumberIn(event) };
 
-  if (name !== "pull_request") {
-    // An edit may be someone else's, while the comment keeps its author's name.
-    if (action !== "created" || number === undefined || !comment?.user) return undefined;
-    return sighting(triggerOfComment({ body: comment.body ?? "", author: comment.user.login }));
+  if (action === "reviewed") {
+    if (!sender || isOurWriting(review?.content ?? "")) return undefined;
+    return { ...place, trigger: { kind: "line-comments", by: sender.login } };
   }
-  if (action === "closed") return pullRequest?.merged ? sighting({ kind: "merged" }) : undefined;
-  const isNews = REVIEW_ACTIONS[forge].includes(action) || (action === "edited" && changesReview(forge, changes));
-  return isNews ? sighting({ kind: "push" }) : undefined;
+  if (name !== "pull_request") {
+    const comment = place.number === undefined ? undefined : newCommentIn(event);
+    return comment && { ...place, trigger: triggerOfComment(comment) };
+  }
+  if (action === "closed") return event.pull_request?.merged ? { ...place, trigger: { kind: "merged" } } : undefined;
+  const isNews = REVIEW_ACTIONS[forge].includes(action) || (action === "edited" && changesReview(forge, event.changes));
+  return isNews ? { ...place, trigger: { kind: "push" } } : undefined;
 }
 
-function readGitLabEvent(payload: unknown): FindingAtCommit | undefined {
+function readGitLabEvent(payload: unknown): ForgeEvent | undefined {
   const kind = z.object({ object_kind: z.unknown().optional() }).parse(payload).object_kind;
-  if (kind !== "merge_request" && kind !== "note") return undefined;
+  if (kind !== "merge_request" && kind !== "note" && kind !== "pipeline") return undefined;
   const { project, user, merge_request: mergeRequest, object_attributes: what, changes } = GITLAB_EVENT.parse(payload);
   const repository = project.path_with_namespace;
 
   if (kind === "note") {
     if (!mergeRequest || !user || what.system || (what.action ?? "create") !== "create") return undefined;
-    const trigger = triggerOfComment({ body: what.note ?? "", author: user.username });
+    const inThread = what.type === "DiffNote";
+    const trigger = triggerOfComment({
+      id: what.id?.toString(),
+      author: user.username,
+      body: what.note ?? "",
+      inThread,
+    });
     return { repository, number: mergeRequest.iid, trigger };
+  }
+  if (kind === "pipeline") {
+    // A new pipeline lacks our status, and would pass without the gate.
+    const isNew = what.status === "pending" && what.source === "merge_request_event";
+    // A fork's pipeline names a merge request of another project.
+    return isNew && mergeRequest && mergeRequest.target_project_id === project.id
+      ? { repository, number: mergeRequest.iid, trigger: { kind: "push" } }
+      : undefined;
   }
   if (what.action === "merge") return { repository, number: what.iid, trigger: { kind: "merged" } };
   // Resolving a thread, as we do ourselves, is an update too.

@@ -2,16 +2,20 @@ import { ReticleError, type ErrorCode } from "../../../core/error.ts";
 import type { ReviewedPullRequest } from "../../../core/pull-request-result.ts";
 import type { Review, ReviewStatus } from "../../../core/report.ts";
 import { wasAnswered } from "../../../adapters/forge/failure.ts";
+import { openForge } from "../../../adapters/forge/open.ts";
 import { UNPUBLISHED } from "../../../pull-request/publish.ts";
+import { triggerOfComment, type Trigger } from "../../../pull-request/trigger.ts";
 import { reviewTarget, type TargetOptions } from "../../run/review-target.ts";
-import type { QueuedTrigger } from "../job.ts";
+import { TRIGGER, type QueuedTrigger } from "../job.ts";
 import { versionOf } from "./catch-up.ts";
 
 /** A run for any of these also does the work of those after it. */
-const BY_REACH: QueuedTrigger["kind"][] = ["request", "push", "dismissal", "merged"];
+const BY_REACH: Trigger["kind"][] = ["request", "push", "dismissal", "merged"];
 
 const PASSING_FAULTS = new Set<ErrorCode>(["forge", "git", "model-unavailable"]);
 const FINAL_STATUSES = [400, 401, 403, 404, 410, 422];
+
+type Run = Omit<TargetOptions, "trigger" | "post" | "screen">;
 
 /** What came of one try. */
 export interface Attempt {
@@ -32,10 +36,7 @@ export interface Attempt {
 }
 
 /** Answers all the waiting triggers with one review: that of the widest one that is not passed over. */
-export async function attemptReview(
-  triggers: QueuedTrigger[],
-  options: Omit<TargetOptions, "trigger" | "post" | "screen">,
-): Promise<Attempt> {
+export async function attemptReview(triggers: QueuedTrigger[], options: Run): Promise<Attempt> {
   let version: string | undefined;
   const screen: TargetOptions["screen"] = ({ pullRequest }) => {
     version = versionOf(pullRequest);
@@ -43,14 +44,28 @@ export async function attemptReview(
     return pullRequest.state === "open" ? undefined : { status: "not-reviewed", reason: "It is closed.", exitCode: 0 };
   };
   try {
-    for (const trigger of triggers.toSorted((a, b) => BY_REACH.indexOf(a.kind) - BY_REACH.indexOf(b.kind))) {
+    const known = await Promise.all(
+      triggers.map(async (each) => (each.kind === "line-comments" ? readCommand(each.by, options) : [each])),
+    );
+    for (const trigger of known.flat().sort((a, b) => BY_REACH.indexOf(a.kind) - BY_REACH.indexOf(b.kind))) {
       const result = await reviewTarget({ ...options, trigger, post: true, screen });
-      if (result.status !== "not-reviewed") return { ...judge(result), trigger, version };
+      if (result.status !== "not-reviewed") return { ...judge(result), trigger: TRIGGER.parse(trigger), version };
     }
     return { outcome: "not-reviewed", worthRetrying: false };
   } catch (error) {
     return { ...failedAttempt(error), version };
   }
+}
+
+/** The newest that this person gave on a line, if any. */
+async function readCommand(author: string, options: Run): Promise<Trigger[]> {
+  const { threads } = await (await openForge(options.target, options)).readHistory();
+  return threads
+    .flatMap(({ opening, replies }) => [opening, ...replies])
+    .filter((comment) => comment.author === author)
+    .sort((a, b) => Number(a.id) - Number(b.id))
+    .flatMap((comment) => triggerOfComment(comment) ?? [])
+    .slice(-1);
 }
 
 export function failedAttempt(error: unknown): Attempt {
