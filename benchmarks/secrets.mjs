@@ -34,7 +34,7 @@ const { redactDiffs, parseDiff, runChecks, createCodebase, trySuggestion } = Obj
 const NO_FILES = { read: async () => undefined };
 
 if (positionals.length > 0) {
-  const total = { commits: 0, changedLines: 0, maskedLines: 0, maskingCpuMs: 0 };
+  const total = { commits: 0, changedLines: 0, maskedLines: 0, findings: 0, maskingCpuMs: 0 };
   for (const folder of positionals) await maskHistory(folder, total);
   console.table([total]);
 } else {
@@ -61,6 +61,10 @@ async function maskHistory(cwd, total) {
     const files = patch.trim() ? parseDiff(patch.trimStart()) : [];
     let masked;
     total.maskingCpuMs += await cpuMs(async () => (masked = await redactDiffs(files, { read })));
+    for (const { path, title } of await runChecks({ files: [], secretsOnly: files, wholeDiff: files })) {
+      total.findings++;
+      console.log(`${path}\tFINDING ${title}`);
+    }
     for (const [index, file] of files.entries()) {
       const [before, after] = [file, masked[index]].map(({ hunks }) => hunks.flatMap(({ body }) => body.split("\n")));
       total.changedLines += file.additions + file.deletions;

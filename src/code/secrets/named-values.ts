@@ -62,7 +62,7 @@ const VALUE_FIELD =
   /^(?:(?!\b(?:name|key|variable)["']? ?[:="]|<(?:name|key)>)[^])*?(?:\b(?:value|default|(?:default|parameter)Value)|<string)(?=["']?\s*[:=>])/i;
 /** The value first: in the field before its name's, in a comparison, or piped to a command. */
 const VALUE_BEFORE =
-  /(?:\bvalue["']? ?[:=] ?["']?([^\s"']+)["']?,?\s+["']?(?:name|key)["']? ?[:=] ?["']?|["']([^\s"']+)["'](?:\.equals\(| ===? )|echo (?:-n )?["']?([^\s"']+)["']? \|[^\n|]*)$/d;
+  /(?:\bvalue["']? ?[:=] ?["']?([^\s"']+)["']?,?\s+["']?(?:name|key)["']? ?[:=] ?["']?|["']([^\s"']+)["'](?:\.equals\(| ===? )|echo (?:-n )?["']?([^\s"':]+)["']? \|[^\n|]*)$/d;
 const MAX_FIELD_DISTANCE = 200;
 const MAX_FIELD_LINES = 5;
 
