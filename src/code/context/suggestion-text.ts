@@ -12,7 +12,7 @@ const STRING = /"(?:[^"\\\n]|\\.){0,500}"|(?<!\w)'(?:[^'\\\n]|\\.){0,500}'/g;
 const COMMENT = /(?:(?:^|\s)(?:\/\/|#|--\s|<!--|\(\*)|\/\*|^\s*[;%*]\s).*/;
 const COMMENT_LINE = /^\s*(?:\/\/|#(?:\s|$)|--\s|<!--.*-->\s*$|\/\*.*\*\/\s*$)/;
 /** Not a spread, a range or a variadic parameter, nor Python's `tuple[int, ...]`. */
-const ELLIPSIS = /(?<![\w\]>.)])(?:\.{3}|…)(?![\w$[({*.,]|\]\w)(?<!, \.{3}(?=\]))|\.{3} ?(?:existing|rest)\b/g;
+const ELLIPSIS = /(?<![\w\]>.)])(?:\.{3}|…)(?![\w$[({*.,]|\]\w)(?<!, \.{3}(?=\]))/g;
 const LEFT_OUT =
   /\.{3}|…|\b(?:existing|remaining|original|previous|other|your|more) (?:\w+ )?(?:code|lines|logic|implementation|body|content|fields|methods|cases|imports)\b|\brest of\b|\bunchanged\b|\b(?:as|the same) (?:before|above|is)\b|\b(?:remains?|stays?) the same\b|\b(?:omitted|snip|goes here|and so on|no changes?)\b/gi;
 

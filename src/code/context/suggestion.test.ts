@@ -104,6 +104,7 @@ test.each([
   ["a.js", "»ok = /^\\d{4}$/;«\n", "ok = /^\\d{5}$/;"],
   ["a.js", "»say('a');«\n", 'say("a\\n", b);'],
   ["a.js", BLOCK, '  // Copy, since the caller keeps it.\n  use({ ...a }, "Loading...");'],
+  ["a.js", "»f = (a) => a;«\n", "f = (a, ...rest) => rest;"],
   ["a.js", "»x = s;«\n", 'x = s.replaceAll("&", "&amp;");'],
   ["a.go", "package a\n\nfunc f() {\n»\tg(a)«\n}\n", "\tg(a...)"],
   ["a.py", "»a: tuple[int] = f()«\n", "a: tuple[int, ...] = f()"],
