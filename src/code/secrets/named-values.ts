@@ -96,7 +96,7 @@ export function* findNamedValues(text: string): Generator<Secret | undefined> {
   }
 }
 
-/** Whether the opening lines of an excerpt could be the value of a name above it. */
+/** Whether the opening lines of an excerpt could be the value of a name that is out of sight. */
 export function mayContinueNamedValue(excerpt: string): boolean {
   const opening = excerpt.slice(0, 2 * MAX_FIELD_DISTANCE);
   return ["password =", "password"].some((name) => valueNear(`${name}\n${opening}`, name.length, name, PASSPHRASE));

@@ -120,6 +120,8 @@ test.each([
 test("a value is masked in a hunk or a search hit that does not show its name", async () => {
   const text = `- name: DB_PASSWORD\n  value: ${OLD}\na\nb\n`;
   expect(await maskedDiff(`${text}c\n`, `${text}d\n`)).toBe("   value: [REDACTED]\n a\n b\n-c\n+d\n");
+  const below = `a\nb\n- value: ${OLD}\n  name: DB_PASSWORD\n`;
+  expect(await maskedDiff(`c\n${below}`, `d\n${below}`)).toContain("- value: [REDACTED]");
   const { matches } = await redactingSource(sourceOf({ a: text })).search({
     texts: ["value"],
     wholeWord: true,

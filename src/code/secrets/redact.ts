@@ -38,7 +38,8 @@ export async function redactDiffs(files: FileDiff[], source: Source, signal?: Ab
       file.hunks.some(({ heading, body }) => {
         if (mayHoldKeyRow(heading) || mayHoldKeyRow(body)) return true;
         const opening = body.slice(0, OPENING_LENGTH).split("\n");
-        return ["+", "-"].some((other) => mayContinueNamedValue(sideOf(opening, other)));
+        const lastLine = body.slice(body.lastIndexOf("\n", body.length - 2) + 2);
+        return [sideOf(opening, "+"), sideOf(opening, "-"), lastLine].some(mayContinueNamedValue);
       });
     const read = (path: string, revision: "base" | "head"): Promise<string | undefined> =>
       source.read(path, revision).catch(unlessForgeFails);
