@@ -7,7 +7,7 @@ import { describeFailure, wasAnswered, writeOutcomeOf } from "./failure.ts";
 import { FORGES } from "./hosts.ts";
 import { withOwnNextLink } from "./next-page.ts";
 import type { ForgeOptions } from "./options.ts";
-import { createPatientFetch, sleeperFor } from "./patient-fetch.ts";
+import { createRetryingFetch, sleeperFor } from "./retrying-fetch.ts";
 
 /** A list that goes on past this is a server going round in circles. */
 const RUNAWAY_PAGES = 1_000;
@@ -35,8 +35,8 @@ export class Api {
     this.#target = target;
     this.#options = options;
     this.#style = style;
-    this.#writeFetch = createPatientFetch(options, { repeatable: false });
-    const fetch = withOwnNextLink(createPatientFetch(options, { repeatable: true }));
+    this.#writeFetch = createRetryingFetch(options, { repeatable: false });
+    const fetch = withOwnNextLink(createRetryingFetch(options, { repeatable: true }));
     this.#octokit = new Octokit({ baseUrl: style.repositoryUrl, log: SILENT, request: { fetch, log: SILENT } });
     this.#octokit.hook.before("request", (request) => {
       request.headers = { ...request.headers, "user-agent": "reticle", ...style.headers };

@@ -3,7 +3,7 @@ import { messageOf } from "../../core/error.ts";
 import type { RepositoryTarget, Write } from "../../ports/forge.ts";
 import { clip, plural } from "../../core/text.ts";
 import { FORGES } from "./hosts.ts";
-import { limitedForMs } from "./patient-fetch.ts";
+import { limitedForMs } from "./retrying-fetch.ts";
 
 const MAX_DETAIL_LENGTH = 300;
 

@@ -12,16 +12,16 @@ const PAYLOAD = PullEvent.extend({
 });
 type Payload = z.infer<typeof PAYLOAD>;
 
-export type Occasion =
+export type WorkflowEvent =
   | { kind: "pull-request"; number: number; trigger: Trigger }
   | { kind: "merge-queue"; head: string | undefined }
   | { kind: "nothing"; reason: string };
 
-export async function readOccasion(env: Environment): Promise<Occasion> {
+export async function readWorkflowEvent(env: Environment): Promise<WorkflowEvent> {
   const name = env.GITHUB_EVENT_NAME ?? "";
   const payload = await readPayload(env.GITHUB_EVENT_PATH);
   if (name === "merge_group") return { kind: "merge-queue", head: payload.merge_group?.head_sha };
-  if (COMMENT_EVENTS.includes(name)) return occasionOfComment(payload);
+  if (COMMENT_EVENTS.includes(name)) return readCommentEvent(payload);
 
   const { action, pull_request: pullRequest } = payload;
   if (!pullRequest) {
@@ -33,7 +33,7 @@ export async function readOccasion(env: Environment): Promise<Occasion> {
   return { kind: "pull-request", number: pullRequest.number, trigger: { kind } };
 }
 
-function occasionOfComment(payload: Payload): Occasion {
+function readCommentEvent(payload: Payload): WorkflowEvent {
   const number = pullRequestNumberIn(payload);
   if (number === undefined) return { kind: "nothing", reason: "The comment is not on a pull request." };
   const comment = newCommentIn(payload);

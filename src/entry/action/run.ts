@@ -11,7 +11,7 @@ import { isUnprivileged } from "../../pull-request/skip.ts";
 import type { Trigger } from "../../pull-request/trigger.ts";
 import { setStatus } from "../../pull-request/write.ts";
 import { reportFailure, reviewTarget } from "../run/review-target.ts";
-import { readDefaultBranch, readOccasion } from "./event.ts";
+import { readDefaultBranch, readWorkflowEvent } from "./event.ts";
 import { readInput, readLayers } from "./inputs.ts";
 import { screenKeyless, screenTurnedAway } from "./keyless.ts";
 import { showError, showNotReviewed, showReview } from "./outcome.ts";
@@ -45,16 +45,16 @@ export async function runAction(given: Step): Promise<number> {
 
 async function respond(step: Step): Promise<PullRequestResult> {
   const { env, cwd } = step;
-  const occasion = await readOccasion(env);
-  if (occasion.kind === "nothing") return { status: "not-reviewed", reason: occasion.reason, exitCode: 0 };
-  if (occasion.kind === "merge-queue") {
-    if (occasion.head !== undefined) await letThroughQueue(step, occasion.head);
+  const event = await readWorkflowEvent(env);
+  if (event.kind === "nothing") return { status: "not-reviewed", reason: event.reason, exitCode: 0 };
+  if (event.kind === "merge-queue") {
+    if (event.head !== undefined) await letThroughQueue(step, event.head);
     return { status: "not-reviewed", reason: QUEUED, exitCode: 0 };
   }
 
-  const target = await resolveTarget({ pullRequest: occasion.number, cwd, env });
+  const target = await resolveTarget({ pullRequest: event.number, cwd, env });
   try {
-    return await review(step, target, occasion.trigger);
+    return await review(step, target, event.trigger);
   } catch (error) {
     await reportFailure(target, error, { env });
     throw error;

@@ -19,7 +19,7 @@ export interface Running {
   stop(): Promise<void>;
 }
 
-interface Surroundings {
+interface ProcessContext {
   cwd: string;
   env: Environment;
   stdout: { write(text: string): void };
@@ -30,7 +30,7 @@ interface Surroundings {
 export async function runUntilStopped<Flags extends { config: string }>(
   start: (setup: Setup, flags: Flags) => Promise<Running>,
   flags: Flags,
-  { cwd, env, stdout, signal }: Surroundings,
+  { cwd, env, stdout, signal }: ProcessContext,
 ): Promise<void> {
   const log = createLog(stdout);
   const config = await loadConfig(cwd, flags.config);

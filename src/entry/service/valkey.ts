@@ -9,7 +9,7 @@ export const KEY_PREFIX = "reticle";
 const RECONNECT_MS = 500;
 const FIRST_CONTACT_MS = 2_000;
 
-const PATIENCE = {
+const RETRY_OPTIONS = {
   /** For webhooks: fail at once when the server is away, and well within a forge's 5 seconds when it is silent. */
   none: { enableOfflineQueue: false, maxRetriesPerRequest: 0, commandTimeout: 1_500, socketTimeout: 10_000 },
   /** For a review: sit out a restart. Every command on it is safe to repeat. */
@@ -29,8 +29,8 @@ export function valkeyUrlIn(env: Environment): string {
 }
 
 /** Reconnects for ever. The caller listens for errors. */
-export function connectValkey(url: string, patience: keyof typeof PATIENCE): Redis {
-  return new Redis(url, { ...PATIENCE[patience], retryStrategy: () => RECONNECT_MS });
+export function connectValkey(url: string, retries: keyof typeof RETRY_OPTIONS): Redis {
+  return new Redis(url, { ...RETRY_OPTIONS[retries], retryStrategy: () => RECONNECT_MS });
 }
 
 /** Logs each change of the connection's state. Resolves after the first try to connect, whatever came of it. */
@@ -45,12 +45,12 @@ export async function watchValkey(valkey: Redis, log: Log): Promise<void> {
   valkey.on("ready", () => {
     lastProblem = undefined;
     log.info("connected to the queue");
-    void warnIfForgetful(valkey, log);
+    void warnIfNotDurable(valkey, log);
   });
   await once(valkey, "ready", { signal: AbortSignal.timeout(FIRST_CONTACT_MS) }).catch(() => {});
 }
 
-async function warnIfForgetful(valkey: Redis, log: Log): Promise<void> {
+async function warnIfNotDurable(valkey: Redis, log: Log): Promise<void> {
   const info = await valkey.info().catch(() => "");
   if (/^aof_enabled:0/m.test(info)) log.warn("a restart of the queue loses accepted work; set appendonly yes");
   if (/^maxmemory_policy:(?!noeviction)/m.test(info)) {

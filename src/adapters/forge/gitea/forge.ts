@@ -9,7 +9,7 @@ import { PullReader } from "../github/pull.ts";
 import { runsInGiteaActions } from "../hosts.ts";
 import { memoize } from "../memo.ts";
 import type { ForgeOptions } from "../options.ts";
-import { readEachHistory } from "../recent.ts";
+import { readEachHistory } from "../lists.ts";
 import { readComments, readHistory, readMergedThreads } from "./history.ts";
 import { canWrite } from "./permissions.ts";
 import { createGiteaRemote } from "./remote.ts";

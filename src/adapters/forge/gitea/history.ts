@@ -4,7 +4,7 @@ import type { Forge, History, Thread } from "../../../ports/forge.ts";
 import type { IsOurs, OwnAccounts } from "../accounts.ts";
 import type { Api } from "../api.ts";
 import { Account, CommentReply, PullReply, ReactionReply, toComment } from "../github/replies.ts";
-import { CONCURRENT_READS, recentOwnThreads, withThumbsDown } from "../recent.ts";
+import { CONCURRENT_READS, recentOwnThreads, withThumbsDown } from "../lists.ts";
 
 const MAX_RECENT_REVIEWS = 10;
 const REPLY_MARKER = /^<!-- reticle:reply-to:(\d+) -->\r?\n/;

@@ -4,7 +4,7 @@ import { ReticleError } from "../../../core/error.ts";
 import type { Forge, History, ListedPullRequest, Thread } from "../../../ports/forge.ts";
 import type { IsOurs, OwnAccounts } from "../accounts.ts";
 import type { Api } from "../api.ts";
-import { CONCURRENT_READS, MAX_RECENT_PULLS, readEachHistory } from "../recent.ts";
+import { CONCURRENT_READS, MAX_RECENT_PULLS, readEachHistory } from "../lists.ts";
 import { hasUnknownEditor, nodeFor, threadFor, type DetailsReader } from "./details.ts";
 import { nodesOf, type CommentNode } from "./graphql.ts";
 import { isSameAccount } from "./identity.ts";

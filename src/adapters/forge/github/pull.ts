@@ -4,7 +4,7 @@ import type { Warning } from "../../../core/warning.ts";
 import type { Api } from "../api.ts";
 import { Times, timesOf } from "../conventions.ts";
 import { webUrlOf } from "../hosts.ts";
-import { eachOnce } from "../recent.ts";
+import { eachOnce } from "../lists.ts";
 import { headMoved } from "../remote.ts";
 import { PullReply, RepositoryReply, toPullRequest } from "./replies.ts";
 

@@ -6,7 +6,7 @@ import { createCodeReader } from "../code.ts";
 import { lineFragment } from "../conventions.ts";
 import { memoize } from "../memo.ts";
 import type { ForgeOptions } from "../options.ts";
-import { readEachHistory } from "../recent.ts";
+import { readEachHistory } from "../lists.ts";
 import { Discussions } from "./history.ts";
 import { MergeRequestReader, projectApiUrl } from "./merge-request.ts";
 import { createGitLabRemote } from "./remote.ts";

@@ -4,7 +4,7 @@ import { createOwnAccounts, isBot, type OwnAccounts } from "../accounts.ts";
 import type { Api } from "../api.ts";
 import { inUtc } from "../conventions.ts";
 import { memoize } from "../memo.ts";
-import { MAX_RECENT_PULLS, recentOwnThreads, withThumbsDown } from "../recent.ts";
+import { MAX_RECENT_PULLS, recentOwnThreads, withThumbsDown } from "../lists.ts";
 import { User, type MergeRequestReader } from "./merge-request.ts";
 
 const DEVELOPER_ACCESS = 30;

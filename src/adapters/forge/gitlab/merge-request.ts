@@ -5,7 +5,7 @@ import type { Api } from "../api.ts";
 import { Times, timesOf } from "../conventions.ts";
 import { webUrlOf } from "../hosts.ts";
 import { memoize } from "../memo.ts";
-import { eachOnce } from "../recent.ts";
+import { eachOnce } from "../lists.ts";
 import { CommitId } from "../remote.ts";
 
 export const User = z.object({ id: z.number().nullish(), username: z.string() });

@@ -4,7 +4,7 @@ import type { CommitStatus, Write } from "../../../ports/forge.ts";
 import type { Api } from "../api.ts";
 import { statusFields } from "../conventions.ts";
 import type { ForgeOptions } from "../options.ts";
-import { sleeperFor } from "../patient-fetch.ts";
+import { sleeperFor } from "../retrying-fetch.ts";
 import { CommitId } from "../remote.ts";
 
 const STATES = { pending: "pending", success: "success", failure: "failed", error: "failed" };

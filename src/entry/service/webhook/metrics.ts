@@ -2,13 +2,13 @@ import type { Redis } from "ioredis";
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { readCommittedUsd } from "../daily-budget.ts";
 import type { Inbox } from "../inbox.ts";
-import type { Reception } from "./receive.ts";
+import type { WebhookContext } from "./receive.ts";
 
 /** While the queue is down its gauges have no samples, and the rest are still served. */
 export function createWebhookMetrics(
   inbox: Inbox,
   valkey: Redis,
-): { registry: Registry } & Pick<Reception, "onAnswer"> {
+): { registry: Registry } & Pick<WebhookContext, "onAnswer"> {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
 

@@ -26,7 +26,7 @@ const ANSWERS = {
 
 export type DeliveryOutcome = keyof typeof ANSWERS;
 
-export interface Reception {
+export interface WebhookContext {
   secrets: Map<ForgeKind, string>;
   config: Pick<ServiceConfig, "allows">;
   inbox: Pick<Inbox, "add">;
@@ -34,37 +34,37 @@ export interface Reception {
   onAnswer(forge: ForgeKind, outcome: DeliveryOutcome, seconds: number): void;
 }
 
-interface Receipt {
+interface DeliveryResult {
   outcome: DeliveryOutcome;
   /** For the log. */
   details?: object;
 }
 
 /** `POST /webhooks/FORGE`, for each forge that has a secret. */
-export function createWebhookRoutes(reception: Reception): Hono {
+export function createWebhookRoutes(context: WebhookContext): Hono {
   const app = new Hono();
-  for (const [forge, secret] of reception.secrets) {
+  for (const [forge, secret] of context.secrets) {
     app.post(`/webhooks/${forge}`, async (c) => {
       const startedAt = performance.now();
-      let receipt: Receipt = { outcome: "too-large" };
+      let result: DeliveryResult = { outcome: "too-large" };
       await bodyLimit({ maxSize: MAX_BODY_MIB * 2 ** 20, onError: () => new Response() })(c, async () => {
         const delivery = { headers: c.req.raw.headers, body: new Uint8Array(await c.req.arrayBuffer()) };
         const isFromForge = isAuthentic(forge, delivery, secret);
-        receipt = isFromForge ? await receive(forge, delivery, reception) : { outcome: "unauthentic" };
+        result = isFromForge ? await receive(forge, delivery, context) : { outcome: "unauthentic" };
       });
 
-      const { outcome, details } = receipt;
+      const { outcome, details } = result;
       const [status, text] = ANSWERS[outcome];
-      reception.onAnswer(forge, outcome, (performance.now() - startedAt) / 1000);
+      context.onAnswer(forge, outcome, (performance.now() - startedAt) / 1000);
       if (outcome !== "ignored")
-        reception.log[status < 400 ? "info" : "warn"]({ forge, outcome, ...details }, "webhook");
+        context.log[status < 400 ? "info" : "warn"]({ forge, outcome, ...details }, "webhook");
       return c.text(`${text}\n`, status);
     });
   }
   return app;
 }
 
-async function receive(forge: ForgeKind, { headers, body }: Delivery, { config, inbox }: Reception): Promise<Receipt> {
+async function receive(forge: ForgeKind, { headers, body }: Delivery, { config, inbox }: WebhookContext): Promise<DeliveryResult> {
   let event: ReturnType<typeof readEvent>;
   try {
     event = readEvent(forge, headers, JSON.parse(new TextDecoder().decode(body)));

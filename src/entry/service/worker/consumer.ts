@@ -5,12 +5,12 @@ import { describeError } from "../log.ts";
 import type { Timing } from "../timing.ts";
 import { connectValkey, KEY_PREFIX } from "../valkey.ts";
 import { watchLeases } from "./leases.ts";
-import { MAX_TAKEOVERS, processJob, type Workshop } from "./process-job.ts";
+import { MAX_TAKEOVERS, processJob, type JobContext } from "./process-job.ts";
 
 const STALL_CHECKS_A_LEASE = 6;
 const RETRY_COMMAND_MS = 1_000;
 /** With the queue down, BullMQ would wait for ever to say that its last job is done. */
-const FAREWELL_MS = 5_000;
+const CLOSE_TIMEOUT_MS = 5_000;
 
 interface ConsumerOptions {
   url: string;
@@ -19,10 +19,10 @@ interface ConsumerOptions {
 }
 
 /** Takes jobs until the returned function is called, which waits for those under way. */
-export function consumeJobs(workshop: Workshop, { url, concurrency, timing }: ConsumerOptions): () => Promise<void> {
+export function consumeJobs(context: JobContext, { url, concurrency, timing }: ConsumerOptions): () => Promise<void> {
   const underWay = new Set<Promise<void>>();
   const take = (job: Job): Promise<void> => {
-    const work = withLease(job.id ?? "", (lost) => processJob(job, lost, workshop));
+    const work = withLease(job.id ?? "", (lost) => processJob(job, lost, context));
     underWay.add(work);
     return work.finally(() => underWay.delete(work));
   };
@@ -40,15 +40,15 @@ export function consumeJobs(workshop: Workshop, { url, concurrency, timing }: Co
     settings: { backoffStrategy: (attemptsMade) => timing.retryPausesMs[attemptsMade - 1] ?? 0 },
   });
   const withLease = watchLeases(worker, timing.leaseMs);
-  worker.on("stalled", (job) => workshop.log.warn({ job }, "a silent worker's job is queued again"));
+  worker.on("stalled", (job) => context.log.warn({ job }, "a silent worker's job is queued again"));
   worker.on("failed", (job, error) => {
     // A review that failed has logged why. This is for faults of the queue itself.
     if (!job?.finishedOn || error instanceof UnrecoverableError) return;
-    workshop.log.error({ job: job.id, error: describeError(error) }, "the job is given up");
+    context.log.error({ job: job.id, error: describeError(error) }, "the job is given up");
   });
   worker.on("error", (error) => {
     // An outage is logged once, by the worker's other connection.
-    if (connection.status === "ready") workshop.log.warn({ error: describeError(error) }, "a queue command failed");
+    if (connection.status === "ready") context.log.warn({ error: describeError(error) }, "a queue command failed");
   });
 
   return async () => {
@@ -56,7 +56,7 @@ export function consumeJobs(workshop: Workshop, { url, concurrency, timing }: Co
     const giveUp = async (): Promise<void> => {
       do {
         await Promise.allSettled(underWay);
-        await delay(FAREWELL_MS, undefined, { ref: false });
+        await delay(CLOSE_TIMEOUT_MS, undefined, { ref: false });
       } while (underWay.size > 0);
     };
     await Promise.race([closed, giveUp()]);

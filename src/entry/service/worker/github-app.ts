@@ -6,7 +6,7 @@ import { ReticleError } from "../../../core/error.ts";
 import type { RepositoryTarget } from "../../../ports/forge.ts";
 import type { Environment } from "../../../settings/settings.ts";
 import { describeFailure } from "../../../adapters/forge/failure.ts";
-import { createPatientFetch } from "../../../adapters/forge/patient-fetch.ts";
+import { createRetryingFetch } from "../../../adapters/forge/retrying-fetch.ts";
 
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 const INSTALLATION = z.object({ id: z.int() });
@@ -45,7 +45,7 @@ export async function mintToken(
   target: RepositoryTarget,
   options: { env: Environment; signal: AbortSignal },
 ): Promise<string> {
-  const fetch = createPatientFetch(options, { repeatable: true });
+  const fetch = createRetryingFetch(options, { repeatable: true });
   const { request } = new Octokit({ baseUrl: target.apiUrl, log: SILENT, request: { fetch, log: SILENT } });
   const auth = createAppAuth({ ...app, request, log: SILENT });
   try {

@@ -19,7 +19,7 @@ const TOO_MANY_TAKEOVERS =
 /** A job's progress: what its attempts have spent since the last delivery. */
 const SPENDING = z.object({ stamp: z.string(), usd: z.number() });
 
-export interface Workshop {
+export interface JobContext {
   config: Pick<ServiceConfig, "allows">;
   inbox: Inbox;
   catchUp: Pick<CatchUp, "remember" | "postpone">;
@@ -31,14 +31,14 @@ export interface Workshop {
 type Outcome = Attempt["outcome"] | "retrying" | "handed-over";
 
 /** One attempt at a job. It rejects to have BullMQ try again. Valkey keeps those messages, so they quote nothing. */
-export async function processJob(job: Job, lost: AbortSignal, workshop: Workshop): Promise<void> {
-  const { config, inbox, catchUp } = workshop;
+export async function processJob(job: Job, lost: AbortSignal, context: JobContext): Promise<void> {
+  const { config, inbox, catchUp } = context;
   const address = JOB.safeParse(job.data).data?.address;
   if (!address) {
-    workshop.log.error({ job: job.id }, "this worker cannot read the job; upgrade workers before `reticle serve`");
+    context.log.error({ job: job.id }, "this worker cannot read the job; upgrade workers before `reticle serve`");
     throw new Error("unreadable");
   }
-  const log = workshop.log.child({ job: job.id, pullRequest: keyOf(address), attempt: job.attemptsMade + 1 });
+  const log = context.log.child({ job: job.id, pullRequest: keyOf(address), attempt: job.attemptsMade + 1 });
   const pending = await inbox.read(address);
   if (pending.triggers.length === 0) return;
   if (!config.allows(address)) {
@@ -49,15 +49,15 @@ export async function processJob(job: Job, lost: AbortSignal, workshop: Workshop
 
   const startedAt = Date.now();
   log.info({ triggers: [...new Set(pending.triggers.map(({ kind }) => kind))] }, "review started");
-  const attempt = await attemptJob(job, { address, pending, lost }, workshop.reviewer);
+  const attempt = await attemptJob(job, { address, pending, lost }, context.reviewer);
   const outcome = decide(job, attempt, lost);
   const isFinal = outcome === attempt.outcome;
-  const shown = isFinal && attempt.error ? await workshop.reviewer.report(address, attempt.error) : undefined;
+  const shown = isFinal && attempt.error ? await context.reviewer.report(address, attempt.error) : undefined;
 
   const { review, error } = attempt;
   const seconds = (Date.now() - startedAt) / 1000;
   const waitedSeconds = job.attemptsStarted === 1 ? Math.max(0, startedAt - job.timestamp) / 1000 : undefined;
-  workshop.record({ forge: address.forge, outcome, waitedSeconds, seconds, costUsd: review?.usage.costUsd ?? 0 });
+  context.record({ forge: address.forge, outcome, waitedSeconds, seconds, costUsd: review?.usage.costUsd ?? 0 });
   const facts = review && { head: review.change.head, since: review.change.since, findings: review.findings.length };
   const entry = { outcome, seconds, ...facts, ...review?.usage, error: error && describeError(error), shown };
   log[outcome === "failed" ? "error" : "info"](entry, "review ended");

@@ -17,7 +17,7 @@ export function sleeperFor({ sleep, signal }: ForgeOptions): (ms: number) => Pro
  * A `fetch` that waits out short rate limits, and reads each body whole so that one cut off midway is a failure.
  * A rate-limited request had no effect, so any may be sent again; after other failures only a `repeatable` one is.
  */
-export function createPatientFetch(options: ForgeOptions, { repeatable }: { repeatable: boolean }): typeof fetch {
+export function createRetryingFetch(options: ForgeOptions, { repeatable }: { repeatable: boolean }): typeof fetch {
   const send = createFetch(options.env);
   const sleep = sleeperFor(options);
 
