@@ -118,7 +118,7 @@ export type Write =
 
 export interface CommitStatus {
   state: "pending" | "success" | "failure" | "error";
-  /** Whether a gate is set. Where a status can sway the project's other checks, none is set without one. */
+  /** False where a run knows that no gate is set. A forge on which any status can block a merge then sets none. */
   gated?: boolean;
   description: string;
   url: string;

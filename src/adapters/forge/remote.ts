@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { FileDiff } from "../../core/change.ts";
 import { ReticleError } from "../../core/error.ts";
 import type { PullRequest } from "../../ports/forge.ts";
+import type { Api } from "./api.ts";
 
 /** Checked on arrival, because commit ids become arguments of git. */
 export const CommitId = z.string().regex(/^[0-9a-f]{7,64}$/);
@@ -50,4 +51,12 @@ export interface Remote {
 
 export function headMoved(): ReticleError {
   return new ReticleError("forge", "The pull request changed while it was being read. Run the review again.");
+}
+
+const BranchReply = z.object({ commit: z.object({ sha: CommitId.optional(), id: CommitId.optional() }) });
+
+/** The commit at the tip of the branch that `path` describes. The three forges differ only in the field's name. */
+export async function readTip(api: Api, path: string): Promise<string | undefined> {
+  const commit = (await api.find(path, BranchReply))?.commit;
+  return commit?.sha ?? commit?.id;
 }

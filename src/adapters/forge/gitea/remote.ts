@@ -2,12 +2,11 @@ import { ReticleError } from "../../../core/error.ts";
 import type { PullRequest } from "../../../ports/forge.ts";
 import { parseDiff } from "../../../code/diff/parse.ts";
 import { encodePath, type Api } from "../api.ts";
-import { readTip } from "../branch.ts";
 import { unlessNotFound } from "../failure.ts";
 import type { PullReader } from "../github/pull.ts";
 import { readFile, readLink } from "../github/remote.ts";
 import { CommitReply, linksIn, regularFilesIn, TreeReply } from "../github/replies.ts";
-import { headMoved, MAX_COMMITS, type Outline, type Remote } from "../remote.ts";
+import { headMoved, MAX_COMMITS, readTip, type Outline, type Remote } from "../remote.ts";
 
 const MAX_TREE_PAGES = 20;
 

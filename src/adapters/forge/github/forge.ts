@@ -8,10 +8,9 @@ import { memoize } from "../memo.ts";
 import type { ForgeOptions } from "../options.ts";
 import { DetailsReader } from "./details.ts";
 import { GraphQl } from "./graphql.ts";
-import { readHistories, readHistory, readMergedThreads } from "./history.ts";
+import { createThumbsDownReader, readHistories, readHistory, readMergedThreads } from "./history.ts";
 import { ACTIONS_LOGIN, Identity } from "./identity.ts";
 import { PullReader } from "./pull.ts";
-import { createThumbsDownReader } from "./reactions.ts";
 import { createGitHubRemote } from "./remote.ts";
 import { createReview, replyInThread } from "./review.ts";
 

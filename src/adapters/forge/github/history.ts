@@ -4,12 +4,13 @@ import { ReticleError } from "../../../core/error.ts";
 import type { Forge, History, ListedPullRequest, Thread } from "../../../ports/forge.ts";
 import type { IsOurs, OwnAccounts } from "../accounts.ts";
 import type { Api } from "../api.ts";
+import { unlessNotFound } from "../failure.ts";
+import { memoize } from "../memo.ts";
 import { CONCURRENT_READS, MAX_RECENT_PULLS, readEachHistory } from "../lists.ts";
 import { hasUnknownEditor, nodeFor, threadFor, type DetailsReader } from "./details.ts";
 import { nodesOf, type CommentNode } from "./graphql.ts";
 import { isSameAccount } from "./identity.ts";
-import { mayBeDisliked, ReactionCounts, type Reacted } from "./reactions.ts";
-import { CommentReply, PullReply, toComment } from "./replies.ts";
+import { CommentReply, PullReply, ReactionReply, toComment } from "./replies.ts";
 
 /** The bounds of a look back over the whole repository. */
 const RECENT_COMMENT_PAGES = 2;
@@ -27,7 +28,7 @@ const IssueComment = CommentReply.extend({
 const ReviewComment = IssueComment.extend({
   path: z.string(),
   in_reply_to_id: z.number().nullish(),
-  reactions: ReactionCounts,
+  reactions: z.object({ "-1": z.number().nullish() }).nullish(),
 });
 const ClosedPull = z
   .object({ number: z.number() })
@@ -46,7 +47,7 @@ export interface HistorySource {
   details: DetailsReader | undefined;
   number: number;
   accounts: OwnAccounts;
-  readThumbsDown: (comment: Reacted) => Promise<string[]>;
+  readThumbsDown: (comment: ReviewComment) => Promise<string[]>;
 }
 
 export async function readHistory(source: HistorySource): Promise<History> {
@@ -185,4 +186,19 @@ async function withThumbsDown(source: HistorySource, rest: RestThread, isOurs: I
 function isTampered(reply: IssueComment, nodes: CommentNode[] = []): boolean {
   const editor = nodeFor(reply, nodes)?.editor?.login;
   return editor !== undefined && !isSameAccount(editor, reply.user?.login);
+}
+
+/** A comment carries only a count, and the people cost a request: that is made again only when the count changes. */
+export function createThumbsDownReader(api: Api): (comment: ReviewComment) => Promise<string[]> {
+  const read = memoize(async (id: string, _count: string) => {
+    // The comment may have been deleted since it was listed.
+    const reactions = await api.list(`/pulls/comments/${id}/reactions`, ReactionReply).catch(unlessNotFound);
+    return (reactions ?? []).flatMap(({ content, user }) => (content === "-1" && user ? [user.login] : []));
+  });
+  return async (comment) => (mayBeDisliked(comment) ? read(String(comment.id), String(comment.reactions?.["-1"])) : []);
+}
+
+/** The counts are optional, and their absence is not a zero. */
+function mayBeDisliked({ reactions }: ReviewComment): boolean {
+  return !reactions || Boolean(reactions["-1"]);
 }

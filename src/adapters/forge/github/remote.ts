@@ -5,9 +5,8 @@ import { unlessForgeFails } from "../../../core/error.ts";
 import type { PullRequest } from "../../../ports/forge.ts";
 import type { Environment } from "../../../settings/settings.ts";
 import { encodePath, type Api } from "../api.ts";
-import { readTip } from "../branch.ts";
 import { fromPatch } from "../patches.ts";
-import { CommitId, headMoved, MAX_FILE_BYTES, type Outline, type Remote } from "../remote.ts";
+import { CommitId, headMoved, MAX_FILE_BYTES, readTip, type Outline, type Remote } from "../remote.ts";
 import type { PullReader } from "./pull.ts";
 import {
   CommitReply,

@@ -2,12 +2,11 @@ import { z } from "zod";
 import type { FileDiff } from "../../../core/change.ts";
 import type { PullRequest } from "../../../ports/forge.ts";
 import type { Api } from "../api.ts";
-import { readTip } from "../branch.ts";
 import { unlessNotFound } from "../failure.ts";
 import { objectIdsIn, linksIn, regularFilesIn, TreeEntry } from "../github/replies.ts";
 import { fromPatch, withoutHunks, type FileHeader } from "../patches.ts";
 import { textOf } from "../../../core/text.ts";
-import { headMoved, MAX_COMMITS, MAX_FILE_BYTES, type Outline, type Remote } from "../remote.ts";
+import { headMoved, MAX_COMMITS, MAX_FILE_BYTES, readTip, type Outline, type Remote } from "../remote.ts";
 import { MergeRequestReply, type MergeRequestReader } from "./merge-request.ts";
 
 /** GitLab's default limit on the files of one diff. */

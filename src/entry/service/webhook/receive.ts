@@ -56,15 +56,18 @@ export function createWebhookRoutes(context: WebhookContext): Hono {
       const { outcome, details } = result;
       const [status, text] = ANSWERS[outcome];
       context.onAnswer(forge, outcome, (performance.now() - startedAt) / 1000);
-      if (outcome !== "ignored")
-        context.log[status < 400 ? "info" : "warn"]({ forge, outcome, ...details }, "webhook");
+      if (outcome !== "ignored") context.log[status < 400 ? "info" : "warn"]({ forge, outcome, ...details }, "webhook");
       return c.text(`${text}\n`, status);
     });
   }
   return app;
 }
 
-async function receive(forge: ForgeKind, { headers, body }: Delivery, { config, inbox }: WebhookContext): Promise<DeliveryResult> {
+async function receive(
+  forge: ForgeKind,
+  { headers, body }: Delivery,
+  { config, inbox }: WebhookContext,
+): Promise<DeliveryResult> {
   let event: ReturnType<typeof readEvent>;
   try {
     event = readEvent(forge, headers, JSON.parse(new TextDecoder().decode(body)));
