@@ -27,7 +27,7 @@ const RAW_ENTRY = /:\d+ \d+ ([\da-f]+) ([\da-f]+) (\w)\d*\0([^\0]+)\0/g;
 export async function compare(repository: Repository, comparison: Comparison, source: Source): Promise<FileDiff[]> {
   const files = await readPatch(repository, comparison).catch(async (error: unknown) => {
     if (!(error instanceof ReticleError) || error.code !== "git") throw error;
-    return salvage(repository, comparison);
+    return readFileByFile(repository, comparison);
   });
   return asText(files, source);
 }
@@ -50,7 +50,7 @@ async function readPatch(repository: Repository, comparison: Comparison): Promis
 }
 
 /** Git gives up on the whole diff for one file that it cannot read. This reads around such files. */
-async function salvage(repository: Repository, comparison: Comparison): Promise<FileDiff[]> {
+async function readFileByFile(repository: Repository, comparison: Comparison): Promise<FileDiff[]> {
   const local = offline(repository);
   const listMissing = [
     "rev-list",
@@ -67,11 +67,11 @@ async function salvage(repository: Repository, comparison: Comparison): Promise<
   ]);
   const missing = new Set(missingText.match(/[\da-f]+/g));
   const unreadable = new Map<string, FileDiff>();
-  const hopeful: string[] = [];
+  const present: string[] = [];
   for (const [, oldId = "", newId = "", letter, path = ""] of raw.matchAll(RAW_ENTRY)) {
     const status = letter === "A" ? "added" : letter === "D" ? "deleted" : "modified";
     unreadable.set(path, { path, status, binary: false, ...emptyContent(), unavailable: "unreadable" });
-    if (!missing.has(oldId) && !missing.has(newId)) hopeful.push(path);
+    if (!missing.has(oldId) && !missing.has(newId)) present.push(path);
   }
   if (unreadable.size > MAX_DIFF_FILES) throw tooManyFiles();
 
@@ -83,6 +83,6 @@ async function salvage(repository: Repository, comparison: Comparison): Promise<
     return [...(await readSome(paths.slice(0, half))), ...(await readSome(paths.slice(half)))];
   };
   const read: FileDiff[] = [];
-  for (const batch of inBatches(hopeful)) read.push(...(await readSome(batch)));
+  for (const batch of inBatches(present)) read.push(...(await readSome(batch)));
   return [...read, ...unreadable.values()];
 }

@@ -1,10 +1,10 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { devNull } from "node:os";
+import { delimiter, isAbsolute, join } from "node:path";
 import { messageOf, ReticleError } from "../../core/error.ts";
 import type { Environment } from "../../settings/settings.ts";
 import { clip } from "../../core/text.ts";
-import { gitProgram } from "./program.ts";
 
 export interface Repository {
   cwd: string;
@@ -158,4 +158,12 @@ function failure({ cwd }: Repository, [command]: string[], stderr: string): Reti
     "git",
     `git ${command} failed: ${clip(cause, MAX_CAUSE_LENGTH) || "it gave no reason"}.${cure}`,
   );
+}
+
+/** Windows looks for a bare name in the working folder first, where the change under review may have put a `git.exe`. */
+export function gitProgram(env: Environment, platform: string = process.platform): string {
+  if (platform !== "win32") return "git";
+  const [, searchPath = ""] = Object.entries(env).find(([name]) => name.toUpperCase() === "PATH") ?? [];
+  const candidates = searchPath.split(delimiter).map((folder) => join(folder.replaceAll('"', ""), "git.exe"));
+  return candidates.find((path) => isAbsolute(path) && existsSync(path)) ?? "C:\\Program Files\\Git\\cmd\\git.exe";
 }

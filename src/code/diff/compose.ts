@@ -46,7 +46,7 @@ function merge(first: DiffLine[], second: DiffLine[], path: string): Run[] {
       edit = second[j++];
     } else {
       if (early && late && early.text.trimEnd() !== late.text.trimEnd()) throw patchesDoNotChain(path);
-      edit = fateOfLine(early, late);
+      edit = composeLine(early, late);
       if (early) i++;
       if (late) j++;
       at.middle++;
@@ -60,7 +60,7 @@ function merge(first: DiffLine[], second: DiffLine[], path: string): Run[] {
 }
 
 /** What the two patches together do with a line of the middle version. */
-function fateOfLine(early: Edit | undefined, late: Edit | undefined): Edit | undefined {
+function composeLine(early: Edit | undefined, late: Edit | undefined): Edit | undefined {
   if (early?.marker === "+") return late?.marker === "-" ? undefined : early;
   return late ?? early;
 }

@@ -1,4 +1,6 @@
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import type { FileDiff } from "../../core/change.ts";
+import { decodeText } from "../../core/text.ts";
 import { readCommitMessage } from "./commit-message.ts";
 import { Cursor } from "./cursor.ts";
 import { diffTooLarge, MAX_DIFF_BYTES, MAX_DIFF_FILES, tooManyFiles } from "./limits.ts";
@@ -6,7 +8,6 @@ import { type Content, readHunks } from "./read-hunks.ts";
 import { brokenHunk, combinedDiff, loneCarriageReturns, missingFileName, notUnified } from "./refusals.ts";
 import { GIT_HEADER, parseBinaryNotice, readGitSection, readPlainSection, type Section } from "./sections.ts";
 import { netChange } from "./series.ts";
-import { toPlainUtf8 } from "./transport.ts";
 
 export interface DiffDocument {
   files: FileDiff[];
@@ -21,6 +22,8 @@ const COMBINED_HEADER = /^(?:diff --cc |diff --combined |@@@ -)/;
 /** Diff tools quote a name that holds one, so here it stands for a line ending. */
 const HEADER_WITH_RETURN = /^(?:diff --git [^\r]*\r+[^\r]|--- [^\r]*\r\+\+\+ )/;
 const STRAY_HUNK = /^@@ -\d+(?:,\d+)? \+\d/;
+const COLOUR = /\x1b\[[\d;:]*m/g;
+const COLOURED_HEADER = /(?:^|\n)\x1b\[[\d;:]*m(?:diff |--- |@@ )/;
 const ONLY_IN = /^Only in (.+?): (.+)$/s;
 const SUBMODULE_SUMMARY = /^Submodule (.+) [\da-f]{7,64}\.{2,3}[\da-f]{7,64}\b/;
 
@@ -94,4 +97,20 @@ export function parsePatch(patch: string, path: string): Content {
   const content = readHunks(cursor, path);
   if (skipLineFeeds(cursor)) throw brokenHunk("malformed", path);
   return content;
+}
+
+/** Undoes what terminals and shells do to a diff on its way to a file: colour, a byte-order mark, UTF-16. */
+function toPlainUtf8(input: string | Uint8Array): Buffer {
+  const bytes =
+    typeof input === "string" ? Buffer.from(input) : Buffer.from(input.buffer, input.byteOffset, input.byteLength);
+  // Without a mark the bytes stay as they are, since the files in one diff may differ in their encodings.
+  return withoutColour(getBOMEncoding(bytes) ? Buffer.from(decodeText(bytes)) : bytes);
+}
+
+/** Escapes in a diff whose headers have none are the files' own content. */
+function withoutColour(bytes: Buffer): Buffer {
+  if (!bytes.includes(0x1b)) return bytes;
+  // Latin-1 maps each byte to one character and back.
+  const text = bytes.toString("latin1");
+  return COLOURED_HEADER.test(text) ? Buffer.from(text.replace(COLOUR, ""), "latin1") : bytes;
 }

@@ -9,7 +9,7 @@ import { isLfsPointer } from "../../core/text.ts";
 import { linesOn } from "../../code/diff/sides.ts";
 import { isSecretFile } from "../../code/secrets/secret-files.ts";
 import { type Attributes, loadAttributes } from "./attributes.ts";
-import { hasGeneratedHeader, isMinified, screenForNotices } from "./generated-header.ts";
+import { hasGeneratedHeader, isMinified, screenForNotices } from "./generated-content.ts";
 import { type Exists, isLockfile, looksGenerated, looksVendored } from "./known-paths.ts";
 import { applyFilters } from "./path-filters.ts";
 
