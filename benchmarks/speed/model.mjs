@@ -3,16 +3,16 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** A model on loopback that finds nothing, after `delayMs`. It notes when each request came, and its user text. */
+/** A model on loopback that reports `findings`, at first none, after `delayMs`. It notes when each request came, and its user text. */
 export async function startSilentModel() {
-  const model = { requests: [], delayMs: 0 };
+  const model = { requests: [], delayMs: 0, findings: [] };
   const server = createServer(async (request, response) => {
     const at = performance.now();
     const { messages, stream } = await json(request);
     const parts = messages.filter(({ role }) => role === "user").flatMap(({ content }) => content);
     model.requests.push({ at, user: parts.map((part) => part.text ?? part).join("\n") });
     await sleep(model.delayMs);
-    const message = { role: "assistant", content: `{"summary":"","findings":[]}` };
+    const message = { role: "assistant", content: JSON.stringify({ summary: "", findings: model.findings }) };
     const reply = JSON.stringify({
       choices: [{ index: 0, finish_reason: "stop", [stream ? "delta" : "message"]: message }],
     });
