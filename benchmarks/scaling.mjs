@@ -100,7 +100,7 @@ for (const [name, [count, make]] of Object.entries(INPUTS)) {
   for (const moment of MOMENTS) waits.push(await interrupt(input, large.wallMs * moment));
   const [ratio, stopMs] = [large.cpuMs / small.cpuMs, Math.round(Math.max(...waits))];
   rows[name] = {
-    counts: `${count} / ${count * 10}`,
+    counts: [count, count * 10].join(" / "),
     "CPU, ms": `${Math.round(small.cpuMs)} / ${Math.round(large.cpuMs)}`,
     ratio: Number(ratio.toFixed(1)),
     "Ctrl-C, ms": stopMs,

@@ -91,6 +91,15 @@ describe.each(Object.entries(WAYS))("through %s", (_, open) => {
     expect(matches).toHaveLength(4);
   });
 
+  test("a change of line ending, or of a byte that is not UTF-8, shows", async () => {
+    const latin1 = (text) => Buffer.from(text, "latin1");
+    const { files } = await open({ a: latin1("café\n"), b: "run\n" }, { a: latin1("cafè\n"), b: "run\r\n" });
+    expect(files.map(code)).toEqual([
+      ["-1 caf\uFFFD ⟨note: not UTF-8, bytes 0xE9⟩", "+1 caf\uFFFD ⟨note: not UTF-8, bytes 0xE8⟩"],
+      ["-1 run", "+1 run ⟨note: ends in CRLF⟩"],
+    ]);
+  });
+
   test("linked guidelines are followed inside the trusted tree", async () => {
     const { source } = await open(
       {
@@ -166,6 +175,12 @@ test("a notebook that is no longer JSON is shown as it is", async () => {
   const after = before.replace(' "nbformat"', '<<<<<<< HEAD\n "nbformat"');
   const { files } = await WAYS["the working tree"]({ "a.ipynb": before }, { "a.ipynb": after });
   expect(renderDiff(files[0])).toContain("<<<<<<< HEAD");
+});
+
+test("UTF-16 is decoded even where .gitattributes tells git that it is text", async () => {
+  const before = { ".gitattributes": "*.sql diff\n", "a.sql": utf16("old\n") };
+  const { files } = await WAYS["the working tree"](before, { "a.sql": utf16("new\n") });
+  expect(files.map(code)).toEqual([["-1 old", "+1 new"]]);
 });
 
 test("UTF-16 text that a diff does not show, and the working tree does not hold, is unreadable", async () => {

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 
 /** Git calls a file binary if there is a zero this near its start. */
 const SNIFFED_BYTES = 8000;
@@ -7,6 +7,11 @@ const SNIFFED_BYTES = 8000;
 /** UTF-8, unless a byte-order mark says otherwise. The mark is left off, and bad bytes become U+FFFD. */
 export function decodeText(bytes: Uint8Array): string {
   return legacyHookDecode(bytes);
+}
+
+/** For what is read as bytes. Without a byte-order mark they stay as they are, so that none is lost. */
+export function toUtf8(bytes: Uint8Array): Buffer {
+  return getBOMEncoding(bytes) ? Buffer.from(decodeText(bytes)) : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 /** A file's text; undefined for a binary. */

@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import type { FileDiff } from "../../core/change.ts";
 import { unlessForgeFails } from "../../core/error.ts";
-import { textOf } from "../../core/text.ts";
+import { textOf, toUtf8 } from "../../core/text.ts";
 import { parsePatch } from "../../code/diff/parse.ts";
 import { diffTexts } from "../../code/diff/versions.ts";
 import type { Remote } from "./remote.ts";
@@ -38,9 +38,8 @@ export async function rebuildPatches(
 ): Promise<FileDiff[]> {
   const files = await confirmMoves(listed, remote, from, to);
   const likeliestEditedFirst = files
-    // A forge calls UTF-16 text binary.
-    .filter((file) => file.unavailable ?? (file.binary && !SURELY_BINARY.test(file.path)))
-    .sort((a, b) => Number(a.binary || mayBeOnlyMoved(a)) - Number(b.binary || mayBeOnlyMoved(b)));
+    .filter(needsRebuilding)
+    .sort((a, b) => Number(!a.unavailable || mayBeOnlyMoved(a)) - Number(!b.unavailable || mayBeOnlyMoved(b)));
   const chosen = new Set(likeliestEditedFirst.slice(0, MAX_REBUILT_FILES));
   const rebuild = async (file: FileDiff): Promise<FileDiff | undefined> => {
     const before = file.status === "added" ? new Uint8Array() : await remote.readFile(from, file.oldPath ?? file.path);
@@ -50,14 +49,21 @@ export async function rebuildPatches(
   const attempt = (file: FileDiff): Promise<FileDiff> =>
     rebuild(file).then(
       (rebuilt) => rebuilt ?? file,
-      (error: unknown) => unlessForgeFails(error) ?? { ...file, unavailable: "unreadable" },
+      (error: unknown) => unlessForgeFails(error) ?? (file.hunks.length > 0 ? file : { ...file, unavailable: "unreadable" }),
     );
   return pMap(files, (file) => (chosen.has(file) ? attempt(file) : file), { concurrency: CONCURRENT_REBUILDS });
 }
 
 function diffVersions(file: FileDiff, before: Uint8Array, after: Uint8Array): FileDiff {
   const { unavailable: _, ...header } = file;
-  const [oldText, newText] = [textOf(before), textOf(after)];
-  if (oldText === undefined || newText === undefined) return { ...withoutHunks(header), binary: true };
-  return { ...withoutHunks(header), ...diffTexts(file.path, oldText, newText) };
+  if (textOf(before) === undefined || textOf(after) === undefined) return { ...withoutHunks(header), binary: true };
+  // Byte by byte, so that two that are not UTF-8 still differ.
+  const [old, current] = [toUtf8(before).toString("latin1"), toUtf8(after).toString("latin1")];
+  return { ...withoutHunks(header), ...diffTexts(file.path, old, current, "latin1") };
+}
+
+/** A forge calls UTF-16 text binary, and its patches lose the bytes that are not UTF-8. */
+function needsRebuilding({ unavailable, binary, path, hunks }: FileDiff): boolean {
+  if (binary) return !SURELY_BINARY.test(path);
+  return unavailable !== undefined || hunks.some(({ body }) => /^[+-].*\uFFFD/m.test(body));
 }

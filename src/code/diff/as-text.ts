@@ -14,7 +14,9 @@ const CONCURRENT_READS = 4;
  */
 export function asText(files: FileDiff[], source: Pick<Source, "read">): Promise<FileDiff[]> {
   const convert = async (file: FileDiff): Promise<FileDiff> => {
-    const { path, oldPath = path, status, binary } = file;
+    const { path, oldPath = path, status } = file;
+    // Told to take UTF-16 for text, git gives its bytes as lines.
+    const binary = file.binary || file.hunks.some(({ body }) => body.includes("\0"));
     if (!binary && !isNotebook(path)) return file;
     const after = status === "deleted" ? "" : await source.read(path, "head").catch(unlessForgeFails);
     if (binary && after === undefined) return file;

@@ -1,6 +1,5 @@
-import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import type { FileDiff } from "../../core/change.ts";
-import { decodeText } from "../../core/text.ts";
+import { toUtf8 } from "../../core/text.ts";
 import { readCommitMessage } from "./commit-message.ts";
 import { Cursor } from "./cursor.ts";
 import { diffTooLarge, MAX_DIFF_BYTES, MAX_DIFF_FILES, tooManyFiles } from "./limits.ts";
@@ -34,7 +33,7 @@ export function parseDiff(input: string | Uint8Array): FileDiff[] {
 
 export function parseDiffDocument(input: string | Uint8Array): DiffDocument {
   if (Buffer.byteLength(input) > MAX_DIFF_BYTES) throw diffTooLarge();
-  const cursor = new Cursor(toPlainUtf8(input));
+  const cursor = new Cursor(withoutColour(toUtf8(typeof input === "string" ? Buffer.from(input) : input)));
   const commits: Section[][] = [[]];
   const commitMessages: string[] = [];
   const notShown: string[] = [];
@@ -92,19 +91,11 @@ function readSection(cursor: Cursor, line: string, indexedPath: string | undefin
 }
 
 /** Reads the hunks of one file, as a forge lists them: from the first `@@`, with no file header. */
-export function parsePatch(patch: string, path: string): Content {
+export function parsePatch(patch: string | Uint8Array, path: string): Content {
   const cursor = new Cursor(Buffer.from(patch));
   const content = readHunks(cursor, path);
   if (skipLineFeeds(cursor)) throw brokenHunk("malformed", path);
   return content;
-}
-
-/** Undoes what terminals and shells do to a diff on its way to a file: colour, a byte-order mark, UTF-16. */
-function toPlainUtf8(input: string | Uint8Array): Buffer {
-  const bytes =
-    typeof input === "string" ? Buffer.from(input) : Buffer.from(input.buffer, input.byteOffset, input.byteLength);
-  // Without a mark the bytes stay as they are, since the files in one diff may differ in their encodings.
-  return withoutColour(getBOMEncoding(bytes) ? Buffer.from(decodeText(bytes)) : bytes);
 }
 
 /** Escapes in a diff whose headers have none are the files' own content. */

@@ -9,15 +9,19 @@ import { linesOn, otherSide, spanOn } from "./sides.ts";
 export const MAX_EDITED_LINES = 5_000;
 export const CONTEXT_LINES = 3;
 
-/** The hunks between two versions of a file, where neither git nor the forge gives them. */
-export function diffTexts(path: string, before: string, after: string): Content {
+/** The hunks between two versions of a file, where neither git nor the forge gives them. Latin-1 stands for bytes. */
+export function diffTexts(path: string, before: string, after: string, encoding: "utf8" | "latin1" = "utf8"): Content {
   if (before === after) return emptyContent();
-  if (before === "" || after === "") return parsePatch(wholeFilePatch(before, after), path);
+  const patch = before === "" || after === "" ? wholeFilePatch(before, after) : patchBetween(before, after);
+  return patch ? parsePatch(Buffer.from(patch, encoding), path) : { ...emptyContent(), unavailable: "too-large" };
+}
+
+function patchBetween(before: string, after: string): string | undefined {
   const limits = { context: CONTEXT_LINES, maxEditLength: MAX_EDITED_LINES };
   const hunks = structuredPatch("", "", before, after, "", "", limits)?.hunks.map(
     (hunk) => `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@\n${hunk.lines.join("\n")}`,
   );
-  return hunks ? parsePatch(hunks.join("\n"), path) : { ...emptyContent(), unavailable: "too-large" };
+  return hunks?.join("\n");
 }
 
 function wholeFilePatch(before: string, after: string): string {
