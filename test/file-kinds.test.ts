@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { openForge } from "../src/adapters/forge/open.ts";
 import { openLocalChange } from "../src/adapters/git/local-change.ts";
 import { createCodebase } from "../src/code/context/codebase.ts";
+import { renderExcerpt } from "../src/code/context/excerpt.ts";
 import { loadGuidelines } from "../src/code/context/guidelines.ts";
 import { answerLookup } from "../src/code/context/lookups.ts";
 import { trySuggestion } from "../src/code/context/suggestion.ts";
@@ -160,6 +161,19 @@ test.each([0, 1, 2])("a diff alone shows the edit to a notebook that is indented
   expect(renderDiff(file)).not.toMatch(/IMAGE|printed/);
   expect(renderedBytes(file)).toBeGreaterThanOrEqual(Buffer.byteLength(renderDiff(file)));
   expect(await locate(NEW_LINE, change, "a.ipynb")).toMatchObject({ startLine: lineOf(after, NEW_LINE) });
+});
+
+test("a notebook's long outputs take no room from the code around a line", async () => {
+  const after = notebook(2000, NEW_LINE);
+  const { files, source } = await WAYS["the working tree"]({ "b.txt": "" }, { "a.ipynb": after });
+  const lookup = { kind: "read", query: `a.ipynb:${lineOf(after, NEW_LINE)}` } as const;
+  const { excerpts } = await answerLookup(createCodebase(source, files), lookup, {
+    nearPath: "a.ipynb",
+    maxBytes: 500,
+  });
+  const shown = renderExcerpt(excerpts[0]);
+  expect(shown).toMatch(/import os[^]*print\(total\)/);
+  expect(Buffer.byteLength(shown)).toBeLessThanOrEqual(500);
 });
 
 test("a token that a notebook prints is reported, though no model sees outputs", async () => {

@@ -11,7 +11,9 @@ export function decodeText(bytes: Uint8Array): string {
 
 /** For what is read as bytes. Without a byte-order mark they stay as they are, so that none is lost. */
 export function toUtf8(bytes: Uint8Array): Buffer {
-  return getBOMEncoding(bytes) ? Buffer.from(decodeText(bytes)) : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  return getBOMEncoding(bytes)
+    ? Buffer.from(decodeText(bytes))
+    : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 /** A file's text; undefined for a binary. */

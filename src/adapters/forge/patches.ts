@@ -49,7 +49,8 @@ export async function rebuildPatches(
   const attempt = (file: FileDiff): Promise<FileDiff> =>
     rebuild(file).then(
       (rebuilt) => rebuilt ?? file,
-      (error: unknown) => unlessForgeFails(error) ?? (file.hunks.length > 0 ? file : { ...file, unavailable: "unreadable" }),
+      (error: unknown) =>
+        unlessForgeFails(error) ?? (file.hunks.length > 0 ? file : { ...file, unavailable: "unreadable" }),
     );
   return pMap(files, (file) => (chosen.has(file) ? attempt(file) : file), { concurrency: CONCURRENT_REBUILDS });
 }

@@ -1,6 +1,7 @@
 import type { LineRange, Side } from "../../core/change.ts";
 import { clip } from "../../core/text.ts";
 import { byteLength } from "../../core/tokens.ts";
+import { isNotebook } from "../diff/notebook.ts";
 import type { CodeFile } from "./codebase.ts";
 
 /** Consecutive lines of one file. An enormous line is clipped, and ends in `…`. */
@@ -30,7 +31,9 @@ export function renderExcerpt(excerpt: Excerpt): string {
   );
   const title = `${path}:${startLine}-${endLine}${remarks.length > 0 ? ` (${remarks.join("; ")})` : ""}`;
   const body = text.split("\n").map((line, index) => ({ line: startLine + index, text: line }));
-  return `${title}\n${renderLines([...headers, ...body])}`;
+  // A notebook's text is blank wherever the file holds outputs.
+  const shown = isNotebook(path) ? body.filter((line) => line.text !== "") : body;
+  return `${title}\n${renderLines([...headers, ...shown])}`;
 }
 
 /** `12 | code`, with `…` on a line of its own wherever the numbers jump. */

@@ -1,4 +1,5 @@
 import type { LineRange } from "../../core/change.ts";
+import { isNotebook } from "../diff/notebook.ts";
 import { declarationsAround, headerOf, type Declaration, type Outline } from "../syntax/declaration.ts";
 import type { CodeFile } from "./codebase.ts";
 import { bytesOfExcerpt, bytesOfLines, numberedLines, type Excerpt, type NumberedLine } from "./excerpt.ts";
@@ -33,7 +34,9 @@ export function excerptAround(
   focus: LineRange,
   limits: { maxBytes: number; marginLines: number },
 ): Excerpt | undefined {
-  const { maxBytes, marginLines } = limits;
+  const { maxBytes } = limits;
+  // The cells of a notebook share their variables, however far apart its outputs put them.
+  const marginLines = isNotebook(file.path) ? file.lines.length : limits.marginLines;
   const within = declarationsAround(outline, focus);
   const functions = within.filter(({ kind }) => kind === "function");
   for (const unit of functions) {
@@ -85,7 +88,8 @@ function windowExcerpt(file: CodeFile, { range, focus, within }: Wanted, maxByte
 
   const take = (line: number): boolean => {
     if (line < range[0] || line > range[1]) return false;
-    const bytes = bytesOfLines(numberedLines(file, [line, line]));
+    const isUnshown = isNotebook(file.path) && file.lines[line - 1] === "" && file.lines[line - 2] === "";
+    const bytes = isUnshown ? 0 : bytesOfLines(numberedLines(file, [line, line]));
     if (bytes > room) return false;
     room -= bytes;
     [first, last] = [Math.min(first, line), Math.max(last, line)];
