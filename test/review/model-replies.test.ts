@@ -67,6 +67,7 @@ describe("the finder's reply", () => {
   test.each([
     `I could not review this. A clean change looks like ${EMPTY}`,
     'Der Diff fehlt. Erwartet wird {"summary": "<text>", "findings": []}',
+    json({ summary: "Sorry, I was unable to review this.", findings: [] }),
     json({ error: "No diff was given", findings: [] }),
     `${EMPTY}\n${review(CRITICAL).replace("}]", "}, ...]")}`,
   ])("%j is asked for again, fails and is not cached", async (text) => {

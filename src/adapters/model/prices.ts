@@ -5,7 +5,7 @@ import type { TokenPrices } from "../../settings/settings.ts";
 const TOKENS_PER_UNIT = 1_000_000;
 
 /** The rates that apply to a whole call of this many input tokens. */
-export type Rates = (inputTokens: number) => Required<TokenPrices>;
+type Rates = (inputTokens: number) => Required<TokenPrices>;
 
 export function priceAt(ratesFor: Rates): Price {
   return {

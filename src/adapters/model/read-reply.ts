@@ -17,12 +17,12 @@ const THINKING_END = String.raw`[<[◁]\|?(?:/|end_(?:of_)?)${THINKING}|<\|chann
 const JSON_START = String.raw`(?:\[\s{0,200})?\{\s{0,200}(?:["'“]|/[/*]|\w{1,60} ?:|$)`;
 /** Prose that makes the JSON beside it an illustration, or that holds data of its own. */
 const RESERVATION =
-  /[{}]|n['’]t\b|\b(?:not|cannot|unable|sorry|apolog\w+|fail\w*|too|truncated|if|would|but|however|example|e\.g|format|template|schema|draft|severity|critical)\b/i;
+  /[{}]|n['’]t\b|\b(?:not|cannot|unable|sorry|apolog\w+|fail\w*|too|truncated|missing|expected|otherwise|if|would|but|however|example|e\.g|format|template|schema|draft|severity|critical)\b/i;
 
 type Format<T> = Omit<ReplyFormat<T>, "name">;
 
 /** `complaint` tells the model what was wrong. */
-export type Unreadable = { ok: false; problem: "empty" | "cut-off" | "unclear"; complaint: string };
+type Unreadable = { ok: false; problem: "empty" | "cut-off" | "unclear"; complaint: string };
 /** `answers` holds the JSON values that make up `value`. */
 export type ReadReply<T> = { ok: true; value: T; answers: unknown[] } | Unreadable;
 

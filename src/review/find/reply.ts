@@ -22,6 +22,8 @@ const DEFAULT_CONFIDENCE = 0.7;
 const MAX_TITLE_LENGTH = 160;
 const MAX_MESSAGE_LENGTH = 2000;
 const UNTITLED = "(no title)";
+/** A model that is held to a schema has only the summary in which to say that it did not review. */
+const EXCUSE = /(?:^|\bI(?: am|['’]m| was)? )(?:cannot|can['’]t|could not|couldn['’]t|unable to|not able to) (?:review|read|access|analy[sz]e|assist|help)\b/i;
 
 /** A bare number is read on the smallest scale that holds it, so that doubt never drops a finding: 9 and 90 are 0.9. */
 function readConfidence(value: unknown): number | undefined {
@@ -88,7 +90,8 @@ function readReply(json: unknown): FinderReply | undefined {
   const entries = Array.isArray(listed)
     ? [listed, ...Object.values(rest).map(strayFindings)].flat<unknown[][]>()
     : strayFindings(json);
-  if (entries.length === 0 && (!Array.isArray(listed) || rest.error)) return undefined;
+  const isExcuse = Boolean(rest.error) || (typeof rest.summary === "string" && EXCUSE.test(rest.summary));
+  if (entries.length === 0 && (!Array.isArray(listed) || isExcuse)) return undefined;
 
   const reply: FinderReply = { ...Envelope.omit({ findings: true }).parse(rest), candidates: [], malformed: [] };
   for (const entry of entries) {

@@ -84,7 +84,7 @@ async function sha256Of(path: string, signal: AbortSignal | undefined): Promise<
 /** Stands for the owner in the name of a file that its run has let go. */
 const NOBODY = 0;
 
-export interface PartialFile {
+interface PartialFile {
   path: string;
   /** Leaves what has arrived for a later run. Does nothing once the file has been moved or removed. */
   release(): Promise<void>;
