@@ -77,8 +77,8 @@ function checkFinder({ candidates, malformed }, text) {
     assert.ok(Number.isSafeInteger(startLine) && startLine >= 0, "a line number is out of range");
   }
   const looksClean = candidates.length + malformed.length === 0;
-  // Repair drops a stray backslash, even from a key.
-  const holdsEmptyList = /findings[^[]*\[[^{]*\]|^\s*\[\s*]\s*$/i.test(text.replaceAll("\\", ""));
+  // A key is read whatever its case and separators.
+  const holdsEmptyList = /findings[^[]*\[[^{]*\]|^\s*\[\s*]\s*$/i.test(text.replace(/[^a-z\d[\]{]/gi, ""));
   assert.ok(!looksClean || holdsEmptyList, "a reply with findings is read as clean");
 }
 

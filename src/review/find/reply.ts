@@ -23,7 +23,8 @@ const MAX_TITLE_LENGTH = 160;
 const MAX_MESSAGE_LENGTH = 2000;
 const UNTITLED = "(no title)";
 /** A model that is held to a schema has only the summary in which to say that it did not review. */
-const EXCUSE = /(?:^|\bI(?: am|['’]m| was)? )(?:cannot|can['’]t|could not|couldn['’]t|unable to|not able to) (?:review|read|access|analy[sz]e|assist|help)\b/i;
+const EXCUSE =
+  /(?:^|\bI(?: am|['’]m| was)? )(?:cannot|can['’]t|could not|couldn['’]t|unable to|not able to) (?:review|read|access|analy[sz]e|assist|help)\b/i;
 
 /** A bare number is read on the smallest scale that holds it, so that doubt never drops a finding: 9 and 90 are 0.9. */
 function readConfidence(value: unknown): number | undefined {
