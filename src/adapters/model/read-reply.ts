@@ -5,6 +5,7 @@ import type { ReplyFormat } from "../../ports/model.ts";
 
 /** Repair takes milliseconds on a reply, but minutes on a long run of stray quotes, such as a looping model writes. */
 const MAX_REPAIR_MS = 900;
+const MAX_PIECES = 50;
 /** An outline of the format, such as `{"findings": [...]}`, is shorter. */
 const MAX_OUTLINE_LENGTH = 60;
 /** Room for a greeting and a farewell, but not for a finding or an excuse. */
@@ -40,6 +41,7 @@ export function readReply<T>(text: string, format: Format<T>): ReadReply<T> {
   if (prose.trim() === "" && parts.pieces.length === 0) {
     return { ok: false, problem: "empty", complaint: "It was empty." };
   }
+  if (parts.pieces.length > MAX_PIECES) return unclear("It held many JSON values.");
 
   const schema = JSON.stringify(format.jsonSchema);
   const deadline = performance.now() + MAX_REPAIR_MS;

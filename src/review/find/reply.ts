@@ -121,10 +121,12 @@ function looksLikeFinding(json: unknown): boolean {
   );
 }
 
+const PartialCandidate = Candidate.partial();
+
 function dropMalformed(fields: Record<string, unknown>, error: z.ZodError): Dropped {
   const invalid = [...new Set(error.issues.map((issue) => String(issue.path[0])))];
   const valid = Object.entries(fields).filter(([name]) => !invalid.includes(name));
-  const known = Candidate.partial().parse(Object.fromEntries(valid));
+  const known = PartialCandidate.parse(Object.fromEntries(valid));
   const { title = UNTITLED, message, startLine, endLine = 0 } = known;
   return {
     title: clip(title.replace(/\s+/g, " "), MAX_TITLE_LENGTH),
