@@ -99,6 +99,12 @@ export interface Estimate {
   smallestCapUsd: number | null;
 }
 
+/** The files whose rules apply, by path. */
+export interface RuleFiles {
+  settings: string[];
+  guidelines: string[];
+}
+
 export interface Plan {
   version: 1;
   change: ChangeSummary;

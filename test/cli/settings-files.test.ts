@@ -1,5 +1,7 @@
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { loadLocalSettings } from "../../src/entry/run/settings.ts";
@@ -52,6 +54,23 @@ describe("a file that is there is never taken for absent", () => {
       });
     },
   );
+
+  describe.each(["full", "merge", undefined])("on a pull request, with checkout %s", (kind) => {
+    async function review(before) {
+      const { run: start, pull } = await setUpPullRequest({ before, after: { "a.ts": code("a"), "b.ts": code("b") } });
+      return start({ checkout: kind && pull.checkout(kind as any).root });
+    }
+    const FILTER = 'pathFilters: ["!a.ts"]\r\n';
+
+    test.each([
+      ["in UTF-16", { ".reticle.yaml": Buffer.from(`\uFEFF${FILTER}`, "utf16le") }],
+      ["behind a link", { ".reticle.yaml": { linkTo: "ci/review.yaml" }, "ci/review.yaml": FILTER }],
+    ])("settings %s are obeyed", async (_, before) => expect((await review(before)).read).toEqual(["b.ts"]));
+
+    test.each([".reticle.yaml", ".reticle"])("%s as a link that leads out is refused", async (path) => {
+      expect((await review({ [path]: { linkTo: "../other" } })).error.message).toContain(`Cannot read ${path}: `);
+    });
+  });
 });
 
 describe("a folder's file", () => {
@@ -105,6 +124,20 @@ describe("a folder's file", () => {
     await expect(local.forPaths(["b/x"])).rejects.toThrow('b/.reticle.yaml:1: "../a/**" leaves b/');
   });
 
+  test("is named by check, with the guidelines", async () => {
+    const rules = { ".reticle.yaml": GATE, "AGENTS.md": "Root.", "a/.reticle.yaml": "", "a/.cursor/BUGBOT.md": "A." };
+    const repository = createRepository({ ...rules, "b/.reticle.yaml": GATE, "b/REVIEW.md": "B." });
+    repository.write({ "a/x.js": "run();\n" });
+
+    expect(JSON.parse((await run(repository, "check", "--format", "json")).stdout)).toMatchObject({
+      ruleFiles: {
+        settings: [".reticle.yaml", "a/.reticle.yaml", "b/.reticle.yaml"],
+        guidelines: ["b/REVIEW.md", "AGENTS.md", "a/.cursor/BUGBOT.md"],
+      },
+      warnings: [{ code: "root-only-setting" }],
+    });
+  });
+
   test("counts once when --config names it", async () => {
     const { root, env } = createRepository({ "a/.reticle.yaml": 'pathFilters: ["a/src/**"]' });
     const local = await loadLocalSettings({ cwd: root, env, config: "a/.reticle.yaml" });
@@ -150,4 +183,17 @@ reviews:
     pathFilters: ["src/**", "!src/gen/**"],
     pathInstructions: [{ path: "**/*.js", instructions: 'One: "quoted".\n# Two.\n' }],
   });
+});
+
+test("without a settings file, neither zod nor yaml is loaded", async () => {
+  const entryPoints = ["src/entry/cli/process.ts", "src/entry/run/settings.ts"];
+  const absWorkingDir = fileURLToPath(new URL("../..", import.meta.url));
+  const options = { bundle: true, write: false, metafile: true, packages: "external", format: "esm" } as const;
+  const { inputs } = (await build({ absWorkingDir, entryPoints, outdir: "unused", platform: "node", ...options }))
+    .metafile;
+  const loaded = new Set(entryPoints);
+  for (const path of loaded) {
+    for (const next of inputs[path]?.imports ?? []) if (next.kind === "import-statement") loaded.add(next.path);
+  }
+  expect(["commander", "zod", "yaml"].filter((name) => loaded.has(name))).toEqual(["commander"]);
 });

@@ -47,7 +47,11 @@ const CUT_NOTICE = "\n[The rest was cut.]";
 const SEPARATOR = "\n\n";
 
 /** Read from the trusted revision, so that a change cannot rewrite the rules it is reviewed by. All together fit `maxBytes`. */
-export async function loadGuidelines(source: Source, changedPaths: string[], maxBytes: number): Promise<Guidelines> {
+export async function loadGuidelines(
+  source: Pick<Source, "read" | "list">,
+  changedPaths: string[],
+  maxBytes: number,
+): Promise<Guidelines> {
   const { relevant, unread } = await readGuidelines(source, changedPaths);
 
   // Copies share one section, which applies wherever any of them does.
@@ -80,7 +84,7 @@ export async function loadGuidelines(source: Source, changedPaths: string[], max
 
 /** A file that a guideline imports, as in `@docs/rules.md`, holds wherever that guideline does. */
 async function readGuidelines(
-  source: Source,
+  source: Pick<Source, "read" | "list">,
   changedPaths: string[],
 ): Promise<{ relevant: Guideline[]; unread: string[] }> {
   const listed = new Set(await source.list("trusted"));

@@ -1,12 +1,16 @@
 import { describeCredentials, type Credentials } from "../../adapters/model/credentials.ts";
 import { chooseModels } from "../../adapters/model/profiles.ts";
+import { ifGitFails } from "../../adapters/git/repository.ts";
+import { runGit } from "../../adapters/git/run.ts";
+import { loadGuidelines } from "../../code/context/guidelines.ts";
 import { ReticleError } from "../../core/error.ts";
-import type { Usage } from "../../core/report.ts";
+import type { RuleFiles, Usage } from "../../core/report.ts";
 import { clip, formatUsd, plural } from "../../core/text.ts";
 import type { Warning } from "../../core/warning.ts";
 import type { ModelRequest } from "../../ports/model.ts";
 import { inertTerminal, oneLine } from "../../report/inert.ts";
-import { finderRole, SETTING_ROWS, withLimits, type Environment, type Settings } from "../../settings/settings.ts";
+import { finderRole, SETTING_ROWS, withLimits, type Settings } from "../../settings/settings.ts";
+import { isSettingsPath } from "../../settings/files.ts";
 import { priceRefusal, unpricedIn } from "../../settings/unpriced.ts";
 import { OPTIONS_ORIGIN, type LocalSettings } from "../run/settings.ts";
 import type { Context } from "./command.ts";
@@ -35,17 +39,26 @@ interface Setup {
   /** The id that each role would use; null without a model. */
   models: Record<string, string> | null;
   learnings: number;
+  ruleFiles: RuleFiles;
   warnings: Warning[];
   live?: LiveCall;
 }
 
-export async function describeSetup(local: LocalSettings, env: Environment): Promise<Setup> {
+export async function describeSetup(local: LocalSettings, { env, signal }: Context): Promise<Setup> {
   const { settings, untrustedPrices, root } = local;
   const { profiles, warnings } = await chooseModels({ settings, env, untrustedPrices }).catch((error: unknown) => {
     // Whoever has yet to name a model still wants to see the rest.
     if (!(error instanceof ReticleError)) throw error;
     return { profiles: undefined, warnings: [{ code: error.code, message: error.message }] };
   });
+  const listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+  const paths = (await runGit({ cwd: root, env, signal }, listing).catch(ifGitFails(""))).split("\0");
+  const folders = await local.forPaths(paths.filter(isSettingsPath));
+  const workingTree = {
+    list: () => Promise.resolve(paths),
+    read: (path: string) => local.read(path).catch(() => undefined),
+  };
+  const guidelines = await loadGuidelines(workingTree, paths, Infinity);
   const refusal =
     profiles && settings.maxCostUsd !== undefined
       ? priceRefusal("maxCostUsd", unpricedIn(profiles, settings))
@@ -64,7 +77,13 @@ export async function describeSetup(local: LocalSettings, env: Environment): Pro
       ? { review: profiles.review.id, verify: profiles.verify.id, triage: profiles.triage.id, deep: profiles.deep.id }
       : null,
     learnings: local.learnings.length,
-    warnings: [...local.warnings, ...warnings, ...(refusal ? [{ code: refusal.code, message: refusal.message }] : [])],
+    ruleFiles: { settings: folders.files, guidelines: guidelines.files },
+    warnings: [
+      ...folders.warnings,
+      ...guidelines.warnings,
+      ...warnings,
+      ...(refusal ? [{ code: refusal.code, message: refusal.message }] : []),
+    ],
   };
 }
 
@@ -86,6 +105,8 @@ export function renderSetup(setup: Setup, colors: Output["colors"]): string {
   });
   const models = Object.entries(setup.models ?? {}).map(([role, id]) => `${role} ${id}`);
   const facts: [string, string][] = [
+    ["Settings files", setup.ruleFiles.settings.join(", ") || "none"],
+    ["Guidelines", setup.ruleFiles.guidelines.join(", ") || "none"],
     ["Learnings", plural(setup.learnings, "phrase")],
     ["Provider", describeProvider(setup)],
     ["Models", models.join(", ") || "none"],

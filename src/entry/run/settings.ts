@@ -24,9 +24,8 @@ import type { CommonOptions, InProcess } from "./options.ts";
 /** The origin of whatever `options.settings` sets. */
 export const OPTIONS_ORIGIN = "options.settings";
 
-export interface LocalSettings extends ResolvedSettings {
+export interface LocalSettings extends ResolvedSettings, Project {
   learnings: Learning[];
-  root: string;
   /** These settings, with those of the folders above the paths added. */
   forPaths(paths: string[]): Promise<LocalSettings>;
 }
@@ -56,6 +55,7 @@ export async function loadLocalSettings(options: InProcess<CommonOptions>): Prom
     ...resolved,
     learnings,
     root,
+    read,
     forPaths: (paths) => withFolderSettings(local, paths, read, config),
   };
   return local;

@@ -30,7 +30,7 @@ export const check: Subcommand<CheckFlags> = {
 
     const settings = await settingsFromFlags(flags);
     const local = await loadLocalSettings({ cwd, env, signal, config: flags.config, settings });
-    const setup = await describeSetup(local, env);
+    const setup = await describeSetup(local, context);
     const unpriced = setup.warnings.find(({ code }) => code === "price-unknown");
     if (flags.live && unpriced) throw new ReticleError("price-unknown", unpriced.message);
     if (flags.live) setup.live = await tryModel(local, flags, context);
