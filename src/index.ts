@@ -1,4 +1,4 @@
-import type { PullRequestResult } from "./core/pull-request-result.ts";
+import type { PullRequestResult } from "./core/outcome.ts";
 import type { Plan, Progress, Review } from "./core/report.ts";
 import { checkOptions } from "./entry/run/check-options.ts";
 import { runPlan, runReview } from "./entry/run/local.ts";
@@ -8,7 +8,7 @@ export type { FileStatus, LineRange, Side } from "./core/change.ts";
 export type { DownloadRequest } from "./core/download.ts";
 export { ReticleError, type ErrorCode } from "./core/error.ts";
 export type { Category, Dropped, DropReason, Evidence, Finding, Severity } from "./core/finding.ts";
-export type { PullRequestResult } from "./core/pull-request-result.ts";
+export type { PullRequestResult } from "./core/outcome.ts";
 export type {
   Estimate,
   Plan,

@@ -7,7 +7,7 @@ import { asHidden } from "./hidden.ts";
 import type { PullRequestContext } from "./job.ts";
 import type { Entry } from "./ledger.ts";
 import { hashFilters } from "./scope.ts";
-import type { Checkpoint, Reading } from "./state.ts";
+import type { Checkpoint, Reading } from "./stored-format.ts";
 
 /** What a run concludes before it looks at the forge again. */
 export interface Assessment {

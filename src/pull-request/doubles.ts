@@ -1,5 +1,5 @@
 import { overlaps, type Finding } from "../core/finding.ts";
-import type { ThreadState } from "./state.ts";
+import type { ThreadState } from "./stored-format.ts";
 
 export interface FindingAtCommit {
   finding: Finding;

@@ -1,8 +1,8 @@
 import type { FileDiff } from "../core/change.ts";
 import type { Review, ReviewedFile, Unread } from "../core/report.ts";
-import { factsOf } from "../review/outcomes.ts";
+import { factsOf } from "../review/plan/coverage.ts";
 import { byPath } from "./scope.ts";
-import type { Pending } from "./state.ts";
+import type { Pending } from "./stored-format.ts";
 
 /** An outcome for every file of the pull request. One that was not `read` now, and is not `unread`, was read before. */
 export function describeWholeDiff(

@@ -1,7 +1,7 @@
 import { byImportance } from "../core/finding.ts";
 import { clip } from "../core/text.ts";
 import { bounded, encodeCheckpoint, MAX_STATE_BYTES } from "./marker.ts";
-import type { Checkpoint, Tracked } from "./state.ts";
+import type { Checkpoint, Tracked } from "./stored-format.ts";
 
 const MAX_IDS = 300;
 const MAX_SUMMARY_LENGTH = 1200;

@@ -1,7 +1,7 @@
 import type { Warning } from "../core/warning.ts";
 import { missedItsMark } from "./dismissals.ts";
 import type { PullRequestState } from "./ledger.ts";
-import type { Tracked } from "./state.ts";
+import type { Tracked } from "./stored-format.ts";
 import type { Trigger } from "./trigger.ts";
 
 /** Tells someone whose `/reticle dismiss` had no effect why. */

@@ -1,6 +1,6 @@
 import type { Contents, Forge, PullRequest } from "../ports/forge.ts";
 import type { Models } from "../ports/model.ts";
-import type { NotReviewed } from "../core/pull-request-result.ts";
+import type { NotReviewed } from "../core/outcome.ts";
 import type { OnProgress, Review } from "../core/report.ts";
 import type { Learning, Settings } from "../settings/settings.ts";
 import type { Warning } from "../core/warning.ts";

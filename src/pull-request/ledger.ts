@@ -2,7 +2,7 @@ import type { Comment, History, Thread } from "../ports/forge.ts";
 import { anyCanWrite, objectorsByTarget, objectorsOn, type CanWrite } from "./dismissals.ts";
 import { isDouble } from "./doubles.ts";
 import { decodeSummary, decodeThreadState, SUMMARY_OPENING, type SummaryState } from "./marker.ts";
-import type { Checkpoint, ThreadState, Tracked } from "./state.ts";
+import type { Checkpoint, ThreadState, Tracked } from "./stored-format.ts";
 import { readMark } from "./thread-mark.ts";
 
 export interface Entry extends Tracked {

@@ -10,7 +10,7 @@ import { linksOf, provenComment } from "./inline-comment.ts";
 import type { PullRequestContext } from "./job.ts";
 import type { Entry, PullRequestState } from "./ledger.ts";
 import { isBehind, overviewOf } from "./overview.ts";
-import type { Checkpoint, Tracked } from "./state.ts";
+import type { Checkpoint, Tracked } from "./stored-format.ts";
 import { renderSummary } from "./summary.ts";
 import { readMark, withMark } from "./thread-mark.ts";
 

@@ -1,5 +1,5 @@
 import { messageOf, ReticleError } from "../core/error.ts";
-import type { ReviewedPullRequest } from "../core/pull-request-result.ts";
+import type { ReviewedPullRequest } from "../core/outcome.ts";
 import type { Review } from "../core/report.ts";
 import type { Warning } from "../core/warning.ts";
 import { admit } from "./admit.ts";

@@ -4,7 +4,7 @@ import type { Contents } from "../ports/forge.ts";
 import { splitLines } from "../core/text.ts";
 import { anchorIn } from "../code/diff/anchor.ts";
 import { redactingSource } from "../code/secrets/redact.ts";
-import { followByText, followThroughPush, type Followed, type Spot, type FileReader } from "./follow.ts";
+import { followByText, followThroughPush, type Followed, type Spot, type FileReader } from "../findings/follow-lines.ts";
 import type { PullRequestContext } from "./job.ts";
 import type { Entry, PullRequestState } from "./ledger.ts";
 import { byPath, type Scope } from "./scope.ts";

@@ -1,4 +1,4 @@
-import type { PullRequestResult } from "../core/pull-request-result.ts";
+import type { PullRequestResult } from "../core/outcome.ts";
 import { triage } from "../review/triage/triage.ts";
 import { assess, reassess } from "./assessment.ts";
 import { idleDismissalWarnings } from "./idle-dismissal.ts";

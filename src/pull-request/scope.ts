@@ -2,8 +2,8 @@ import type { Change, FileDiff } from "../core/change.ts";
 import type { Forge } from "../ports/forge.ts";
 import { shortHash } from "../core/text.ts";
 import type { PullRequestContext } from "./job.ts";
-import { narrowFile } from "./narrow.ts";
-import type { Checkpoint } from "./state.ts";
+import { narrowFile } from "../code/diff/narrow.ts";
+import type { Checkpoint } from "./stored-format.ts";
 
 /** What this run reads. */
 export interface Scope {

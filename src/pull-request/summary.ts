@@ -14,7 +14,7 @@ import {
 } from "../report/markdown-parts.ts";
 import { describeGate, describeModels, describeResult, findingLabels } from "../report/wording.ts";
 import type { Entry } from "./ledger.ts";
-import type { Reading } from "./state.ts";
+import type { Reading } from "./stored-format.ts";
 
 export interface SummaryFacts {
   review: Review;

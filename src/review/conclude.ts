@@ -10,7 +10,7 @@ import type { FindResult } from "./find/result.ts";
 import { summarisePass, type Pass } from "./plan/pass.ts";
 import type { Checked } from "./checks/check-change.ts";
 import type { ReviewJob } from "./job.ts";
-import { describeFiles } from "./outcomes.ts";
+import { describeFiles } from "./plan/coverage.ts";
 import { modelsUsed, summariseChange } from "./plan/describe.ts";
 import { binarySourceWarnings, faultWarnings, modelWarnings, noModelWarning, skippedWarnings } from "./warnings.ts";
 

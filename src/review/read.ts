@@ -2,7 +2,7 @@ import { fitOutput } from "./prompt/token-limits.ts";
 import { find } from "./find/find.ts";
 import { findResult, mergeResults, type FindResult } from "./find/result.ts";
 import { SUMMARY_OUTPUT } from "./find/limits.ts";
-import { summarise } from "./find/summarise.ts";
+import { summarise } from "./plan/strategies/summarise.ts";
 import { keepFirst } from "./plan/fill.ts";
 import type { Pass, Piece } from "./plan/pass.ts";
 import { batch } from "./plan/split.ts";

@@ -1,6 +1,6 @@
 import { ReticleError } from "../../core/error.ts";
 import type { PullRequest } from "../../ports/forge.ts";
-import type { NotReviewed } from "../../core/pull-request-result.ts";
+import type { NotReviewed } from "../../core/outcome.ts";
 import type { Review } from "../../core/report.ts";
 import type { Environment, Settings } from "../../settings/settings.ts";
 import { describeCredentials } from "../../adapters/model/credentials.ts";

@@ -1,6 +1,6 @@
 import { messageOf, ReticleError } from "../../core/error.ts";
 import { isAtLeast, type Severity } from "../../core/finding.ts";
-import type { NotReviewed, ReviewedPullRequest } from "../../core/pull-request-result.ts";
+import type { NotReviewed, ReviewedPullRequest } from "../../core/outcome.ts";
 import type { Review } from "../../core/report.ts";
 import { annotationsOf } from "../../report/annotation.ts";
 import { inertPhrase } from "../../report/inert.ts";

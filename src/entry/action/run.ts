@@ -1,6 +1,6 @@
 import { ReticleError } from "../../core/error.ts";
 import type { PullRequest, PullRequestTarget } from "../../ports/forge.ts";
-import type { PullRequestResult } from "../../core/pull-request-result.ts";
+import type { PullRequestResult } from "../../core/outcome.ts";
 import type { Environment } from "../../settings/settings.ts";
 import { openForge } from "../../adapters/forge/open.ts";
 import { resolveRepository, resolveTarget, runsInOwnCi } from "../../adapters/forge/target.ts";

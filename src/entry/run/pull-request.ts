@@ -1,6 +1,6 @@
 import { ReticleError } from "../../core/error.ts";
 import type { PullRequestTarget } from "../../ports/forge.ts";
-import type { PullRequestResult } from "../../core/pull-request-result.ts";
+import type { PullRequestResult } from "../../core/outcome.ts";
 import type { Plan } from "../../core/report.ts";
 import { openForge } from "../../adapters/forge/open.ts";
 import { resolveTarget, runsInOwnCi } from "../../adapters/forge/target.ts";

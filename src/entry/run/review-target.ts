@@ -2,7 +2,7 @@ import type { DownloadConsent } from "../../core/download.ts";
 import { messageOf, ReticleError } from "../../core/error.ts";
 import type { Contents, Forge, PullRequest, PullRequestTarget } from "../../ports/forge.ts";
 import type { Budget, Models } from "../../ports/model.ts";
-import type { NotReviewed, PullRequestResult } from "../../core/pull-request-result.ts";
+import type { NotReviewed, PullRequestResult } from "../../core/outcome.ts";
 import type { OnProgress } from "../../core/report.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { openForge } from "../../adapters/forge/open.ts";

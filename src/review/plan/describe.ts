@@ -8,7 +8,7 @@ import { triage } from "../triage/triage.ts";
 import { makePlan, type ReviewPlan } from "./review-plan.ts";
 import { refusalUnderCap, roundUp, unpricedModels } from "./cost-cap.ts";
 import type { PlanJob } from "../job.ts";
-import { asPlanned, describeFiles } from "../outcomes.ts";
+import { asPlanned, describeFiles } from "./coverage.ts";
 import { NO_MODEL_TO_PLAN_FOR, skippedWarnings } from "../warnings.ts";
 
 /** What a review would read, leave out and cost. It calls no model, parses no syntax and scans for no secrets. */

@@ -5,7 +5,7 @@ import { byteLength, modelTokens } from "../../core/tokens.ts";
 import { addCost } from "../../core/usage.ts";
 import type { FinderPrompt } from "../find/finder-prompt.ts";
 import { contextBytes, MAX_FINDER_LOOKUP_BYTES, SUMMARY_OUTPUT } from "../find/limits.ts";
-import { SUMMARY_SYSTEM } from "../find/summary-prompt.ts";
+import { SUMMARY_SYSTEM } from "./strategies/summary-prompt.ts";
 import { verifierLimits } from "../verify/limits.ts";
 import { totalBytes, type Pass, type Piece } from "./pass.ts";
 import type { Packed } from "./strategy.ts";

@@ -9,7 +9,7 @@ import { byteLength, BYTES_PER_PACKED_TOKEN } from "../../core/tokens.ts";
 import type { Warning } from "../../core/warning.ts";
 import { prepareFinderPrompt, type FinderPrompt } from "../find/finder-prompt.ts";
 import { diffRoomBytes, SUMMARY_OUTPUT } from "../find/limits.ts";
-import { SUMMARY_SYSTEM } from "../find/summary-prompt.ts";
+import { SUMMARY_SYSTEM } from "./strategies/summary-prompt.ts";
 import { createForecast, type Forecast } from "./estimate.ts";
 import type { PassLimits } from "./fill.ts";
 import { pack, type Packing } from "./pack.ts";

@@ -1,5 +1,5 @@
 import { ReticleError } from "../../../core/error.ts";
-import type { PullRequestResult } from "../../../core/pull-request-result.ts";
+import type { PullRequestResult } from "../../../core/outcome.ts";
 import type { Review } from "../../../core/report.ts";
 import { inertTerminal } from "../../../report/inert.ts";
 import { inertJson, renderJson } from "../../../report/json.ts";

@@ -1,5 +1,5 @@
 import { ReticleError, type ErrorCode } from "../../../core/error.ts";
-import type { ReviewedPullRequest } from "../../../core/pull-request-result.ts";
+import type { ReviewedPullRequest } from "../../../core/outcome.ts";
 import type { Review, ReviewStatus } from "../../../core/report.ts";
 import { wasAnswered } from "../../../adapters/forge/failure.ts";
 import { openForge } from "../../../adapters/forge/open.ts";

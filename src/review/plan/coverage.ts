@@ -1,6 +1,6 @@
-import type { FileDiff, LineRange } from "../core/change.ts";
-import type { FileFacts, PlannedFile, ReviewedFile, Unread } from "../core/report.ts";
-import type { LeftOut } from "./plan/pass.ts";
+import type { FileDiff, LineRange } from "../../core/change.ts";
+import type { FileFacts, PlannedFile, ReviewedFile, Unread } from "../../core/report.ts";
+import type { LeftOut } from "./pass.ts";
 
 export interface Coverage {
   /** Whole files, or the parts of them, that a model read or is to read. */

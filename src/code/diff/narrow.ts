@@ -1,6 +1,6 @@
-import type { FileDiff } from "../core/change.ts";
-import { linesOf, type DiffLine } from "../code/diff/hunk.ts";
-import { sliceDiff } from "../code/diff/slice.ts";
+import type { FileDiff } from "../../core/change.ts";
+import { linesOf, type DiffLine } from "./hunk.ts";
+import { sliceDiff } from "./slice.ts";
 
 const CONTEXT_LINES = 3;
 
