@@ -1,7 +1,7 @@
 import { limitOf } from "../settings/settings.ts";
 import { byImportance, isAtLeast } from "../core/finding.ts";
 import { asHidden, type Policy } from "./hidden.ts";
-import type { Entry } from "./ledger.ts";
+import type { Entry } from "./state.ts";
 
 /** The findings that count, worst first. A later learning or setting also silences those already made. */
 export function standingOf(entries: Entry[], policy: Policy): Entry[] {

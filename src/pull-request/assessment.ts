@@ -5,7 +5,7 @@ import { oversizedPaths } from "../report/coverage.ts";
 import { describeWholeDiff, pendingAfter } from "./files.ts";
 import { asHidden } from "./hidden.ts";
 import type { PullRequestContext } from "./job.ts";
-import type { Entry } from "./ledger.ts";
+import type { Entry } from "./state.ts";
 import { hashFilters } from "./scope.ts";
 import type { Checkpoint, Reading } from "./stored-format.ts";
 

@@ -1,7 +1,7 @@
 import type { Forge, PullRequest } from "../ports/forge.ts";
 import { clip } from "../core/text.ts";
 import { inertPhrase } from "../report/inert.ts";
-import { isSummary } from "./ledger.ts";
+import { isSummary } from "./state.ts";
 import { encodeCheckpoint, SUMMARY_OPENING } from "./marker.ts";
 import { SUMMARY_HEADING } from "./summary.ts";
 import { insist } from "./write.ts";

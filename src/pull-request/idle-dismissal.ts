@@ -1,6 +1,6 @@
 import type { Warning } from "../core/warning.ts";
 import { missedItsMark } from "./dismissals.ts";
-import type { PullRequestState } from "./ledger.ts";
+import type { PullRequestState } from "./state.ts";
 import type { Tracked } from "./stored-format.ts";
 import type { Trigger } from "./trigger.ts";
 

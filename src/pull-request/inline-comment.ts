@@ -6,7 +6,7 @@ import { codeFence, inlineCode } from "../report/inert.ts";
 import { findingComment, folded, joinBlocks, placeLink, type LinkTo } from "../report/markdown-parts.ts";
 import { looksAlike, type FindingAtCommit } from "./doubles.ts";
 import type { PullRequestContext } from "./job.ts";
-import type { Entry, PullRequestState } from "./ledger.ts";
+import type { Entry, PullRequestState } from "./state.ts";
 import { bounded, encodeThreadState } from "./marker.ts";
 import { isBetterProven } from "./proof.ts";
 import { byPath } from "./scope.ts";

@@ -1,5 +1,5 @@
 import type { PullRequestContext } from "./job.ts";
-import { readState, type PullRequestState } from "./ledger.ts";
+import { readState, type PullRequestState } from "./state.ts";
 
 export async function look({
   forge,

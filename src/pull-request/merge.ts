@@ -1,5 +1,5 @@
 import { looksAlike } from "./doubles.ts";
-import type { Entry, PullRequestState } from "./ledger.ts";
+import type { Entry, PullRequestState } from "./state.ts";
 import { isBetterProven } from "./proof.ts";
 
 /** This run's findings, joined with what people and other runs did while it worked. */

@@ -7,7 +7,7 @@ import { standingOf } from "./admit.ts";
 import type { Assessment } from "./assessment.ts";
 import { asHidden } from "./hidden.ts";
 import type { PullRequestContext } from "./job.ts";
-import type { Entry } from "./ledger.ts";
+import type { Entry } from "./state.ts";
 
 /** The code of the warning that the newest commit has not been reviewed. */
 export const BEHIND = "behind";

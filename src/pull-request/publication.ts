@@ -8,7 +8,7 @@ import { FAILURE_NOTICE_ROOM } from "./failure.ts";
 import { fitCheckpoint } from "./fit-checkpoint.ts";
 import { linksOf, provenComment } from "./inline-comment.ts";
 import type { PullRequestContext } from "./job.ts";
-import type { Entry, PullRequestState } from "./ledger.ts";
+import type { Entry, PullRequestState } from "./state.ts";
 import { isBehind, overviewOf } from "./overview.ts";
 import type { Checkpoint, Tracked } from "./stored-format.ts";
 import { renderSummary } from "./summary.ts";

@@ -5,7 +5,7 @@ import type { Learning } from "../settings/settings.ts";
 import type { Warning } from "../core/warning.ts";
 import { reviewChange } from "../review/review.ts";
 import type { PullRequestJob } from "./job.ts";
-import type { Entry } from "./ledger.ts";
+import type { Entry } from "./state.ts";
 import { readLearnings } from "./learnings.ts";
 import { changeOf, type Scope } from "./scope.ts";
 

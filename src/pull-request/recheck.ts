@@ -6,7 +6,7 @@ import { startDeadline } from "../review/deadline.ts";
 import { recheckFindings } from "../review/recheck.ts";
 import { isFilteredOut } from "./hidden.ts";
 import type { PullRequestJob } from "./job.ts";
-import type { Entry } from "./ledger.ts";
+import type { Entry } from "./state.ts";
 import { readerOf, withCurrentText } from "./relocate.ts";
 
 /** A finding that stands comes back as it is now. One without a verdict is absent. */

@@ -3,7 +3,7 @@ import { admit } from "./admit.ts";
 import type { Assessment } from "./assessment.ts";
 import { planComments } from "./inline-comment.ts";
 import type { PullRequestContext } from "./job.ts";
-import type { Entry } from "./ledger.ts";
+import type { Entry } from "./state.ts";
 import { hasMovedOn, look } from "./look.ts";
 import { mergeEntries } from "./merge.ts";
 import { isBehind } from "./overview.ts";

@@ -6,7 +6,7 @@ import { anchorIn } from "../code/diff/anchor.ts";
 import { redactingSource } from "../code/secrets/redact.ts";
 import { followByText, followThroughPush, type Followed, type Spot, type FileReader } from "../findings/follow-lines.ts";
 import type { PullRequestContext } from "./job.ts";
-import type { Entry, PullRequestState } from "./ledger.ts";
+import type { Entry, PullRequestState } from "./state.ts";
 import { byPath, type Scope } from "./scope.ts";
 
 /** Reads with secrets masked, as they are in snippets: what is read here may be stored on the pull request. */

@@ -3,7 +3,7 @@ import { triage } from "../review/triage/triage.ts";
 import { assess, reassess } from "./assessment.ts";
 import { idleDismissalWarnings } from "./idle-dismissal.ts";
 import type { PullRequestJob } from "./job.ts";
-import type { PullRequestState } from "./ledger.ts";
+import type { PullRequestState } from "./state.ts";
 import { look } from "./look.ts";
 import { publish } from "./publish.ts";
 import { readScope } from "./read-scope.ts";

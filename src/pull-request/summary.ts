@@ -13,7 +13,7 @@ import {
   type LinkTo,
 } from "../report/markdown-parts.ts";
 import { describeGate, describeModels, describeResult, findingLabels } from "../report/wording.ts";
-import type { Entry } from "./ledger.ts";
+import type { Entry } from "./state.ts";
 import type { Reading } from "./stored-format.ts";
 
 export interface SummaryFacts {

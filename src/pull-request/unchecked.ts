@@ -2,7 +2,7 @@ import { startDeadline } from "../review/deadline.ts";
 import { verifyEarlier } from "../review/verify-earlier.ts";
 import { isFilteredOut } from "./hidden.ts";
 import type { PullRequestJob } from "./job.ts";
-import type { Entry } from "./ledger.ts";
+import type { Entry } from "./state.ts";
 import { minutesLeft } from "./read-scope.ts";
 import { changeOf } from "./scope.ts";
 

@@ -1,6 +1,6 @@
 import type { Assessment } from "./assessment.ts";
 import type { PullRequestContext } from "./job.ts";
-import type { Entry, PullRequestState } from "./ledger.ts";
+import type { Entry, PullRequestState } from "./state.ts";
 import { hasMovedOn, look } from "./look.ts";
 import { mergeEntries } from "./merge.ts";
 import { planPublication, type Publication } from "./publication.ts";
