@@ -1,4 +1,4 @@
-import type { PullRequestResult } from "./core/outcome.ts";
+import { asResult, type PullRequestResult } from "./core/outcome.ts";
 import type { Plan, Progress, Review } from "./core/report.ts";
 import { checkOptions } from "./entry/run/check-options.ts";
 import { runPlan, runReview } from "./entry/run/local.ts";
@@ -47,7 +47,7 @@ export async function review(options: ReviewOptions = {}): Promise<Review> {
 export async function reviewPullRequest(options: PullRequestOptions = {}): Promise<PullRequestResult> {
   checkOptions(options, "pullRequest");
   const { runPullRequest } = await import("./entry/run/pull-request.ts");
-  return runPullRequest(inProcess(options));
+  return asResult(await runPullRequest(inProcess(options)));
 }
 
 function inProcess<Options extends CommonOptions>(options: Options): InProcess<Options> {

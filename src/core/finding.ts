@@ -35,10 +35,18 @@ export interface Evidence {
   side?: Side;
 }
 
+/** Another account of the same bug, which was merged into a finding. */
+export interface Symptom {
+  title: string;
+  message: string;
+  path: string;
+  startLine: number;
+}
+
 export interface Finding extends Place {
   id: string;
   origin: "model" | "check";
-  /** `standing`: found by an earlier review of the pull request, and not fixed since. */
+  /** `standing`: found by an earlier review, and not fixed since. */
   state: "new" | "standing";
   /** `category/rule`. */
   ruleId: string;
@@ -54,8 +62,14 @@ export interface Finding extends Place {
   snippet: string;
   /** Whether one hunk of the diff shows all of those lines. Forges take inline comments only there. */
   inDiff: boolean;
-  /** `latent`: the flaw is real but no harm was shown. `unchecked`: verification was switched off. */
-  proof: "confirmed" | "latent" | "unchecked";
+  /**
+   * `latent`: the flaw is real but no harm was shown. `unsettled`: it rests on a fact outside the repository.
+   * `unchecked`: verification was switched off.
+   */
+  proof: "confirmed" | "latent" | "unsettled" | "unchecked";
+  /** That a maintainer would want it fixed before merging, from 0 to 1. Null if it was not ranked. */
+  likelihood: number | null;
+  symptoms?: Symptom[];
 }
 
 /** A finding that passed, with the verifier's word on the findings near it. */
@@ -75,6 +89,7 @@ export type DropReason =
   | "advisory"
   | "learned"
   | "dismissed"
+  | "minor"
   | "over-cap";
 
 /** A candidate that is not reported in full, with all of its fields that are known. */
@@ -84,22 +99,19 @@ export interface Dropped extends Partial<Finding> {
   detail: string;
   /** The id of the finding that this one repeats. */
   sameAs?: string;
-}
-
-/** What an earlier review of the same pull request found. A candidate that repeats it is dropped, or proves it if latent. */
-export interface EarlierFinding {
-  finding: Finding;
-  dismissed: boolean;
+  /** It may be a real fault, and nobody has decided: the review is not finished. */
+  undecided?: true;
 }
 
 export function isAtLeast(severity: Severity, floor: Severity): boolean {
   return SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(floor);
 }
 
-/** Sorts by severity, then confidence; place breaks ties so that the order repeats. */
+/** Sorts by severity, then likelihood, then confidence; place breaks ties so that the order repeats. */
 export function byImportance(a: Finding, b: Finding): number {
   return (
     SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
+    (b.likelihood ?? 1) - (a.likelihood ?? 1) ||
     b.confidence - a.confidence ||
     (a.path < b.path ? -1 : Number(a.path > b.path)) ||
     a.startLine - b.startLine
@@ -115,9 +127,9 @@ export function overlaps(a: Place, b: Place, slackLines = 0): boolean {
   );
 }
 
-/** Findings that the cap trimmed are whole and proven: they count for the gate, and reports list them. */
-export function isOverCap(dropped: Dropped): dropped is Dropped & Finding {
-  return dropped.reason === "over-cap";
+/** These get no comment, but they are whole and proven: they count for the gate, and reports list them. */
+export function isListed(dropped: Dropped): dropped is Dropped & Finding {
+  return dropped.reason === "over-cap" || dropped.reason === "minor";
 }
 
 export function placeOf({ path, side = "RIGHT", startLine, endLine }: Evidence): Place {

@@ -1,20 +1,65 @@
+import { ReticleError } from "./error.ts";
 import type { Review, ReviewStatus } from "./report.ts";
+
+/** How a run ended. Every entry point's exit code follows from it. */
+export type Outcome = Reviewed | NotReviewed;
+
+export interface Reviewed {
+  kind: "reviewed";
+  review: Review;
+  delivery: Delivery;
+  /** The review is of an older commit than the pull request's newest. */
+  isBehind?: boolean;
+  /** The run of that newer commit has the say, so this one passes. */
+  leftToNewerRun?: true;
+}
+
+/** Whether the review reached its pull request. */
+export type Delivery =
+  { kind: "published" | "not-asked" } | { kind: "superseded" | "read-only" | "not-published"; message: string };
 
 /** A draft, a `skip` match, a fork without a key: passed over on purpose, and said so. */
 export interface NotReviewed {
-  status: "not-reviewed";
+  kind: "not-reviewed";
   reason: string;
-  exitCode: 0 | 1;
+  failsGate: boolean;
 }
 
-export interface ReviewedPullRequest {
-  status: ReviewStatus;
-  /** The findings and files of the whole pull request; `passes` and `usage` are this run's. */
-  review: Review;
-  /** Whether the forge now shows this review. If it should and does not, a warning says why. */
-  published: boolean;
-  /** The gate's, or 3 when the gate passed but publishing failed. */
-  exitCode: 0 | 1 | 3;
+export function notReviewed(reason: string, failsGate = false): NotReviewed {
+  return { kind: "not-reviewed", reason, failsGate };
 }
 
-export type PullRequestResult = NotReviewed | ReviewedPullRequest;
+export const EXIT = { passed: 0, gateFailed: 1, refused: 2, incomplete: 3 } as const;
+
+export function exitCodeOf(outcome: Outcome): 0 | 1 | 3 {
+  if (outcome.kind === "not-reviewed") return outcome.failsGate ? EXIT.gateFailed : EXIT.passed;
+  if (outcome.leftToNewerRun) return EXIT.passed;
+  const isLost = outcome.delivery.kind === "read-only" || outcome.delivery.kind === "not-published";
+  return outcome.review.gate.exitCode || (isLost ? EXIT.incomplete : EXIT.passed);
+}
+
+/** For a run that ended with no outcome. */
+export function exitCodeOfError(error: unknown): 2 | 3 {
+  return error instanceof ReticleError && error.code !== "interrupted" ? EXIT.refused : EXIT.incomplete;
+}
+
+/** An outcome as the library gives it. */
+export type PullRequestResult =
+  | { status: "not-reviewed"; reason: string; exitCode: 0 | 1 }
+  | {
+      status: ReviewStatus;
+      /** The findings and files of the whole pull request; `passes` and `usage` are this run's. */
+      review: Review;
+      /** Whether the forge now shows this review. If it should and does not, a warning says why. */
+      published: boolean;
+      /** The gate's, or 3 when the gate passed but publishing failed. */
+      exitCode: 0 | 1 | 3;
+    };
+
+export function asResult(outcome: Outcome): PullRequestResult {
+  if (outcome.kind === "not-reviewed") {
+    return { status: "not-reviewed", reason: outcome.reason, exitCode: outcome.failsGate ? 1 : 0 };
+  }
+  const { review, delivery } = outcome;
+  return { status: review.status, review, published: delivery.kind === "published", exitCode: exitCodeOf(outcome) };
+}

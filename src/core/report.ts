@@ -16,7 +16,8 @@ export interface Usage {
 
 export type ExcludedReason =
   "lfs-pointer" | "lockfile" | "generated" | "vendored" | "binary" | "filtered" | "secret-file" | "no-content";
-export type SkippedReason = "max-chunks" | "max-files" | "max-file-tokens" | "not-retrieved" | "too-large" | "no-model";
+export type SkippedReason =
+  "max-chunks" | "max-files" | "max-file-tokens" | "not-retrieved" | "too-large" | "no-model" | "not-yet-read";
 export type FailedReason = "model-error" | "cost-cap" | "unreadable" | "interrupted";
 
 /** Why a file was not read, or not read whole. */
@@ -72,6 +73,13 @@ export interface Gate {
   exitCode: 0 | 1 | 3;
 }
 
+/** A finding that no longer counts, and why. */
+export interface ClosedFinding extends Pick<Finding, "id" | "title" | "severity" | "path" | "startLine"> {
+  status: "fixed" | "refuted" | "dismissed";
+  by: string;
+  reason: string;
+}
+
 /** The result of a review, and the JSON report as it stands. */
 export interface Review {
   version: 1;
@@ -80,6 +88,8 @@ export interface Review {
   summary: string;
   findings: Finding[];
   dropped: Dropped[];
+  /** Every dismissal in force, and what this run found to be fixed or refuted. */
+  closed?: ClosedFinding[];
   files: ReviewedFile[];
   passes: PassSummary[];
   packing: Strategy;
@@ -119,9 +129,11 @@ export interface Plan {
   warnings: Warning[];
 }
 
+export type Step = "summarise" | "find" | "verify" | "rank";
+
 export type Progress =
   | { kind: "planned"; plan: Plan }
-  | { kind: "step"; step: "summarise" | "find" | "verify"; done: number; total: number }
+  | { kind: "step"; step: Step; done: number; total: number }
   | { kind: "download"; name: string; receivedBytes: number; totalBytes: number | null }
   | { kind: "local-model"; phase: "reading" | "writing"; tokensPerSecond: number; secondsLeft: number | null }
   | { kind: "note"; message: string };

@@ -23,7 +23,7 @@ export interface Followed {
 }
 
 export interface FileReader {
-  /** The pull request's whole diff. */
+  /** The change's whole diff. */
   files: FileDiff[];
   read(path: string, side: Side): Promise<string | undefined>;
 }
@@ -65,7 +65,7 @@ async function findMoved(spot: Spot, pushed: FileDiff[], reader: FileReader): Pr
   return (await findAmongAdded(spot, [...new Set([...own, ...(isDistinctive(spot) ? pushed : [])])], reader))[0];
 }
 
-/** A file that the pull request itself added leaves no sign of a rename. Short code must then leave no doubt. */
+/** A file that the change itself added leaves no sign of a rename. Short code must then leave no doubt. */
 async function findUnderNewName(spot: Spot, reader: FileReader): Promise<Place | undefined> {
   const places = await findAmongAdded(spot, reader.files, reader);
   const unmoved = places.filter(({ startLine }) => startLine === spot.startLine);

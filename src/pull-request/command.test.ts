@@ -3,11 +3,12 @@ import { parseCommands } from "./command.ts";
 import { triggerOfComment } from "./trigger.ts";
 
 test.for([
-  ["/reticle review", [{ name: "review" }]],
-  ["Thanks!\r\n  /Reticle Review please", [{ name: "review" }]],
-  ["/reticle dismiss", [{ name: "dismiss", target: undefined }]],
-  ["/reticle dismiss `0A1b2c3d4e5f`: by design", [{ name: "dismiss", target: "0a1b2c3d4e5f" }]],
-  ["```\n/reticle review\n```\n/reticle dismiss", [{ name: "dismiss", target: undefined }]],
+  ["/reticle review", [{ name: "review", text: "" }]],
+  ["Thanks!\r\n  /Reticle Review please", [{ name: "review", text: "please" }]],
+  ["/reticle dismiss", [{ name: "dismiss", text: "" }]],
+  ["/reticle dismiss `0A1b2c3d4e5f`: by design", [{ name: "dismiss", text: "`0A1b2c3d4e5f`: by design" }]],
+  ["/reticle dismiss\nBy design.\n> Earlier\nMore", [{ name: "dismiss", text: "By design." }]],
+  ["```\n/reticle review\n```\n/reticle dismiss", [{ name: "dismiss", text: "" }]],
   ["````\n```\n/reticle review\n````", []],
   ["> /reticle review", []],
   ["    /reticle review", []],

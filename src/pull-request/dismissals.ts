@@ -1,5 +1,13 @@
-import type { Comment, Forge, Thread } from "../ports/forge.ts";
+import { clip } from "../core/text.ts";
+import { isOpen, matchingIds, type Closure, type Tracked } from "../findings/memory.ts";
+import { failsGate } from "../findings/policy.ts";
+import type { Comment, Forge, History, Thread } from "../ports/forge.ts";
+import type { Settings } from "../settings/settings.ts";
 import { parseCommands } from "./command.ts";
+import { readMark } from "./marker.ts";
+import type { Checkpoint } from "./stored-format.ts";
+
+const MAX_REASON_LENGTH = 300;
 
 export type CanWrite = (login: string) => Promise<boolean>;
 
@@ -13,33 +21,102 @@ export function rememberPermissions(forge: Pick<Forge, "canWrite">): CanWrite {
   };
 }
 
-export async function anyCanWrite(logins: string[], canWrite: CanWrite): Promise<boolean> {
-  for (const login of logins) if (await canWrite(login)) return true;
-  return false;
+/** Someone's wish to be rid of a finding. */
+export interface Objection {
+  by: string;
+  way: "command" | "reaction" | "resolution";
+  /** Empty if none was given. */
+  reason: string;
+  /** Made outside the finding's thread, where those who learn from threads would not see it. */
+  elsewhere?: true;
 }
 
-/** Who said, on the thread itself, that its finding is wrong. `isOtherId` spots a reply that is about another. */
-export function objectorsOn(thread: Thread, isOtherId: (word: string) => boolean): string[] {
-  const replies = thread.replies.filter((reply) => targetsOf(reply).some((word) => !word || !isOtherId(word)));
-  return [...thread.thumbsDown, ...replies.map(({ author }) => author)];
+export interface Dismissals {
+  findings: Tracked[];
+  /** By a finding's id, the writer's objection that dismissed it or, if it is still open, was too little to. */
+  objections: Map<string, Objection>;
+  /** The ids of findings that were dismissed before the gate asked for reasons, and so stay dismissed. */
+  excused: Set<string>;
 }
 
-/** Who wrote `/reticle dismiss WORD`, by that word. */
-export function objectorsByTarget(comments: Comment[]): Map<string, string[]> {
-  const logins = new Map<string, string[]>();
-  for (const comment of comments) {
-    for (const word of targetsOf(comment)) if (word) logins.set(word, [...(logins.get(word) ?? []), comment.author]);
+interface Records {
+  history: History;
+  threads: Map<string, { thread: Thread }>;
+  checkpoint: Checkpoint | undefined;
+}
+
+/** Read afresh by every run, so that taking back a thumbs-down or reopening a thread brings the finding back. */
+export async function applyDismissals(
+  tracked: Tracked[],
+  { history, threads, checkpoint }: Records,
+  { canWrite, settings }: { canWrite: CanWrite; settings: Settings },
+): Promise<Dismissals> {
+  const ids = tracked.map(({ finding }) => finding.id);
+  const comments = [...history.comments, ...history.threads.flatMap(({ opening, replies }) => [opening, ...replies])];
+  const byId = comments.flatMap((comment) => dismissalsIn(comment, ids)).filter(({ id }) => id !== undefined);
+  const result: Dismissals = { findings: [], objections: new Map(), excused: new Set() };
+
+  for (const each of tracked) {
+    const { id } = each.finding;
+    const thread = threads.get(id)?.thread;
+    const stored = checkpoint?.findings.find(({ finding, status }) => finding.id === id && status === "dismissed");
+    const elsewhere = byId.filter((other) => other.id === id).map((other) => ({ ...other, elsewhere: true as const }));
+    const all = isOpen(each) ? [...(thread ? objectionsOn(thread, id, ids) : []), ...elsewhere] : [];
+    const objection = await weightiest(all, canWrite);
+    if (objection) result.objections.set(id, objection);
+
+    const isMarked = isOpen(each) && thread !== undefined && readMark(thread.opening) === "dismissed";
+    const isExcused = stored !== undefined && stored.closure === undefined;
+    if (isExcused && !objection?.reason) result.excused.add(id);
+    const counts = objection && (objection.reason !== "" || isExcused || !failsGate(each.finding, settings));
+    const closure = counts
+      ? closureOf(objection)
+      : isMarked && !objection
+        ? (stored?.closure ?? BY_A_WRITER)
+        : undefined;
+    result.findings.push(closure ? { ...each, closure } : each);
   }
-  return logins;
+  return result;
 }
 
-/** Whether someone's latest `/reticle dismiss` among these comments names none of the findings. */
-export function missedItsMark(comments: Comment[], login: string, ids: Set<string>): boolean {
-  const targets = comments.filter(({ author }) => author === login).flatMap(targetsOf);
-  return targets.length > 0 && !ids.has(targets.at(-1) ?? "");
+const BY_A_WRITER: Closure = { status: "dismissed", by: "a writer", reason: "" };
+
+function closureOf({ by, reason, way }: Objection): Closure {
+  return { status: "dismissed", by, reason, ...(way === "resolution" && { mayBeFixed: true }) };
 }
 
-function targetsOf({ body, tampered }: Comment): (string | undefined)[] {
-  if (tampered) return [];
-  return parseCommands(body).flatMap((command) => (command.name === "dismiss" ? [command.target] : []));
+/** The first with a reason that comes from a writer, or else the first from a writer. */
+export async function weightiest(objections: Objection[], canWrite: CanWrite): Promise<Objection | undefined> {
+  const weight = ({ reason, way }: Objection): number => (reason === "" ? Number(way !== "resolution") : 2);
+  for (const objection of objections.toSorted((a, b) => weight(b) - weight(a))) {
+    if (await canWrite(objection.by)) return objection;
+  }
+  return undefined;
+}
+
+/** Those made on a finding's own thread. `ids` tell a reply that is about another finding. */
+export function objectionsOn(thread: Thread, id: string, ids: string[]): Objection[] {
+  const commands = thread.replies.flatMap((reply) => dismissalsIn(reply, ids));
+  const resolver = thread.resolved ? thread.resolvedBy?.login : undefined;
+  return [
+    ...commands.filter((command) => (command.id ?? (command.namesAnId ? undefined : id)) === id),
+    ...thread.thumbsDown.map((by): Objection => ({ by, way: "reaction", reason: "" })),
+    ...(resolver === undefined ? [] : [{ by: resolver, way: "resolution" as const, reason: "" }]),
+  ];
+}
+
+/** Each `/reticle dismiss` in a comment, with the finding that its first word names. */
+export function dismissalsIn(
+  { body, author: by, tampered }: Comment,
+  ids: string[],
+): (Objection & { id: string | undefined; namesAnId: boolean })[] {
+  return (tampered ? [] : parseCommands(body)).flatMap((command) => {
+    if (command.name !== "dismiss") return [];
+    const [first = "", word = ""] = /^\W*(\w*)\S*/.exec(command.text) ?? [];
+    const [id, ...others] = matchingIds(word.toLowerCase(), ids);
+    const namesAnId = id !== undefined || /^[0-9a-f]{12}$/i.test(word);
+    const rest = (namesAnId ? command.text.slice(first.length) : command.text).replace(/^[\s:,–—-]+/, "");
+    const reason = /[\p{L}\p{N}]/u.test(rest) ? clip(rest.replace(/\s+/g, " ").trim(), MAX_REASON_LENGTH) : "";
+    return { by, way: "command", reason, id: others.length === 0 ? id : undefined, namesAnId };
+  });
 }

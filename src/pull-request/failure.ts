@@ -7,7 +7,7 @@ import { SUMMARY_HEADING } from "./summary.ts";
 import { insist } from "./write.ts";
 
 /** Every summary leaves this much room. Escaping can make a message five times as long. */
-export const FAILURE_NOTICE_ROOM = 3000;
+export const FAILURE_NOTICE_LENGTH = 3000;
 const MAX_MESSAGE_LENGTH = 500;
 
 const NOTICE_END = "<!-- reticle:end-of-failure -->";

@@ -1,7 +1,7 @@
 import { byImportance } from "../core/finding.ts";
 import { clip } from "../core/text.ts";
 import { bounded, encodeCheckpoint, MAX_STATE_BYTES } from "./marker.ts";
-import type { Checkpoint, Tracked } from "./stored-format.ts";
+import type { Checkpoint, StoredTracked } from "./stored-format.ts";
 
 const MAX_IDS = 300;
 const MAX_SUMMARY_LENGTH = 1200;
@@ -10,7 +10,7 @@ const MAX_LISTED_LENGTH = 400;
 
 /**
  * The checkpoint's marker, within `maxLength`. State is never cut; it gives up what can be had again. First go
- * findings whose comments record them, then the others, whose files become pending, and last the list of those files.
+ * fixed findings and those whose comments record them, then the others, whose files become pending, and last the list of those files.
  */
 export function fitCheckpoint(whole: Checkpoint, maxLength: number): string {
   const checkpoint = withBoundedFields(whole);
@@ -25,6 +25,7 @@ export function fitCheckpoint(whole: Checkpoint, maxLength: number): string {
   const withEverythingPending = (count: number): Checkpoint => ({
     ...withPendingFiles(count),
     pending: [],
+    excluded: [],
     overflow: "everything",
   });
   return (
@@ -46,18 +47,20 @@ function withBoundedFields(checkpoint: Checkpoint): Checkpoint {
         .slice(0, MAX_LISTED)
         .map(({ code, message }) => ({ code, message: clip(message, MAX_LISTED_LENGTH) })),
     },
-    findings: findings.map((tracked) => ({ ...tracked, finding: { ...bounded(tracked.finding), state: "standing" } })),
+    findings: findings.map((tracked) => ({ ...tracked, finding: bounded(tracked.finding) })),
     fixed: fixed.slice(-MAX_IDS),
     learned: learned.slice(-MAX_IDS),
   };
 }
 
-function mostNeededFirst(a: Tracked, b: Tracked): number {
-  return Number(a.comment === "posted") - Number(b.comment === "posted") || byImportance(a.finding, b.finding);
+function mostNeededFirst(a: StoredTracked, b: StoredTracked): number {
+  const spareness = ({ status, comment }: StoredTracked): number =>
+    status === "fixed" ? 2 : Number(comment === "posted");
+  return spareness(a) - spareness(b) || byImportance(a.finding, b.finding);
 }
 
-function keepFindings(checkpoint: Checkpoint, findings: Tracked[], count: number): Checkpoint {
-  const unrecorded = findings.slice(count).filter(({ comment }) => comment !== "posted");
+function keepFindings(checkpoint: Checkpoint, findings: StoredTracked[], count: number): Checkpoint {
+  const unrecorded = findings.slice(count).filter(({ status, comment }) => status !== "fixed" && comment !== "posted");
   const paths = new Set(unrecorded.map(({ finding }) => finding.path));
   for (const { path } of checkpoint.pending) paths.delete(path);
   return {

@@ -1,18 +1,19 @@
-import type { Finding } from "../core/finding.ts";
-import type { Dialect, InlineComment } from "../ports/forge.ts";
-import { clip } from "../core/text.ts";
 import { anchorIn } from "../code/diff/anchor.ts";
+import type { Finding } from "../core/finding.ts";
+import { clip } from "../core/text.ts";
+import type { Tracked } from "../findings/memory.ts";
+import { isBetterProven, isWorse, samePlace, type FindingAtCommit } from "../findings/same-bug.ts";
+import { failsGate } from "../findings/policy.ts";
+import type { InlineComment } from "../ports/forge.ts";
 import { codeFence, inlineCode } from "../report/inert.ts";
 import { findingComment, folded, joinBlocks, placeLink, type LinkTo } from "../report/markdown-parts.ts";
-import { looksAlike, type FindingAtCommit } from "./doubles.ts";
+import { byPath } from "../review/scope.ts";
 import type { PullRequestContext } from "./job.ts";
-import type { Entry, PullRequestState } from "./state.ts";
 import { bounded, encodeThreadState } from "./marker.ts";
-import { isBetterProven } from "./proof.ts";
-import { byPath } from "./scope.ts";
+import type { PullRequestState } from "./state.ts";
 
-/** For the note that is added when the finding is fixed. */
-const MARK_ROOM = 300;
+/** For the note that is added when the finding is closed. Escaping can make its reason five times as long. */
+const MARK_LENGTH = 1200;
 const SHORT_MESSAGE_LENGTH = 1000;
 const MAX_EVIDENCE_LENGTH = 1500;
 
@@ -21,55 +22,54 @@ export interface PlannedComment {
   comment: InlineComment;
 }
 
-export function planComments(
-  subject: PullRequestContext,
-  admitted: Entry[],
-  ledger: PullRequestState,
-): PlannedComment[] {
-  const files = byPath(subject.contents.files);
-  const known = [...ledger.threads.map(({ state }) => state), ...admitted.map(asStored)];
-
-  return admitted.flatMap((entry) => {
-    const { finding } = entry;
+export function planComments(context: PullRequestContext, due: Tracked[], state: PullRequestState): PlannedComment[] {
+  const files = byPath(context.contents.files);
+  const known = [...state.threads.values(), ...due.map(asStored)];
+  return due.flatMap((tracked) => {
+    const { finding } = tracked;
     const file = files.get(finding.path);
     const anchor = file && anchorIn(file, finding);
     if (!anchor) return [];
-
-    const body = bodyOf(subject, entry, lookalikesOf(entry, known));
+    const body = bodyOf(context, tracked, lookalikesOf(tracked, known));
     const { path, oldPath = path } = file;
     return [{ id: finding.id, comment: { ...anchor, path, oldPath, side: finding.side, body } }];
   });
 }
 
-/** A new text for a comment that shows less proof than its finding now has; else undefined. */
-export function provenComment(
-  subject: PullRequestContext,
-  entry: Entry,
+/** A new text for a comment that says less than is now known of its finding; else undefined. */
+export function rewrittenComment(
+  context: PullRequestContext,
+  tracked: Tracked,
   { threads }: PullRequestState,
 ): string | undefined {
-  const { finding, head } = entry;
-  const known = threads.map(({ state }) => state);
-  const posted = known.find((state) => state.finding.id === finding.id);
-  if (!posted || !isBetterProven(finding, posted.finding)) return undefined;
-  const distinctFrom = [...new Set([...posted.distinctFrom, ...lookalikesOf(entry, known)])];
+  const { finding, head } = tracked;
+  const posted = threads.get(finding.id);
+  if (!posted || !saysMore(finding, posted.finding)) return undefined;
+  const distinctFrom = [...new Set([...(posted.differentFrom ?? []), ...lookalikesOf(tracked, [...threads.values()])])];
   // A suggestion would replace the lines that the comment sits on, which may be others.
-  return bodyOf(subject, { finding: { ...finding, suggestion: null }, head }, distinctFrom);
+  return bodyOf(context, { finding: { ...finding, suggestion: null }, head }, distinctFrom);
+}
+
+function saysMore(finding: Finding, posted: Finding): boolean {
+  const hasMoreSymptoms = (finding.symptoms?.length ?? 0) > (posted.symptoms?.length ?? 0);
+  return isBetterProven(finding, posted) || isWorse(finding, posted) || hasMoreSymptoms;
 }
 
 function asStored({ finding, head }: FindingAtCommit): FindingAtCommit {
   return { finding: bounded(finding), head };
 }
 
-function lookalikesOf(sighting: FindingAtCommit, known: FindingAtCommit[]): string[] {
-  const others = known.filter(({ finding }) => finding.id !== sighting.finding.id);
-  return others.filter((other) => looksAlike(asStored(sighting), other)).map(({ finding }) => finding.id);
+/** The findings that a later run, which knows only the comments, might take for this one. */
+function lookalikesOf(tracked: Tracked, known: FindingAtCommit[]): string[] {
+  const others = known.filter(({ finding }) => finding.id !== tracked.finding.id);
+  return others.filter((other) => samePlace(asStored(tracked), other)).map(({ finding }) => finding.id);
 }
 
-function bodyOf(subject: PullRequestContext, { finding, head }: FindingAtCommit, distinctFrom: string[]): string {
-  const { dialect } = subject.forge;
-  const marker = encodeThreadState({ finding, head, distinctFrom });
-  const room = dialect.maxBodyLength - marker.length - MARK_ROOM;
-  return `${marker}\n\n${fitComment(finding, room, dialect, linksOf(subject, head))}`;
+function bodyOf(context: PullRequestContext, { finding, head }: FindingAtCommit, distinctFrom: string[]): string {
+  const { dialect } = context.forge;
+  const marker = encodeThreadState(finding, head, distinctFrom);
+  const maxLength = dialect.maxBodyLength - marker.length - MARK_LENGTH;
+  return `${marker}\n\n${fitComment(finding, maxLength, context, linksOf(context, head))}`;
 }
 
 /** Links to lines of the pull request's head, or of its merge base for the left side. */
@@ -81,16 +81,21 @@ export function linksOf({ forge, pullRequest, contents }: PullRequestContext, he
   };
 }
 
-function fitComment(finding: Finding, room: number, dialect: Dialect, linkTo: LinkTo): string {
-  const whole = renderComment(finding, dialect, linkTo);
-  if (whole.length <= room) return whole;
+function fitComment(finding: Finding, maxLength: number, context: PullRequestContext, linkTo: LinkTo): string {
+  const whole = renderComment(finding, context, linkTo);
+  if (whole.length <= maxLength) return whole;
   const message = clip(finding.message, SHORT_MESSAGE_LENGTH);
-  const short = renderComment({ ...bounded(finding), message, suggestion: null, evidence: [] }, dialect, linkTo);
+  const short = renderComment(
+    { ...bounded(finding), message, suggestion: null, evidence: [], symptoms: [] },
+    context,
+    linkTo,
+  );
   return joinBlocks(short, "_Shortened to fit: the suggestion, the evidence and the rest of the text were left out._");
 }
 
-function renderComment(finding: Finding, dialect: Dialect, linkTo: LinkTo): string {
-  const suggestionTag = dialect.suggestionTag(finding.endLine - finding.startLine + 1);
+function renderComment(finding: Finding, context: PullRequestContext, linkTo: LinkTo): string {
+  const suggestionTag = context.forge.dialect.suggestionTag(finding.endLine - finding.startLine + 1);
+  const dismiss = failsGate(finding, context.settings) ? "Reply" : "React with 👎 or reply";
   const evidence = finding.evidence.map((item) =>
     joinBlocks(
       placeLink({ ...item, side: item.side ?? "RIGHT" }, linkTo),
@@ -100,6 +105,6 @@ function renderComment(finding: Finding, dialect: Dialect, linkTo: LinkTo): stri
   return joinBlocks(
     findingComment({ ...finding, state: "new", evidence: [] }, { suggestionTag }),
     evidence.length > 0 && folded("Evidence", joinBlocks(...evidence)),
-    `<sub>Wrong? React with 👎 or reply ${inlineCode("/reticle dismiss")} · ${inlineCode(finding.id)}</sub>`,
+    `<sub>Wrong? ${dismiss} ${inlineCode("/reticle dismiss REASON")} · ${inlineCode(finding.id)}</sub>`,
   );
 }

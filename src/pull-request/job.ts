@@ -1,34 +1,26 @@
-import type { Contents, Forge, PullRequest } from "../ports/forge.ts";
-import type { Models } from "../ports/model.ts";
 import type { NotReviewed } from "../core/outcome.ts";
-import type { OnProgress, Review } from "../core/report.ts";
-import type { Learning, Settings } from "../settings/settings.ts";
+import type { Review } from "../core/report.ts";
 import type { Warning } from "../core/warning.ts";
+import type { Contents, Forge, PullRequest } from "../ports/forge.ts";
+import type { SessionOptions } from "../review/session.ts";
 import type { CanWrite } from "./dismissals.ts";
 import type { Trigger } from "./trigger.ts";
 
-/** A pull request at one head, and the rules under which it is read. */
-export interface PullRequestContext {
+/** A pull request at one head, and the rules under which it is read. Its `learnings` are the default branch's. */
+export interface PullRequestContext extends Pick<SessionOptions, "settings" | "learnings" | "verify"> {
   forge: Forge;
   canWrite: CanWrite;
   trigger: Trigger;
   pullRequest: PullRequest;
   contents: Contents;
-  settings: Settings;
-  /** Those of the default branch's learnings file. */
-  learnings: Learning[];
   /** What the summary should say about the settings. */
   warnings: Warning[];
-  verify: boolean;
 }
 
-export interface PullRequestJob extends PullRequestContext {
-  /** Called only when a model is needed. Every call gives the same models, so that one cap covers the run. */
-  openModels(): Promise<Models | undefined>;
-  /** Sees what was read before anything is written, and may pass the pull request over after all. */
-  screenReview?: (review: Review, subject: PullRequestContext) => NotReviewed | undefined;
+export interface PullRequestJob
+  extends PullRequestContext, Pick<SessionOptions, "openModels" | "signal" | "onProgress"> {
+  /** Called before anything is written if the endpoint turned the run away for want of a key. It may pass it over. */
+  onKeyWanted?: (review: Review, context: PullRequestContext) => NotReviewed | undefined;
   /** False writes nothing. */
   post: boolean;
-  signal?: AbortSignal;
-  onProgress?: OnProgress;
 }

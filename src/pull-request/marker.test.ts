@@ -48,6 +48,29 @@ describe("decoding", () => {
     expect(decode({ ...CHECKPOINT, ...fields })).toBeUndefined();
   });
 
+  test("reads values that a later release may add, as those that lose least", () => {
+    const [tracked] = CHECKPOINT.findings;
+    const finding = {
+      ...tracked.finding,
+      severity: "grave",
+      category: "privacy",
+      proof: "run",
+      origin: "plugin",
+      more: 1,
+    };
+    const later = {
+      ...CHECKPOINT,
+      reading: { ...CHECKPOINT.reading, status: "paused", models: { provider: "new", review: "a", verify: "b" } },
+      pending: [{ path: "a.ts", unread: { outcome: "skipped", reason: "too-old" } }],
+      findings: [{ ...tracked, finding, status: "snoozed", comment: "folded" }],
+    };
+    expect(decodeSummary(markerOf("summary", JSON.stringify(later))).checkpoint).toMatchObject({
+      reading: { status: "incomplete", models: { provider: "new" } },
+      pending: [{ path: "a.ts", unread: { outcome: "failed" } }],
+      findings: [{ status: "open", finding: { id: finding.id, severity: "critical" } }],
+    });
+  });
+
   test("takes a marker only from the start of a comment", () => {
     expect(decodeThreadState(`> ${stored("comment-v1.md")}`)).toBeUndefined();
   });
@@ -58,7 +81,7 @@ test("a comment's marker leaves room for the comment, however large the finding"
   const large = noise(0, 20_000);
   const evidence = Array.from({ length: 20 }, (_, n) => ({ ...finding.evidence[0], snippet: noise(n, 20_000) }));
   const texts = { title: large, message: large, snippet: large, suggestion: large };
-  const marker = encodeThreadState({ finding: { ...finding, ...texts, evidence }, head, distinctFrom: [] });
+  const marker = encodeThreadState({ ...finding, ...texts, evidence }, head, []);
 
   expect(marker.length).toBeLessThan(10_000);
   expect(decodeThreadState(marker)?.finding).toMatchObject({ id: finding.id, suggestion: null });

@@ -1,8 +1,16 @@
+import type { Comment } from "../ports/forge.ts";
 import { deflateSync, inflateSync } from "node:zlib";
 import type * as z from "zod";
 import type { Finding } from "../core/finding.ts";
 import { clip } from "../core/text.ts";
-import { CHECKPOINT, STATE_VERSION, THREAD_STATE, type Checkpoint, type ThreadState } from "./stored-format.ts";
+import {
+  CHECKPOINT,
+  STATE_VERSION,
+  THREAD_STATE,
+  toStored,
+  type Checkpoint,
+  type ThreadState,
+} from "./stored-format.ts";
 
 // A marker is one line, `<!-- reticle:KIND:VERSION:STATE -->`, and the state is JSON, deflated, in base 64.
 type Kind = "summary" | "finding";
@@ -16,6 +24,7 @@ export const MAX_STATE_BYTES = 1_000_000;
 const MAX_TITLE_LENGTH = 300;
 const MAX_MESSAGE_LENGTH = 2000;
 const MAX_CODE_LENGTH = 1500;
+const MAX_SYMPTOM_LENGTH = 600;
 const MAX_EVIDENCE = 6;
 const MAX_EVIDENCE_LENGTH = 400;
 
@@ -24,13 +33,13 @@ export function encodeCheckpoint(checkpoint: Checkpoint | undefined): string {
   return encode("summary", checkpoint && CHECKPOINT.safeParse(checkpoint).data);
 }
 
-export function encodeThreadState(state: ThreadState): string {
-  return encode("finding", { ...state, finding: bounded(state.finding) });
+export function encodeThreadState(finding: Finding, head: string, distinctFrom: string[]): string {
+  return encode("finding", { finding: toStored(bounded(finding)), head, distinctFrom });
 }
 
 /** A finding cut to the size that we store. */
-export function bounded(finding: Finding): Finding {
-  const { title, ruleId, message, snippet, suggestion, evidence } = finding;
+export function bounded<Kind extends Finding>(finding: Kind): Kind {
+  const { title, ruleId, message, snippet, suggestion, evidence, symptoms } = finding;
   return {
     ...finding,
     title: clip(title, MAX_TITLE_LENGTH),
@@ -38,6 +47,7 @@ export function bounded(finding: Finding): Finding {
     message: clip(message, MAX_MESSAGE_LENGTH),
     snippet: clip(snippet, MAX_CODE_LENGTH),
     suggestion: suggestion !== null && suggestion.length <= MAX_CODE_LENGTH ? suggestion : null,
+    symptoms: symptoms?.map((other) => ({ ...other, message: clip(other.message, MAX_SYMPTOM_LENGTH) })),
     evidence: evidence
       .slice(0, MAX_EVIDENCE)
       .map((item) => ({ ...item, snippet: clip(item.snippet, MAX_EVIDENCE_LENGTH) })),
@@ -85,4 +95,20 @@ function inflate<T>(payload: string, schema: z.ZodType<T>): T | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** What became of a finding, written under the marker of its comment. */
+type Mark = "fixed" | "dismissed";
+
+const MARKS: Mark[] = ["fixed", "dismissed"];
+const tagOf = (mark: Mark): string => `<!-- reticle:${mark} -->`;
+
+export function readMark({ body, tampered }: Comment): Mark | undefined {
+  const second = body.split("\n", 2)[1]?.trimEnd();
+  return tampered ? undefined : MARKS.find((mark) => second === tagOf(mark));
+}
+
+export function withMark(body: string, mark: Mark, note: string): string {
+  const [marker, ...rest] = body.split("\n");
+  return [marker, tagOf(mark), "", note, "", ...rest].join("\n");
 }

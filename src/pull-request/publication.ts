@@ -1,111 +1,130 @@
-import type { CommitStatus, Thread } from "../ports/forge.ts";
 import type { Review } from "../core/report.ts";
 import { addCost } from "../core/usage.ts";
+import { isOpen, isOver, type Tracked } from "../findings/memory.ts";
+import { failsGate } from "../findings/policy.ts";
+import { statusOf } from "../findings/select.ts";
+import type { CommitStatus, Thread } from "../ports/forge.ts";
+import { inertPhrase, inlineCode } from "../report/inert.ts";
 import { allFindings, countFindings, describeStatus } from "../report/wording.ts";
-import { standingOf } from "./admit.ts";
-import { hashOfLearned, type Assessment } from "./assessment.ts";
-import { FAILURE_NOTICE_ROOM } from "./failure.ts";
+import { hashCandidate } from "../review/remember.ts";
+import { toCheckpoint } from "./checkpoint.ts";
+import { isBehind, reportOf, type Draft } from "./draft.ts";
+import { FAILURE_NOTICE_LENGTH } from "./failure.ts";
 import { fitCheckpoint } from "./fit-checkpoint.ts";
-import { linksOf, provenComment } from "./inline-comment.ts";
+import { linksOf, rewrittenComment } from "./inline-comment.ts";
 import type { PullRequestContext } from "./job.ts";
-import type { Entry, PullRequestState } from "./state.ts";
-import { isBehind, overviewOf } from "./overview.ts";
-import type { Checkpoint, Tracked } from "./stored-format.ts";
+import { readMark, withMark } from "./marker.ts";
+import type { Checkpoint } from "./stored-format.ts";
 import { renderSummary } from "./summary.ts";
-import { readMark, withMark } from "./thread-mark.ts";
 
 /** The part of the summary that hidden state may take. */
 const STATE_SHARE = 0.45;
 const MAX_STATE_LENGTH = 60_000;
+const STANDS_TAG = "<!-- reticle:stands -->";
+
+interface ThreadText {
+  thread: Thread;
+  body: string;
+}
 
 /** What the pull request should show, once the inline comments are there. */
 export interface Publication {
   review: Review;
-  edits: { thread: Thread; body: string }[];
+  edits: ThreadText[];
+  replies: ThreadText[];
   resolutions: Thread[];
   summary: string;
   /** Undefined when this head has not been reviewed. */
   status: CommitStatus | undefined;
 }
 
-export function planPublication(
-  subject: PullRequestContext,
-  assessment: Assessment,
-  entries: Entry[],
-  ledger: PullRequestState,
-): Publication {
-  const review = overviewOf(subject, assessment, entries);
-  const checkpoint = nextCheckpoint(assessment, entries, ledger.checkpoint);
+export function planPublication(context: PullRequestContext, draft: Draft, refused: Set<string>): Publication {
+  const { memory, state, work, of } = draft;
+  const review = reportOf(context, draft);
+  const last = memory.lastReview;
+  if (!last) throw new Error("Nothing was reviewed, so there is nothing to publish.");
+  const checkpoint = toCheckpoint(memory, last, {
+    baseBranch: of.baseBranch,
+    draft: of.draft,
+    status: last.pending.some(({ unread }) => !unread) ? "incomplete" : statusOf(review.files, context.settings),
+    costUsd: addCost(state.checkpoint ? state.checkpoint.costUsd : 0, work.usage.costUsd),
+    refused,
+    excused: state.excused,
+  });
+
+  const threaded = memory.findings.flatMap((tracked) => {
+    const thread = state.threads.get(tracked.finding.id)?.thread;
+    return thread ? { tracked, thread } : [];
+  });
+  const texts = (write: typeof editOf): ThreadText[] =>
+    threaded.flatMap(({ tracked, thread }) => {
+      const body = write(tracked, thread, context, draft);
+      return body === undefined ? [] : { thread, body };
+    });
   // Only once: someone who reopens the thread has the last word.
-  const newlyFixed = entries.filter(
-    ({ status, finding }) => status === "fixed" && !ledger.checkpoint?.fixed.includes(finding.id),
+  const newlyOver = threaded.filter(
+    ({ tracked }) => isOver(tracked) && !state.checkpoint?.fixed.includes(tracked.finding.id),
   );
   return {
     review,
-    edits: entries.flatMap((entry) => editOf(subject, entry, ledger, checkpoint.head)),
-    resolutions: newlyFixed.flatMap(({ thread }) => (thread && !thread.resolved ? [thread] : [])),
-    summary: summaryOf(subject, { review, checkpoint, entries, newerMarker: ledger.newerMarker }),
-    status: isBehind(subject, assessment) ? undefined : statusOf(review, subject.pullRequest.url),
+    edits: texts(editOf),
+    replies: texts(replyOf),
+    resolutions: newlyOver.map(({ thread }) => thread).filter(({ resolved }) => !resolved),
+    summary: summaryOf(context, draft, review, checkpoint),
+    status: isBehind(context, draft) ? undefined : commitStatusOf(review, context),
   };
 }
 
-function nextCheckpoint({ position, work }: Assessment, entries: Entry[], latest: Checkpoint | undefined): Checkpoint {
-  const fixedIds = entries.filter(({ status }) => status === "fixed").map(({ finding }) => finding.id);
-  const tracked = ({ finding, head, provenAt, doubtful, status, comment }: Entry): Tracked => ({
-    finding,
-    head,
-    provenAt,
-    doubtful,
-    status,
-    comment,
-  });
-  return {
-    ...position,
-    findings: entries.filter(({ status }) => status !== "fixed").map(tracked),
-    fixed: [...new Set([...(latest?.fixed ?? []), ...fixedIds])],
-    costUsd: addCost(latest ? latest.costUsd : 0, work.usage.costUsd),
-  };
-}
-
-function editOf(
-  subject: PullRequestContext,
-  entry: Entry,
-  ledger: PullRequestState,
-  head: string,
-): Publication["edits"] {
-  const { thread, status, dismissedElsewhere, refuted } = entry;
+function editOf(tracked: Tracked, { opening }: Thread, context: PullRequestContext, draft: Draft): string | undefined {
   // Our edit would make another's pass for our own words.
-  if (!thread || thread.opening.tampered || readMark(thread.opening.body)) return [];
-  const { body } = thread.opening;
-  if (refuted) return [{ thread, body: withMark(body, "fixed", "**Withdrawn:** verification did not bear it out.") }];
-  if (status === "fixed") return [{ thread, body: withMark(body, "fixed", `✅ **Fixed** as of ${head.slice(0, 7)}.`) }];
-  if (dismissedElsewhere) return [{ thread, body: withMark(body, "dismissed", "**Dismissed.**") }];
-  const proven = provenComment(subject, entry, ledger);
-  return proven === undefined ? [] : [{ thread, body: proven }];
+  if (opening.tampered || readMark(opening)) return undefined;
+  const { closure, finding } = tracked;
+  const { body } = opening;
+  switch (closure?.status) {
+    case "fixed":
+      return withMark(body, "fixed", `✅ **Fixed** as of ${draft.of.head.slice(0, 7)}.`);
+    case "refuted":
+      return withMark(body, "fixed", `**Withdrawn:** ${inertPhrase(closure.reason.slice(0, 200))}`);
+    case "dismissed":
+      return draft.state.objections.get(finding.id)?.elsewhere && withMark(body, "dismissed", "**Dismissed.**");
+    case undefined:
+      return rewrittenComment(context, tracked, draft.state);
+  }
 }
 
-function summaryOf(
-  subject: PullRequestContext,
-  parts: { review: Review; checkpoint: Checkpoint; entries: Entry[]; newerMarker: string | undefined },
-): string {
-  const { review, checkpoint, entries, newerMarker } = parts;
-  const { head, reading, fixed, learned, costUsd } = checkpoint;
+/** A finding that fails the gate outlives a reaction or a resolved thread, and its thread says so once. */
+function replyOf(tracked: Tracked, thread: Thread, context: PullRequestContext, draft: Draft): string | undefined {
+  const { finding, needsRecheck, provenAt } = tracked;
+  const isRechecked = !needsRecheck && (provenAt === context.pullRequest.head || finding.origin === "check");
+  const way = draft.state.objections.get(finding.id)?.way ?? (thread.resolved ? "resolution" : undefined);
+  if (!isOpen(tracked) || !way || (way === "resolution" && !isRechecked) || isBehind(context, draft)) return undefined;
+  if (!failsGate(finding, context.settings)) return undefined;
+  if (thread.replies.some(({ ours, body }) => ours && body.startsWith(STANDS_TAG))) return undefined;
+  return (
+    `${STANDS_TAG}\nThis finding ${way === "resolution" ? "is still in the code" : "still stands"} and fails the gate. ` +
+    `Fix it, or dismiss it with a reason: ${inlineCode("/reticle dismiss REASON")}.`
+  );
+}
+
+function summaryOf(context: PullRequestContext, draft: Draft, review: Review, checkpoint: Checkpoint): string {
+  const { newerMarker, threads } = draft.state;
   const kept = newerMarker === undefined ? "" : `${newerMarker}\n`;
-  const room = subject.forge.dialect.maxBodyLength - FAILURE_NOTICE_ROOM - kept.length;
-  const markers = `${kept}${fitCheckpoint(checkpoint, Math.min(room * STATE_SHARE, MAX_STATE_LENGTH))}\n\n`;
+  const maxLength = context.forge.dialect.maxBodyLength - FAILURE_NOTICE_LENGTH;
+  const marker = fitCheckpoint(checkpoint, Math.min((maxLength - kept.length) * STATE_SHARE, MAX_STATE_LENGTH));
+  const markers = `${kept}${marker}\n\n`;
 
-  const suppressed = review.dropped.filter(({ reason }) => reason === "learned").map(hashOfLearned);
-  const counts = {
-    fixed: fixed.length,
-    dismissed: entries.filter(({ status }) => status === "dismissed").length,
-    learned: new Set([...learned, ...suppressed]).size,
+  const hidden = review.dropped.filter(({ reason }) => reason === "learned").map(hashCandidate);
+  const facts = {
+    review,
+    checkpoint,
+    suppressed: new Set([...checkpoint.learned, ...hidden]).size,
+    threadUrl: (id: string) => threads.get(id)?.thread.opening.url,
+    linkTo: linksOf(context, checkpoint.head),
   };
-  const standing = standingOf(entries, subject);
-  const facts = { review, head, reading, standing, counts, totalCostUsd: costUsd, linkTo: linksOf(subject, head) };
-  return markers + renderSummary(facts, room + kept.length - markers.length);
+  return markers + renderSummary(facts, maxLength - markers.length);
 }
 
-function statusOf(review: Review, url: string): CommitStatus {
+function commitStatusOf(review: Review, { pullRequest, settings }: PullRequestContext): CommitStatus {
   const findings = allFindings(review);
   const { failures, exitCode } = review.gate;
   const result = findings.length > 0 ? countFindings(findings) : undefined;
@@ -113,5 +132,6 @@ function statusOf(review: Review, url: string): CommitStatus {
     .filter(Boolean)
     .join(" ");
   const state = ({ 0: "success", 1: "failure", 3: "error" } as const)[exitCode];
-  return { state, description: description || "No findings.", url };
+  const gated = settings.failOnSeverity !== "none" || settings.failOnSkipped;
+  return { state, gated, description: description || "No findings.", url: pullRequest.url };
 }

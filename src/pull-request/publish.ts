@@ -1,51 +1,96 @@
 import { messageOf, ReticleError } from "../core/error.ts";
-import type { ReviewedPullRequest } from "../core/outcome.ts";
+import { isAtLeast } from "../core/finding.ts";
+import type { Delivery, Reviewed } from "../core/outcome.ts";
 import type { Review } from "../core/report.ts";
-import type { Warning } from "../core/warning.ts";
-import { admit } from "./admit.ts";
-import type { Assessment } from "./assessment.ts";
+import type { Tracked } from "../findings/memory.ts";
+import { isBehind, reportOf, type Draft } from "./draft.ts";
 import { showFailure } from "./failure.ts";
-import type { PullRequestJob } from "./job.ts";
-import { overviewOf } from "./overview.ts";
-import { reconcile } from "./reconcile.ts";
+import { planComments } from "./inline-comment.ts";
+import type { PullRequestContext, PullRequestJob } from "./job.ts";
+import { joinMemory } from "./join.ts";
+import { postComments } from "./post-comments.ts";
+import { hasMovedOn, readState } from "./state.ts";
 import { asksForReview } from "./trigger.ts";
-import { WriteFailed } from "./write.ts";
+import { writeSummary } from "./write-summary.ts";
+import { setStatus, WriteFailed } from "./write.ts";
 
-/** The codes of the warnings that say why a review was not published. */
-export const UNPUBLISHED = { superseded: "superseded", readOnly: "read-only", failed: "not-published" } as const;
-
-const SUPERSEDED: Warning = {
-  code: UNPUBLISHED.superseded,
-  message: "The pull request changed during the review, so nothing was published. The newer commit needs its own run.",
-};
-
-const OUTRUN: Warning = {
-  code: UNPUBLISHED.superseded,
-  message: "A newer commit came first, so nothing was published. Its review applies the dismissals.",
-};
+const SUPERSEDED =
+  "The pull request changed during the review, so nothing was published. The newer commit needs its own run.";
+const OUTRUN = "A newer commit came first, so nothing was published. Its review applies the dismissals.";
 
 /** A review that was paid for is returned even when the forge will not take it. */
-export async function publish(job: PullRequestJob, assessment: Assessment): Promise<ReviewedPullRequest> {
-  const unpublished = (...warnings: Warning[]): ReviewedPullRequest => {
-    const review = overviewOf(job, assessment, admit(assessment.entries, job.pullRequest.head, job).entries);
-    return resultOf({ ...review, warnings: [...warnings, ...review.warnings] }, false);
+export async function publish(job: PullRequestJob, draft: Draft): Promise<Reviewed> {
+  const outcome = (review: Review, delivery: Delivery): Reviewed => {
+    return { kind: "reviewed", review, delivery, isBehind: isBehind(job, draft) };
   };
-  if (!job.post) return unpublished();
+  const undelivered = (kind: "superseded" | "read-only" | "not-published", message: string): Reviewed => {
+    const review = reportOf(job, draft);
+    return outcome({ ...review, warnings: [{ code: kind, message }, ...review.warnings] }, { kind, message });
+  };
+  if (!job.post) return outcome(reportOf(job, draft), { kind: "not-asked" });
 
   try {
-    const review = await reconcile(job, assessment);
-    if (review === "superseded") return unpublished(asksForReview(job.trigger) ? SUPERSEDED : OUTRUN);
-    return resultOf(review, true);
+    const review = await reconcile(job, draft);
+    if (review === "superseded") return undelivered(review, asksForReview(job.trigger) ? SUPERSEDED : OUTRUN);
+    return outcome(review, { kind: "published" });
   } catch (error) {
     if (!(error instanceof ReticleError) && !job.signal?.aborted) throw error;
-    const message = messageOf(error);
-    await showFailure(job.forge, job.pullRequest, message);
-    const forbidden = error instanceof WriteFailed && error.forbidden;
-    const result = unpublished({ code: forbidden ? UNPUBLISHED.readOnly : UNPUBLISHED.failed, message });
-    return { ...result, exitCode: result.exitCode === 1 ? 1 : 3 };
+    await showFailure(job.forge, job.pullRequest, messageOf(error));
+    return undelivered(
+      error instanceof WriteFailed && error.forbidden ? "read-only" : "not-published",
+      messageOf(error),
+    );
   }
 }
 
-function resultOf(review: Review, published: boolean): ReviewedPullRequest {
-  return { status: review.status, review, published, exitCode: review.gate.exitCode };
+/**
+ * Makes the forge show a draft; "superseded" if the pull request has moved on. Forges have no compare-and-swap,
+ * so each step starts from a fresh reading. Comments go first and state last: a run that dies is simply done again.
+ */
+async function reconcile(context: PullRequestContext, first: Draft): Promise<Review | "superseded"> {
+  const { forge, pullRequest, trigger } = context;
+  const state = await readState(context);
+  const { checkpoint } = state;
+  // A run that reads nothing would put its older checkpoint over that of a review which has ended since it began.
+  const isOutrun = !asksForReview(trigger) && checkpoint && checkpoint.head !== first.of.head;
+  if (isOutrun || (await hasMovedOn(context))) return "superseded";
+
+  const draft = { ...first, state, memory: joinMemory(first.memory, state.memory) };
+  const report = reportOf(context, draft);
+  const refused = new Set(
+    checkpoint?.findings.flatMap(({ finding, head, comment }) =>
+      comment === "refused" && head === draft.of.head ? finding.id : [],
+    ),
+  );
+  const mayComment = asksForReview(trigger) || (pullRequest.state === "open" && !isBehind(context, draft));
+  const due = mayComment
+    ? chooseComments(context, draft, report).filter(({ finding }) => !refused.has(finding.id))
+    : [];
+  const planned = planComments(context, due, state);
+  const { outcomes, failure } = await postComments(forge, pullRequest.head, planned);
+  if (failure?.forbidden) throw failure;
+
+  const held = new Set(report.dropped.flatMap(({ id, reason }) => (reason === "over-cap" ? id : [])));
+  const findings = draft.memory.findings.map((tracked): Tracked => {
+    const { id } = tracked.finding;
+    if (outcomes.get(id) === "refused") refused.add(id);
+    if (outcomes.get(id) === "posted") return { ...tracked, placement: "posted" };
+    return held.has(id) ? { ...tracked, placement: "held" } : tracked;
+  });
+  // A first summary is read back anyway, and that one reading then serves the comments too.
+  const latest = planned.length > 0 && state.summaries.length > 0 ? await readState(context) : state;
+  const publication = await writeSummary(context, { ...draft, memory: { ...draft.memory, findings } }, refused, latest);
+  if (publication === "superseded") return publication;
+  if (failure) throw failure;
+
+  if (publication.status) await setStatus(forge, pullRequest.head, publication.status);
+  return publication.review;
+}
+
+/** Of the findings that the report shows, those that can have an inline comment and have none yet. */
+function chooseComments({ pullRequest, settings }: PullRequestContext, { memory }: Draft, report: Review): Tracked[] {
+  return report.findings
+    .flatMap(({ id }) => memory.findings.find(({ finding }) => finding.id === id) ?? [])
+    .filter(({ placement, needsRecheck, head }) => placement !== "posted" && !needsRecheck && head === pullRequest.head)
+    .filter(({ finding }) => finding.inDiff && isAtLeast(finding.severity, settings.minSeverityToComment));
 }

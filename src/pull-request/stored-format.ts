@@ -1,37 +1,60 @@
 import * as z from "zod";
 import { CATEGORIES, SEVERITIES, type Finding } from "../core/finding.ts";
-import type { Unread } from "../core/report.ts";
-import { PROVIDERS } from "../settings/settings.ts";
+import type { ModelsUsed, Unread } from "../core/report.ts";
+import type { Closure } from "../findings/memory.ts";
 
-// What we store on a pull request. A later release may add fields; any other change needs a new STATE_VERSION.
+// What we store on a pull request. A team runs mixed versions, so a later release may add fields and values, and each
+// value that is not known is read as the one that loses least. Any other change needs a new STATE_VERSION.
 export const STATE_VERSION = 1;
 
 // Commits and ids end up in git's arguments, in addresses and in Markdown.
 const commit = z.string().regex(/^[0-9a-f]{7,64}$/);
 const id = z.string().regex(/^[0-9a-z][\w-]{0,63}$/);
 const line = z.int().min(0);
-const side = z.enum(["LEFT", "RIGHT"]);
+const side = z.enum(["LEFT", "RIGHT"]).catch("RIGHT");
 const lines = { path: z.string(), startLine: line, endLine: line, snippet: z.string() };
 
-const finding: z.ZodType<Finding> = z.object({
+const storedFinding = z.object({
   ...lines,
   id,
   side,
-  origin: z.enum(["model", "check"]),
-  state: z.enum(["new", "standing"]).transform(() => "standing" as const),
+  origin: z.enum(["model", "check"]).catch("model"),
+  state: z.literal("standing").catch("standing"),
   ruleId: z.string(),
   title: z.string(),
   message: z.string(),
-  severity: z.enum(SEVERITIES),
-  category: z.enum(CATEGORIES),
+  severity: z.enum(SEVERITIES).catch("critical"),
+  category: z.enum(CATEGORIES).catch("correctness"),
   confidence: z.number(),
   suggestion: z.string().nullable(),
   evidence: z.array(z.object({ ...lines, side: side.optional() })),
   inDiff: z.boolean(),
-  proof: z.enum(["confirmed", "latent", "unchecked"]),
+  // The first release refuses a record with any other proof, and would post its finding again.
+  proof: z.enum(["confirmed", "latent", "unchecked"]).catch("confirmed"),
+  unsettled: z.literal(true).optional().catch(undefined),
+  likelihood: z.number().nullable().catch(null),
+  symptoms: z
+    .array(z.object({ title: z.string(), message: z.string(), path: z.string(), startLine: line }))
+    .optional()
+    .catch(undefined),
 });
 
-/** Opens each inline comment. It outlives the summary, and changes only when its finding is better proven. */
+const finding = z.preprocess(
+  (value) =>
+    (value as Partial<Finding> | null)?.proof === "unsettled" ? { ...(value as Finding), unsettled: true } : value,
+  storedFinding,
+);
+export type StoredFinding = z.infer<typeof finding>;
+
+export function fromStored({ unsettled, ...stored }: StoredFinding): Finding {
+  return unsettled ? { ...stored, proof: "unsettled" } : stored;
+}
+
+export function toStored(value: Finding): StoredFinding {
+  return finding.parse(value);
+}
+
+/** Opens each inline comment. It outlives the summary, and changes only when there is more to say of its finding. */
 export const THREAD_STATE = z.object({
   finding,
   /** The commit whose lines the finding names. */
@@ -41,61 +64,66 @@ export const THREAD_STATE = z.object({
 });
 export type ThreadState = z.infer<typeof THREAD_STATE>;
 
+const closure: z.ZodType<Closure> = z.object({
+  status: z.enum(["fixed", "refuted", "dismissed"]),
+  by: z.string(),
+  reason: z.string(),
+});
+
 const tracked = z.object({
   finding,
-  /** The commit whose lines the finding names. */
   head: commit,
-  /** The commit at which it was last shown to be true. */
   provenAt: commit,
-  /** Its code has changed, and no verdict has come since. */
+  /** It needs a recheck. */
   doubtful: z.boolean(),
-  status: z.enum(["open", "fixed", "dismissed"]),
+  /** A refuted finding is `fixed` here. */
+  status: z.enum(["open", "fixed", "dismissed"]).catch("open"),
+  /** Absent from a dismissal that was accepted before the gate asked for reasons. */
+  closure: closure.optional().catch(undefined),
   /** `held`: back, by the cap. `refused`: by the forge, at these lines. */
-  comment: z.enum(["due", "held", "refused", "posted"]),
+  comment: z.enum(["due", "held", "refused", "posted"]).catch("held"),
 });
-export type Tracked = z.infer<typeof tracked>;
+export type StoredTracked = z.infer<typeof tracked>;
 
-const unread: z.ZodType<Unread> = z.union([
-  z.object({
-    outcome: z.literal("skipped"),
-    reason: z.enum(["max-chunks", "max-files", "max-file-tokens", "not-retrieved", "too-large", "no-model"]),
-  }),
-  z.object({ outcome: z.literal("failed"), reason: z.enum(["model-error", "cost-cap", "unreadable", "interrupted"]) }),
-]);
+const unread: z.ZodType<Unread> = z
+  .union([
+    z.object({
+      outcome: z.literal("skipped"),
+      reason: z.enum(["max-chunks", "max-files", "max-file-tokens", "not-retrieved", "too-large", "no-model"]),
+    }),
+    z.object({
+      outcome: z.literal("failed"),
+      reason: z.enum(["model-error", "cost-cap", "unreadable", "interrupted"]),
+    }),
+  ])
+  .catch({ outcome: "failed", reason: "unreadable" });
 
-/** What the last run that read anything had to say, so that the summary can be written again without a model. */
-const reading = z.object({
-  status: z.enum(["complete", "limited", "incomplete"]),
-  since: commit.nullable(),
-  passes: z.int().min(0),
-  oversized: z.array(z.string()),
-  models: z
-    .object({ provider: z.enum(PROVIDERS).exclude(["auto", "none"]), review: z.string(), verify: z.string() })
-    .nullable(),
-  warnings: z.array(z.object({ code: z.string(), message: z.string() })),
-});
-export type Reading = z.infer<typeof reading>;
+const provider = z.custom<ModelsUsed["provider"]>((name) => typeof name === "string" && /^[\w-]{1,40}$/.test(name));
 
-/** Opens the summary. */
+/** Opens the summary. Its fields are those of memory's `LastReview`. */
 export const CHECKPOINT = z.object({
   head: commit,
   base: commit,
   baseBranch: z.string(),
   draft: z.boolean(),
-  /** A hash of the settings that decide what is read and kept. */
   filters: z.string(),
   summary: z.string(),
-  reading,
-  /** Files to read again. One without `unread` was read, but not all that was found in it is settled. */
+  reading: z.object({
+    status: z.enum(["complete", "limited", "incomplete"]).catch("incomplete"),
+    since: commit.nullable(),
+    passes: z.int().min(0),
+    oversized: z.array(z.string()),
+    models: z.object({ provider, review: z.string(), verify: z.string() }).nullable().catch(null),
+    warnings: z.array(z.object({ code: z.string(), message: z.string() })),
+  }),
   pending: z.array(z.object({ path: z.string(), unread: unread.optional() })),
-  /** What did not fit: `findings` without a comment, whose files are pending instead, or even the pending files. */
-  overflow: z.enum(["none", "findings", "everything"]),
-  /** Open and dismissed findings. Those with a comment may be left out for room. */
+  excluded: z.array(id).optional(),
+  overflow: z.enum(["none", "findings", "everything"]).catch("everything"),
+  /** Those that are fixed, or have a comment, may be left out for room. */
   findings: z.array(tracked),
   fixed: z.array(id),
-  /** A hash for each candidate that a learning suppressed. */
   learned: z.array(id),
+  learnedBy: z.array(id).optional(),
   costUsd: z.number().min(0).nullable(),
 });
 export type Checkpoint = z.infer<typeof CHECKPOINT>;
-export type Pending = Checkpoint["pending"][number];

@@ -1,10 +1,15 @@
+import type { Finding } from "../core/finding.ts";
 import type { Review } from "../core/report.ts";
 import { clip, formatUsd, plural } from "../core/text.ts";
 import { describeCoverage, describePasses, OVERSIZED } from "../report/coverage.ts";
 import { inertMarkdown, inertPhrase, inlineCode, tableCell } from "../report/inert.ts";
 import {
+  dismissalsBlock,
   folded,
   joinBlocks,
+  link,
+  listedBlocks,
+  listedFinding,
   placeLink,
   statusBlock,
   titledList,
@@ -13,18 +18,14 @@ import {
   type LinkTo,
 } from "../report/markdown-parts.ts";
 import { describeGate, describeModels, describeResult, findingLabels } from "../report/wording.ts";
-import type { Entry } from "./state.ts";
-import type { Reading } from "./stored-format.ts";
+import type { Checkpoint } from "./stored-format.ts";
 
 export interface SummaryFacts {
   review: Review;
-  /** The commit that was reviewed. */
-  head: string;
-  reading: Reading;
-  /** Worst first. */
-  standing: Entry[];
-  counts: { fixed: number; dismissed: number; learned: number };
-  totalCostUsd: number | null;
+  checkpoint: Checkpoint;
+  /** How many findings learnings have hidden so far. */
+  suppressed: number;
+  threadUrl: (id: string) => string | undefined;
   linkTo: LinkTo;
 }
 
@@ -45,9 +46,8 @@ export function renderSummary(facts: SummaryFacts, maxLength: number): string {
 }
 
 function render(facts: SummaryFacts, limit: number): string {
-  const { review, reading, standing, linkTo } = facts;
-  const held = standing.filter(({ comment }) => comment === "held");
-  const shown = standing.filter(({ comment }) => comment !== "held");
+  const { review, checkpoint, linkTo } = facts;
+  const { reading } = checkpoint;
   const warnings = review.warnings.slice(0, Math.max(3, limit));
   const oversized = reading.oversized.slice(0, limit).map((path) => `- ${inlineCode(path)}`);
   return joinBlocks(
@@ -55,13 +55,10 @@ function render(facts: SummaryFacts, limit: number): string {
     statusBlock(review),
     headline(facts),
     inertMarkdown(clip(review.summary, MAX_TEXT_LENGTH)),
-    findingsTable(shown, limit, linkTo),
-    explanations(shown.slice(0, limit), linkTo),
-    held.length > 0 &&
-      folded(
-        `${plural(held.length, "more finding")} past maxFindings, to be posted as places free up`,
-        findingsTable(held, limit, linkTo),
-      ),
+    findingsTable(facts, limit),
+    explanations(facts, limit),
+    listedBlocks(review, { linkTo, maxItems: limit }),
+    dismissalsBlock(review, Math.max(limit, 10)),
     warningsBlock(warnings.map(({ code, message }) => ({ code, message: clip(message, MAX_TEXT_LENGTH) }))),
     describePasses(reading.passes, review.packing),
     titledList(`${plural(reading.oversized.length, "file")} oversized: ${OVERSIZED}`, oversized),
@@ -70,18 +67,13 @@ function render(facts: SummaryFacts, limit: number): string {
   );
 }
 
-function findingsTable(entries: Entry[], limit: number, linkTo: LinkTo): string {
-  const rows = entries.slice(0, limit).map(({ finding, thread }) => {
-    const title = inertPhrase(finding.title);
+function findingsTable({ review, threadUrl, linkTo }: SummaryFacts, limit: number): string {
+  const rows = review.findings.slice(0, limit).map((finding) => {
     const labels = findingLabels({ ...finding, state: "new" }).map((label) => ` _(${label.split(":")[0]})_`);
-    const url = thread?.opening.url.replace(
-      /[\s<>()\\|`]/g,
-      (c) => `%${c.charCodeAt(0).toString(16).padStart(2, "0")}`,
-    );
-    const what = (url ? `[${title}](${url})` : title) + labels.join("");
+    const what = link(inertPhrase(finding.title), threadUrl(finding.id)) + labels.join("");
     return `| ${[finding.severity, what, placeLink(finding, linkTo), inlineCode(finding.id)].map(tableCell).join(" | ")} |`;
   });
-  const left = entries.length - rows.length;
+  const left = review.findings.length - rows.length;
   return joinBlocks(
     rows.length > 0 && ["| Severity | Finding | Where | Id |", "| :-- | :-- | :-- | :-- |", ...rows].join("\n"),
     left > 0 && `${plural(left, "more finding")} left out to fit this comment.`,
@@ -89,15 +81,13 @@ function findingsTable(entries: Entry[], limit: number, linkTo: LinkTo): string 
 }
 
 /** A finding without an inline comment has nowhere else to say what is wrong. */
-function explanations(entries: Entry[], linkTo: LinkTo): string {
-  const blocks = entries
-    .filter(({ comment }) => comment !== "posted")
-    .map(({ finding }) =>
-      joinBlocks(
-        `**${inertPhrase(finding.title)}** · ${placeLink(finding, linkTo)}`,
-        inertMarkdown(clip(finding.message, MAX_TEXT_LENGTH)),
-      ),
-    );
+function explanations({ review, checkpoint, linkTo }: SummaryFacts, limit: number): string {
+  const hasComment = ({ id }: Finding): boolean =>
+    checkpoint.findings.some(({ finding, comment }) => finding.id === id && comment === "posted");
+  const blocks = review.findings
+    .slice(0, limit)
+    .filter((finding) => !hasComment(finding))
+    .map((finding) => listedFinding(finding, linkTo));
   if (blocks.length === 0) return "";
   return folded(`About the ${plural(blocks.length, "finding")} without an inline comment`, joinBlocks(...blocks));
 }
@@ -112,17 +102,25 @@ function unreadFiles({ files }: Review, limit: number): string {
   );
 }
 
-function headline({ review, counts }: SummaryFacts): string {
-  const closed = [counts.fixed > 0 && `${counts.fixed} fixed`, counts.dismissed > 0 && `${counts.dismissed} dismissed`];
+function headline({ review, checkpoint, suppressed }: SummaryFacts): string {
+  const count = (status: string): number =>
+    checkpoint.findings.filter((each) => each.closure?.status === status).length;
+  const counts = {
+    fixed: checkpoint.fixed.length - count("refuted"),
+    withdrawn: count("refuted"),
+    dismissed: checkpoint.findings.filter(({ status }) => status === "dismissed").length,
+  };
+  const closed = Object.entries(counts).flatMap(([word, number]) => (number > 0 ? `${number} ${word}` : []));
   const sentences = [
     `**${describeResult(review)}**`,
-    closed.some(Boolean) && `So far ${closed.filter(Boolean).join(", ")}.`,
-    counts.learned > 0 && `${plural(counts.learned, "finding")} suppressed by learnings.`,
+    closed.length > 0 && `So far ${closed.join(", ")}.`,
+    suppressed > 0 && `${plural(suppressed, "finding")} suppressed by learnings.`,
   ];
   return joinBlocks(sentences.filter(Boolean).join(" "), describeGate(review));
 }
 
-function footer({ review, head, reading, totalCostUsd }: SummaryFacts): string {
+function footer({ review, checkpoint }: SummaryFacts): string {
+  const { head, reading, costUsd: totalCostUsd } = checkpoint;
   const { since, passes, models } = reading;
   const scope = since !== null && since !== head ? `, over what came after ${since.slice(0, 7)}` : "";
   const lastRun = passes > 0 ? ` The last review took ${plural(passes, "pass", "passes")}${scope}.` : "";

@@ -1,46 +1,41 @@
-import type { Assessment } from "./assessment.ts";
+import type { Draft } from "./draft.ts";
 import type { PullRequestContext } from "./job.ts";
-import type { Entry, PullRequestState } from "./state.ts";
-import { hasMovedOn, look } from "./look.ts";
-import { mergeEntries } from "./merge.ts";
+import { joinMemory } from "./join.ts";
 import { planPublication, type Publication } from "./publication.ts";
+import { hasMovedOn, readState, type PullRequestState } from "./state.ts";
 import { insist, MAX_ATTEMPTS, WriteFailed } from "./write.ts";
-
-export interface Draft {
-  assessment: Assessment;
-  entries: Entry[];
-  /** The checkpoint's head when we last made sure of the pull request's. */
-  seenHead: string | undefined;
-}
 
 /** Brings the threads up to date, writes the one summary, and removes what overlapping runs left twice. */
 export async function writeSummary(
-  subject: PullRequestContext,
+  context: PullRequestContext,
   draft: Draft,
+  refused: Set<string>,
   first: PullRequestState,
 ): Promise<Publication | "superseded"> {
-  const { forge, pullRequest } = subject;
-  let ledger = first;
+  const { forge, pullRequest } = context;
+  let state = first;
   let sent: { publication: Publication; over: PullRequestState["checkpoint"] } | undefined;
   const finish = async <Result>(result: Result): Promise<Result> => {
-    await removeDoubles(subject, ledger);
+    await removeDoubles(context, state);
     return result;
   };
 
   for (let attempt = 1; ; attempt++) {
-    const [summary] = ledger.summaries;
+    const [summary] = state.summaries;
     const landed = summary && sent && isSameText(summary.body, sent.publication.summary) ? sent : undefined;
-    if (landed && !hasNews(ledger, draft) && !lacksWarning(landed.publication, subject))
+    if (landed && !hasNews(state, draft) && !lacksWarning(landed.publication, context))
       return finish(landed.publication);
-    const isAnothersState = ![draft.seenHead, pullRequest.head, undefined].includes(ledger.checkpoint?.head);
-    if (isAnothersState && (await hasMovedOn(subject))) return finish("superseded");
+    const isAnothersState = ![draft.state.checkpoint?.head, pullRequest.head, undefined].includes(
+      state.checkpoint?.head,
+    );
+    if (isAnothersState && (await hasMovedOn(context))) return finish("superseded");
 
     // Building on our own checkpoint would count this run's cost twice.
-    const over = landed ? landed.over : ledger.checkpoint;
-    const entries = mergeEntries(draft.entries, ledger);
-    const publication = planPublication(subject, draft.assessment, entries, { ...ledger, checkpoint: over });
+    const over = landed ? landed.over : state.checkpoint;
+    const memory = joinMemory(draft.memory, state.memory);
+    const publication = planPublication(context, { ...draft, memory, state: { ...state, checkpoint: over } }, refused);
     const body = publication.summary;
-    if (attempt === 1) await updateThreads(subject, publication);
+    if (attempt === 1) await updateThreads(context, publication);
     if (summary && !summary.tampered && isSameText(summary.body, body)) return finish(publication);
 
     const write = await (summary ? forge.editComment(summary.id, body) : forge.createComment(body));
@@ -50,13 +45,13 @@ export async function writeSummary(
     const isRefused = write.outcome === "rejected" && write.reason !== "gone";
     if (write.outcome !== "done" && (isRefused || isLast)) throw new WriteFailed("The summary", write);
     sent = { publication, over };
-    ledger = await look(subject);
+    state = await readState(context);
   }
 }
 
-function hasNews(ledger: PullRequestState, { entries }: Draft): boolean {
-  const known = new Set(entries.map(({ finding }) => finding.id));
-  return ledger.entries.some(({ finding }) => !known.has(finding.id));
+function hasNews(state: PullRequestState, { memory }: Draft): boolean {
+  const known = new Set(memory.findings.map(({ finding }) => finding.id));
+  return state.memory.findings.some(({ finding }) => !known.has(finding.id));
 }
 
 /** Writing the summary may itself show that a guess was wrong. */
@@ -72,8 +67,13 @@ function isSameText(a: string, b: string): boolean {
 
 // The writes below may fail: the checkpoint has the truth, and the next run tries again.
 
-async function updateThreads({ forge }: PullRequestContext, { edits, resolutions }: Publication): Promise<void> {
+async function updateThreads(
+  { forge }: PullRequestContext,
+  { edits, replies, resolutions }: Publication,
+): Promise<void> {
   for (const { thread, body } of edits) await insist(() => forge.editThread(thread, body));
+  // A reply that may have arrived is not sent again: the next run will see whether it did.
+  for (const { thread, body } of replies) await forge.replyInThread(thread, body);
   for (const thread of resolutions) {
     const write = await insist(() => forge.resolveThread(thread));
     if (write.outcome === "rejected" && ["forbidden", "rate-limited"].includes(write.reason)) return;

@@ -2,7 +2,7 @@ import type { Finding } from "../core/finding.ts";
 import type { Review } from "../core/report.ts";
 import { shortHash } from "../core/text.ts";
 import { oneLine } from "./inert.ts";
-import { allFindings, findingLabels, formatPlace } from "./wording.ts";
+import { allFindings, describeSymptoms, findingLabels, formatPlace } from "./wording.ts";
 
 /** A finding as code-scanning tools want it: on the new file, with a text that stands alone. */
 export interface Annotation {
@@ -45,5 +45,5 @@ function linesInNewFile(finding: Finding, review: Review): { startLine: number; 
 function textOf(finding: Finding): string {
   const notes = findingLabels(finding);
   if (finding.side === "LEFT") notes.push(`about ${formatPlace(finding)} before the change`);
-  return `${oneLine(finding.title)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}\n\n${finding.message}`;
+  return `${oneLine(finding.title)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}\n\n${[finding.message, ...describeSymptoms(finding)].join("\n\n")}`;
 }

@@ -21,6 +21,7 @@ const EXPLANATIONS: Record<Unread["reason"], string> = {
   "not-retrieved": "too far from the change's description",
   "too-large": "too large to read",
   "no-model": "no model was there to read it",
+  "not-yet-read": "left out by the last review, and due in the next",
   "secret-file": "may hold credentials, so never sent",
   filtered: "left out by pathFilters",
   generated: "written by a tool",

@@ -1,4 +1,4 @@
-import type { Dropped, Evidence, Finding, Place } from "../core/finding.ts";
+import type { Dropped, Evidence, Finding, Place, Symptom } from "../core/finding.ts";
 import type { PassSummary, Review } from "../core/report.ts";
 import { clip, plural } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
@@ -12,7 +12,16 @@ import {
 } from "./coverage.ts";
 import { codeFence, exactFence, inertAdvice, inertMarkdown, inertPhrase, inlineCode } from "./inert.ts";
 import { suggestedDiff } from "./suggested-diff.ts";
-import { describeModels, describeStatus, describeUsage, findingLabels, formatPlace } from "./wording.ts";
+import {
+  describeDismissal,
+  dismissalsOf,
+  listedFindings,
+  describeModels,
+  describeStatus,
+  describeUsage,
+  findingLabels,
+  formatPlace,
+} from "./wording.ts";
 
 // Blocks of Markdown, shared by the report and the comments on a pull request. One with nothing to say is "".
 
@@ -38,10 +47,13 @@ export function folded(summary: string, body: string): string {
   return `<details>\n<summary>${summary}</summary>\n\n${body}\n\n</details>`;
 }
 
+export function link(text: string, address: string | undefined): string {
+  const url = address?.replace(/[\s<>()\\|`]/g, (c) => `%${c.charCodeAt(0).toString(16).padStart(2, "0")}`);
+  return url ? `[${text}](${url})` : text;
+}
+
 export function placeLink(place: Place, linkTo?: LinkTo): string {
-  const code = inlineCode(formatPlace(place));
-  const url = linkTo?.(place)?.replace(/[\s<>()\\|`]/g, (c) => `%${c.charCodeAt(0).toString(16).padStart(2, "0")}`);
-  return `${url ? `[${code}](${url})` : code}${place.side === "LEFT" ? " (before the change)" : ""}`;
+  return `${link(inlineCode(formatPlace(place)), linkTo?.(place))}${place.side === "LEFT" ? " (before the change)" : ""}`;
 }
 
 /** A whole finding for a report, where the reader has no code in view. */
@@ -59,10 +71,37 @@ export function findingComment(finding: Finding, options: FindingOptions = {}): 
   return joinBlocks(`**${inertPhrase(finding.title)}**`, factsLine(finding), findingBody(finding, options));
 }
 
-/** One item of a list. */
-export function findingLine(finding: Finding, linkTo?: LinkTo): string {
-  const proof = finding.proof === "confirmed" ? "" : ` (${finding.proof})`;
-  return `- **${finding.severity}** ${placeLink(finding, linkTo)} ${inertPhrase(finding.title)}${proof}`;
+/** A whole finding that has no comment of its own. */
+export function listedFinding(finding: Finding, linkTo?: LinkTo): string {
+  const facts = `${factsLine(finding, placeLink(finding, linkTo))} · ${inlineCode(finding.id)}`;
+  return joinBlocks(`**${inertPhrase(finding.title)}**<br>${facts}`, findingBody(finding, { linkTo }));
+}
+
+/** The findings past the cap and the minor ones, folded. */
+export function listedBlocks(
+  review: Review,
+  { linkTo, maxItems = Infinity }: { linkTo?: LinkTo; maxItems?: number },
+): string {
+  const block = ({ title, findings }: { title: string; findings: Finding[] }): string => {
+    const shown = findings.slice(0, maxItems).map((finding) => listedFinding(finding, linkTo));
+    const left = findings.length - shown.length;
+    return folded(
+      title,
+      joinBlocks(...shown, left > 0 && `${plural(left, "more finding")} left out to fit this comment.`),
+    );
+  };
+  return joinBlocks(...listedFindings(review).map(block));
+}
+
+/** What was dismissed, by whom and why. */
+export function dismissalsBlock(review: Review, maxItems = Infinity): string {
+  const all = dismissalsOf(review);
+  const items = all.slice(0, maxItems).map((closed) => {
+    const what = `**${closed.severity}** ${inlineCode(formatPlace(closed))} ${inertPhrase(closed.title)}`;
+    return `- ${what}, ${inertPhrase(describeDismissal(closed))}`;
+  });
+  if (all.length > items.length) items.push(`- and ${all.length - items.length} more`);
+  return titledList("Dismissed:", items);
 }
 
 function factsLine(finding: Finding, place?: string): string {
@@ -73,8 +112,16 @@ function factsLine(finding: Finding, place?: string): string {
 function findingBody(finding: Finding, { linkTo, suggestionTag }: FindingOptions): string {
   return joinBlocks(
     inertMarkdown(finding.message),
+    ...(finding.symptoms ?? []).map(symptomBlock),
     suggestionBlock(finding, suggestionTag),
     evidenceBlock(finding.evidence, linkTo),
+  );
+}
+
+function symptomBlock(symptom: Symptom): string {
+  return joinBlocks(
+    `**Also: ${inertPhrase(symptom.title)}** · ${inlineCode(formatPlace(symptom))}`,
+    inertMarkdown(symptom.message),
   );
 }
 

@@ -1,11 +1,11 @@
 import type { Review } from "../core/report.ts";
-import { plural } from "../core/text.ts";
 import { describeCoverage, describePasses, readFiles } from "./coverage.ts";
 import { inertMarkdown, inertPhrase, inlineCode } from "./inert.ts";
 import {
   costLine,
   droppedBlock,
-  findingLine,
+  dismissalsBlock,
+  listedBlocks,
   findingSection,
   joinBlocks,
   oversizedBlock,
@@ -15,14 +15,7 @@ import {
   warningsBlock,
   type LinkTo,
 } from "./markdown-parts.ts";
-import {
-  describeChange,
-  describeDrops,
-  describeGate,
-  describeResult,
-  overCapFindings,
-  splitWarnings,
-} from "./wording.ts";
+import { describeChange, describeDrops, describeGate, describeResult, splitWarnings } from "./wording.ts";
 
 export interface MarkdownOptions {
   /** List every dropped candidate with its reason. */
@@ -32,7 +25,6 @@ export interface MarkdownOptions {
 
 export function renderMarkdown(review: Review, { showDropped = false, linkTo }: MarkdownOptions = {}): string {
   const warnings = splitWarnings(review.warnings);
-  const overCap = overCapFindings(review);
   const report = joinBlocks(
     statusBlock(review),
     warningsBlock(warnings.opening),
@@ -41,8 +33,8 @@ export function renderMarkdown(review: Review, { showDropped = false, linkTo }: 
     describeGate(review),
     inertMarkdown(review.summary),
     ...review.findings.map((finding) => findingSection(finding, { linkTo })),
-    overCap.length > 0 && `### ${plural(overCap.length, "more finding")}, past maxFindings`,
-    overCap.map((finding) => findingLine(finding, linkTo)).join("\n"),
+    listedBlocks(review, { linkTo }),
+    dismissalsBlock(review),
     showDropped && review.dropped.length > 0 && joinBlocks("### Dropped", droppedBlock(review.dropped)),
     "---",
     warningsBlock(warnings.others),

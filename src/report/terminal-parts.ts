@@ -5,7 +5,7 @@ import { describeGroup, describeUnreadLines, groupUnread, type ChangedFile } fro
 import { oneLine } from "./inert.ts";
 import { pathText, wrap, wrapAdvice, type Paint, type Screen } from "./screen.ts";
 import { suggestedDiff } from "./suggested-diff.ts";
-import { findingLabels, formatPlace } from "./wording.ts";
+import { describeSymptoms, findingLabels, formatPlace } from "./wording.ts";
 
 const SEVERITY_COLORS = { critical: "magenta", high: "red", medium: "yellow", low: "cyan", info: "blue" } as const;
 const OUTCOME_COLORS = { failed: "red", skipped: "yellow", excluded: "dim" } as const;
@@ -30,6 +30,7 @@ export function findingParagraph(screen: Screen, finding: Finding): string[] {
     ...codeFrame(gutter, finding, FINDING_FRAME),
     "",
     ...wrap(screen, finding.message, 2),
+    ...describeSymptoms(finding).flatMap((symptom) => ["", ...wrap(screen, symptom, 2)]),
     ...(labels.length > 0 ? wrap(screen, `(${labels.join("; ")})`, 2).map(dim) : []),
     ...(diff.length > 0 ? ["", `  ${bold(green("Suggested change"))}`, ...diffFrame(gutter, diff)] : []),
     ...(finding.evidence.length > 0 ? ["", `  ${bold("Evidence")}`] : []),
@@ -37,12 +38,13 @@ export function findingParagraph(screen: Screen, finding: Finding): string[] {
   ];
 }
 
-/** On one line whatever the width, so that the list can be searched. */
-export function findingLine(screen: Screen, finding: Finding): string {
+/** A finding without its code. Its heading is one line whatever the width, so that the list can be searched. */
+export function listedLines(screen: Screen, finding: Finding): string[] {
   const severity = severityPaint(screen, finding.severity)(finding.severity.padEnd("critical".length));
   const proof = finding.proof === "confirmed" ? "" : ` (${finding.proof})`;
   const place = screen.colors.cyan(pathText(formatPlace(finding, false)));
-  return `  ${severity} ${place} ${pathText(oneLine(finding.title))}${proof}`;
+  const text = [finding.message, ...describeSymptoms(finding)].flatMap((part) => wrap(screen, part, 4));
+  return [`  ${severity} ${place} ${pathText(oneLine(finding.title))}${proof}`, ...text.map(screen.colors.dim)];
 }
 
 export function droppedLines(screen: Screen, drop: Dropped): string[] {

@@ -3,7 +3,7 @@ import { plural } from "../core/text.ts";
 import { describeCoverage, describePasses, OVERSIZED, oversizedPaths } from "./coverage.ts";
 import { oneLine } from "./inert.ts";
 import { joinParagraphs, labelled, openScreen, pathText, wrap, type Screen, type ScreenOptions } from "./screen.ts";
-import { droppedLines, findingLine, findingParagraph, unreadLines, warningLines } from "./terminal-parts.ts";
+import { droppedLines, listedLines, findingParagraph, unreadLines, warningLines } from "./terminal-parts.ts";
 import {
   describeChange,
   describeDrops,
@@ -13,7 +13,9 @@ import {
   describeStatus,
   describeUsage,
   isClean,
-  overCapFindings,
+  describeDismissal,
+  dismissalsOf,
+  listedFindings,
   splitWarnings,
 } from "./wording.ts";
 
@@ -26,7 +28,6 @@ export function renderTerminal(review: Review, options: TerminalOptions = {}): s
   const screen = openScreen(options);
   const { bold } = screen.colors;
   const warnings = splitWarnings(review.warnings);
-  const overCap = overCapFindings(review);
   const titled = (title: string, lines: string[]): string[] =>
     lines.length === 0 ? [] : [...wrap(screen, title).map(bold), ...lines];
 
@@ -37,9 +38,17 @@ export function renderTerminal(review: Review, options: TerminalOptions = {}): s
       ...(review.summary === "" ? [] : wrap(screen, review.summary)),
     ],
     ...review.findings.map((finding) => findingParagraph(screen, finding)),
+    ...listedFindings(review).map(({ title, findings }) =>
+      titled(
+        title,
+        findings.flatMap((finding) => listedLines(screen, finding)),
+      ),
+    ),
     titled(
-      `${plural(overCap.length, "more finding")}, past maxFindings`,
-      overCap.map((finding) => findingLine(screen, finding)),
+      "Dismissed",
+      dismissalsOf(review).flatMap((closed) =>
+        wrap(screen, oneLine(`${closed.title}, ${describeDismissal(closed)}`), 2),
+      ),
     ),
     titled("Dropped", options.showDropped ? review.dropped.flatMap((drop) => droppedLines(screen, drop)) : []),
     [...passLines(screen, review), ...unreadLines(screen, review.files)],

@@ -1,6 +1,6 @@
 import type { LineRange } from "../core/change.ts";
-import { isOverCap, SEVERITIES, type Dropped, type Finding } from "../core/finding.ts";
-import type { ChangeSummary, Estimate, ModelsUsed, Review } from "../core/report.ts";
+import { isListed, SEVERITIES, type Dropped, type Finding } from "../core/finding.ts";
+import type { ChangeSummary, ClosedFinding, Estimate, ModelsUsed, Review } from "../core/report.ts";
 import { formatUsd, plural } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
 
@@ -9,6 +9,7 @@ import type { Warning } from "../core/warning.ts";
 const PROOF_LABELS: Record<Finding["proof"], string | undefined> = {
   confirmed: undefined,
   latent: "latent: the flaw is real, but no harm was shown",
+  unsettled: "unsettled: it rests on a fact outside the repository",
   unchecked: "unchecked: no second model verified it",
 };
 
@@ -30,13 +31,33 @@ export function findingLabels(finding: Finding): string[] {
   ].filter((label) => label !== undefined);
 }
 
-export function overCapFindings(review: Pick<Review, "dropped">): Finding[] {
-  return review.dropped.filter(isOverCap);
+export function describeSymptoms({ symptoms = [] }: Finding): string[] {
+  return symptoms.map((other) => `Also, at ${formatPlace(other)}: ${other.title.replace(/\.$/, "")}. ${other.message}`);
 }
 
-/** Findings past the cap are as real as the others. */
+/** The findings that get no comment, in a titled group for each reason. */
+export function listedFindings({ dropped }: Pick<Review, "dropped">): { title: string; findings: Finding[] }[] {
+  const of = (reason: Dropped["reason"]): Finding[] =>
+    dropped.filter(isListed).filter((each) => each.reason === reason);
+  const [overCap, minor] = [of("over-cap"), of("minor")];
+  return [
+    { title: `${plural(overCap.length, "more finding")} past maxFindings`, findings: overCap },
+    { title: plural(minor.length, "minor finding"), findings: minor },
+  ].filter(({ findings }) => findings.length > 0);
+}
+
+/** Findings without a comment are as real as the others. */
 export function allFindings(review: Review): Finding[] {
-  return [...review.findings, ...overCapFindings(review)];
+  return [...review.findings, ...review.dropped.filter(isListed)];
+}
+
+export function dismissalsOf({ closed = [] }: Review): ClosedFinding[] {
+  return closed.filter(({ status }) => status === "dismissed");
+}
+
+/** Who dismissed a finding and why. */
+export function describeDismissal({ by, reason }: ClosedFinding): string {
+  return reason === "" ? `by ${by}, with no reason given` : `by ${by}: ${reason}`;
 }
 
 export function describeChange({ label, since }: ChangeSummary): string {
@@ -48,7 +69,7 @@ export function describeChange({ label, since }: ChangeSummary): string {
 export function describeStatus(review: Review): string | undefined {
   if (review.status === "complete") return undefined;
   const unread = review.files.filter(({ outcome }) => outcome === "skipped" || outcome === "failed").length;
-  const unverified = countDrops(review.dropped, "unverified");
+  const unverified = review.dropped.filter(({ reason, undecided }) => undecided || reason === "unverified").length;
   const gaps = [
     review.models === null && "no model read this change, so only the built-in checks ran",
     review.models !== null && unread > 0 && `${plural(unread, "file was", "files were")} not read in full`,
@@ -83,7 +104,7 @@ export function countFindings(findings: Pick<Finding, "severity">[]): string {
 export function describeDrops(dropped: Dropped[]): string[] {
   const learned = countDrops(dropped, "learned");
   const unverified = countDrops(dropped, "unverified");
-  const others = dropped.length - learned - unverified - countDrops(dropped, "over-cap");
+  const others = dropped.length - learned - unverified - dropped.filter(isListed).length;
   return [
     unverified > 0 && `${plural(unverified, "candidate")} withheld as unverified: the check could not be completed.`,
     learned > 0 && `${plural(learned, "finding")} suppressed by learnings.`,

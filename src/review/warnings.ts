@@ -76,7 +76,12 @@ export function faultWarnings(faults: string[], dropped: Dropped[]): Warning[] {
     const count = plural(1 + moreWithheld.length, "candidate");
     warnings.push({ code: "unverified", message: `${count} could not be checked. ${withheld.detail}` });
   }
-  const malformed = dropped.filter(({ reason }) => reason === "malformed").length;
+  for (const { title, message = "", path, detail } of dropped.filter(isUndecidedClaim).slice(0, MAX_FAULTS)) {
+    const claim = `"${title}"${path === undefined ? "" : ` in ${path}`}`;
+    const text = `A claim that may be serious could not be checked, so check it yourself: ${claim}. ${[message, detail].join(" ").trim()}`;
+    warnings.push({ code: "undecided", message: text });
+  }
+  const malformed = dropped.filter(({ reason, undecided }) => reason === "malformed" && !undecided).length;
   if (malformed > 0) {
     warnings.push({
       code: "malformed",
@@ -84,4 +89,8 @@ export function faultWarnings(faults: string[], dropped: Dropped[]): Warning[] {
     });
   }
   return warnings;
+}
+
+function isUndecidedClaim({ reason, undecided }: Dropped): boolean {
+  return undecided === true && reason !== "unverified";
 }

@@ -170,8 +170,8 @@ test("commands: a writer has a fork reviewed, then dismisses its finding with no
 
   expect((await step({ ...comment("maintainer", "/reticle review"), inputs })).exitCode).toBe(1);
 
-  pull.reply(threadOf("one"), "maintainer", "/reticle dismiss");
-  const payload = { action: "created", ...comment("maintainer", "/reticle dismiss").payload };
+  pull.reply(threadOf("one"), "maintainer", "/reticle dismiss by design");
+  const payload = { action: "created", ...comment("maintainer", "/reticle dismiss by design").payload };
   const dismissed = await step({ event: "pull_request_review_comment", payload, inputs: { ...inputs, ...NO_KEY } });
   expect(dismissed).toMatchObject({ exitCode: 0, outputs: { findings: "0" } });
   expect(status().state).toBe("success");
@@ -315,8 +315,8 @@ test("a dismissal does not fail for a push whose own run has yet to end", async 
   const { github, pull, step, threadOf, summary } = await setUpAction(ONE_BUG);
   await step();
   pull.push({ "b.ts": "other();\n" });
-  pull.reply(threadOf("one"), "maintainer", "/reticle dismiss");
-  const dismissal = comment("maintainer", "/reticle dismiss");
+  pull.reply(threadOf("one"), "maintainer", "/reticle dismiss by design");
+  const dismissal = comment("maintainer", "/reticle dismiss by design");
 
   expect(await step(dismissal)).toMatchObject({ exitCode: 0, outputs: { status: "incomplete", findings: "0" } });
   expect(summary()).toContain("has not been reviewed");

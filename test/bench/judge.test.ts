@@ -38,7 +38,7 @@ test("counts comments by worth, listed findings apart, and each problem once", a
       comments: { "worth-fixing": 2, minor: 0, false: 1 },
       problems: { inComments: 1, withListed: 1, byAnyArm: 1 },
       keptOnLarge: { hits: 1, total: 1 },
-      tasks: { baseline: report.cases[0].trials[1].usage },
+      tasks: { find: report.cases[0].trials[1].usage },
     },
   ]);
   expect(report.cases[0].trials[0]).toMatchObject({
@@ -106,20 +106,20 @@ test("the baseline with lookups keeps what it read, and sees neither later histo
   ];
   const { bench, model, repository } = await setUpBench({
     extraFiles: { ".env": "PASSWORD=swordfish\n" },
-    handlers: { "baseline-lookups": () => rounds.shift() },
+    handlers: { baseline: () => rounds.shift() },
   });
   repository.commit({ "README.md": "HINDSIGHT\n", "later.md": "HINDSIGHT\n" }, "HINDSIGHT");
   const report = await bench({ approaches: ["baseline-lookups"], judge: false });
 
   expect(model.calls.at(-1).user).toMatch(/Look at the sum.*1 \| A project\..*later.md: Not found/s);
   expect(JSON.stringify(model.calls)).not.toMatch(/HINDSIGHT|swordfish/);
-  expect(report.arms[0]).toMatchObject({ caught: { hits: 1 }, tasks: { "baseline-lookups": { calls: 4 } } });
+  expect(report.arms[0]).toMatchObject({ caught: { hits: 1 }, tasks: { find: { calls: 4 } } });
   expect(report.recommended).toBeNull();
 });
 
 test("the baseline's lookups come to an end", async () => {
   const reply = { ...found(bugReport("one")), lookups: [{ kind: "read", query: "README.md" }] };
-  const { bench, model } = await setUpBench({ handlers: { "baseline-lookups": reply } });
+  const { bench, model } = await setUpBench({ handlers: { baseline: reply } });
 
   expect((await bench({ approaches: ["baseline-lookups"], judge: false })).arms[0].caught.hits).toBe(1);
   expect(model.calls).toHaveLength(9);

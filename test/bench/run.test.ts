@@ -43,7 +43,7 @@ test("one budget holds for reviews and judge; a second run resumes, and counts r
   const options = { approaches: ["baseline"], cache: true, concurrency: 1 };
 
   const capped = await bench({ ...options, budgetUsd: 0.401 });
-  expect(model.calls.map(({ kind }) => kind)).toEqual(["baseline", "judge-comments", "judge-bugs", "baseline"]);
+  expect(model.calls.map(({ kind }) => kind)).toEqual(["find", "judge-comments", "judge-bugs", "find"]);
   expect(capped).toMatchObject({ status: "incomplete", sample: { changes: 1 }, warnings: [{ code: "cost-cap" }] });
   expect(capped.spent.costUsd).toBeCloseTo(0.4);
 

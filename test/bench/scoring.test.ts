@@ -89,7 +89,7 @@ test("the baseline is one unverified call with the plain diff, less its secrets"
   const { bench, model } = await setUpBench({ extraFiles });
   const report = await bench({ approaches: ["baseline"] });
 
-  expect(model.calls.map(({ kind }) => String(kind)).sort()).toEqual(["baseline", "judge-bugs", "judge-comments"]);
+  expect(model.calls.map(({ kind }) => String(kind)).sort()).toEqual(["find", "judge-bugs", "judge-comments"]);
   expect(model.calls[0].user).toContain("--- /dev/null\n+++ b/yarn.lock\n@@ -0,0 +1,1 @@\n+lodash@4\n");
   expect(JSON.stringify(model.calls)).not.toContain("swordfish");
   expect(report.arms[0]).toMatchObject({ caught: { hits: 1 }, coverage: { hits: 25, total: 26 } });

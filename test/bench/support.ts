@@ -78,12 +78,15 @@ export async function setUpBench({ names = ["one"], handlers = {}, settings = {}
 
   const { find = (call) => (REVIEWERS[call.model] ?? REVIEWERS.exact)(nameIn(call)) } = handlers;
   const model = await startModelServer({
-    find,
-    baseline: find,
     verify: CONFIRMED,
     rank: { ranking: [] },
     ...JUDGE,
     ...handlers,
+    // The baselines answer in the finder's shape, so only their prompt tells them from it.
+    find(call) {
+      const handler = (call.system.startsWith("Review this diff") && handlers.baseline) || find;
+      return typeof handler === "function" ? handler(call) : handler;
+    },
   });
   const common = { cwd: repos, env: repository.env, manifest, repos: join(repository.root, "..") };
   const bench = (more: any = {}) =>

@@ -1,5 +1,6 @@
+import { openForge } from "../../src/adapters/forge/open.ts";
 import { expect, test } from "vitest";
-import { runPullRequest } from "../../src/entry/run/pull-request.ts";
+import { reviewPullRequest } from "../../src/index.ts";
 import { triggerOfComment } from "../../src/pull-request/trigger.ts";
 import { CONFIRMED, found, REFUTED, startModelServer } from "../support/model-server.ts";
 import { cleanEnvironment, scratchFolder } from "../support/repository.ts";
@@ -32,9 +33,10 @@ export function testPullRequestLife(startProject: StartProject, { suggestionFenc
       recheck: ({ user }) => (user.includes(FIX) ? REFUTED : CONFIRMED),
     });
     const [cwd, env] = [scratchFolder(), cleanEnvironment(project.env)];
+    const settings: any = { ...model.settings };
     const review = async ({ url }) => {
       model.calls.length = 0;
-      return runPullRequest({ pullRequest: url, post: true, cwd, env, settings: model.settings, cache: false });
+      return reviewPullRequest({ pullRequest: url, post: true, cwd, env, settings, cache: false });
     };
     const filesRead = () =>
       ["user.ts", "cart.ts", "tax.ts", "upstream.ts"].filter((path) =>
@@ -86,6 +88,16 @@ export function testPullRequestLife(startProject: StartProject, { suggestionFenc
     expect(titles(await review(pull))).toEqual(standing);
     await pull.react(await threadOn("cart.ts"), "maintainer");
     await pull.resolve(await threadOn("tax.ts"), "maintainer");
+    // Both fail the gate, so neither is enough, and each thread says so once.
+    for (const _ of ["first", "rerun"]) expect(titles(await review(pull))).toEqual(standing);
+    for (const file of ["cart.ts", "tax.ts"]) {
+      expect(
+        (await (await openForge(pull.target, { env })).readHistory()).threads.find(({ path }) => path === file)
+          ?.replies,
+      ).toHaveLength(1);
+    }
+    await pull.reply(await threadOn("cart.ts"), "maintainer", "/reticle dismiss It is never empty.");
+    settings.failOnSeverity = "critical";
     expect(await review(pull)).toMatchObject({ review: { findings: [] }, exitCode: 0 });
     expect(await gate()).toBe("success");
 
@@ -99,7 +111,7 @@ export function testPullRequestLife(startProject: StartProject, { suggestionFenc
     }
 
     await pull.merge();
-    const merged = await runPullRequest({ pullRequest: pull.url, cwd, env, settings: model.settings, cache: false });
+    const merged = await reviewPullRequest({ pullRequest: pull.url, cwd, env, settings: model.settings, cache: false });
     expect(merged).toMatchObject({ status: "complete", published: false });
 
     // A thumbs-down teaches; resolving a thread does not.

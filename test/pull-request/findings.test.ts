@@ -7,6 +7,7 @@ import { scratchFolder } from "../support/repository.ts";
 
 const withBugs = (lines) => ({ "a.ts": code("a", lines) });
 const ONE_BUG = { before: withBugs({}), after: withBugs({ 5: buggy("one") }), settings: { failOnSeverity: "high" } };
+const UNGATED = { ...ONE_BUG, settings: { failOnSeverity: "critical" } };
 const kindsOf = ({ calls }) => calls.map(({ kind }) => kind);
 
 describe("a standing finding", () => {
@@ -169,7 +170,7 @@ describe("a standing finding", () => {
     expect((await run()).review.findings).toMatchObject([{ origin: "check", state: "standing", startLine: 6 }]);
     expect(JSON.stringify([checkpoint(), pull.comments, pull.threads])).not.toContain(secret);
 
-    pull.push(withBugs({ 5: "const token = env.TOKEN;" }));
+    pull.forcePush(withBugs({ 5: "const token = env.TOKEN;" }));
     const fixed = await run();
     expect(fixed.standing).toEqual([]);
     expect(kindsOf(fixed)).toEqual(["find"]);
@@ -225,10 +226,13 @@ describe("a latent finding whose harm a later review shows", () => {
     expect(commented()).toEqual(["one"]);
   });
 
-  test("stays dismissed", async () => {
-    const { pull, run, threadOf } = await setUpLatent();
+  test("is not covered by the dismissal of the latent one", async () => {
+    const { pull, run, threadOf, commented } = await setUpLatent();
     pull.react(threadOf("one"), "maintainer");
-    expect(await run()).toMatchObject({ standing: [], exitCode: 0 });
+    expect(await run()).toMatchObject({ standing: ["one"], exitCode: 1 });
+    pull.forcePush();
+    expect(await run()).toMatchObject({ standing: ["one"], exitCode: 1 });
+    expect(commented()).toEqual(["one", "one"]);
   });
 });
 
@@ -287,7 +291,7 @@ describe("the cap", () => {
   });
 });
 
-describe("dismissing", () => {
+describe("dismissing a finding below the gate", () => {
   const WAYS = {
     "a thumbs-down": (pull, thread, login) => pull.react(thread, login),
     "a reply": (pull, thread, login) => pull.reply(thread, login, "/reticle dismiss not reachable"),
@@ -300,7 +304,7 @@ describe("dismissing", () => {
     "%s counts only from a writer, and teaches only once merged",
     async ([way, dismiss]) => {
       const { github, pull, run, threadOf, commented, env, summary } = await setUpPullRequest({
-        ...ONE_BUG,
+        ...UNGATED,
         handlers: bugFinder({ reword: false }),
       });
       const [{ id, title }] = (await run()).review.findings;
@@ -325,7 +329,7 @@ describe("dismissing", () => {
   test("a lesson holds for its path alone, never for a critical finding, and is counted", async () => {
     const bugs = (line) => ({ [line]: buggy("one"), [line + 5]: buggy("critical_two") });
     const { github, pull, run } = await setUpPullRequest({
-      ...ONE_BUG,
+      ...UNGATED,
       after: withBugs(bugs(2)),
       handlers: bugFinder({ reword: false }),
     });
@@ -343,7 +347,7 @@ describe("dismissing", () => {
   });
 
   test("a command that names no finding is answered in the summary", async () => {
-    const { pull, run, summary } = await setUpPullRequest(ONE_BUG);
+    const { pull, run, summary } = await setUpPullRequest(UNGATED);
     await run();
     pull.comment("author", "/reticle dismiss all of it");
 
@@ -352,7 +356,7 @@ describe("dismissing", () => {
   });
 
   test("reopening the thread brings the finding back", async () => {
-    const { pull, run, threadOf } = await setUpPullRequest(ONE_BUG);
+    const { pull, run, threadOf } = await setUpPullRequest(UNGATED);
     await run();
     pull.resolve(threadOf("one"), "author");
     await run();
@@ -362,7 +366,7 @@ describe("dismissing", () => {
   });
 
   test("it does not turn a head green that nobody reviewed", async () => {
-    const { pull, run, threadOf, summary, commented } = await setUpPullRequest(ONE_BUG);
+    const { pull, run, threadOf, summary, commented } = await setUpPullRequest(UNGATED);
     await run();
     pull.push(withBugs({ 5: buggy("one"), 20: buggy("two") }));
     pull.react(threadOf("one"), "author");
@@ -378,7 +382,7 @@ describe("dismissing", () => {
   });
 
   test("a phrase added to the default branch's learnings silences a standing finding", async () => {
-    const { github, run, summary } = await setUpPullRequest(ONE_BUG);
+    const { github, run, summary } = await setUpPullRequest(UNGATED);
     await run();
     github.commitToBase({ ".reticle/learnings.json": JSON.stringify({ suppress: ["about one"] }) });
 

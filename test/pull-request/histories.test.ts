@@ -57,7 +57,7 @@ class Story {
     if (event === "rebase" && moveBase()) pull.rebase();
     if (event === "wipe") for (const summary of summaries()) pull.remove(summary);
     if (event === "dismiss" && bug && threadOf(bug)) {
-      pull.react(threadOf(bug), "maintainer");
+      pull.reply(threadOf(bug), "maintainer", "/reticle dismiss It is intended.");
       this.dismissed.push(bug);
     }
   }

@@ -57,7 +57,7 @@ test("a pull request's whole life: open, push, fix, merge from base, rebase, dis
   expect(rebased.read).toEqual(["a.ts", "b.ts"]);
   expect(rebased.standing).toEqual(["three", "two"]);
 
-  pull.react(threadOf("two"), "maintainer");
+  pull.reply(threadOf("two"), "maintainer", "/reticle dismiss guests never get here");
   pull.reply(threadOf("three"), "maintainer", "/reticle dismiss it cannot be null");
   const dismissed = await step({ trigger: { kind: "dismissal", by: "maintainer" } });
   expect(dismissed).toMatchObject({ calls: [], standing: [], exitCode: 0 });

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
-import { runPullRequest } from "../../src/entry/run/pull-request.ts";
+import { reviewPullRequest } from "../../src/index.ts";
 import { bugFinder, buggy } from "../support/bug-finder.ts";
 import { code, setUpPullRequest } from "../support/pull-request.ts";
 import { scratchFolder } from "../support/repository.ts";
@@ -319,7 +319,7 @@ describe("settings", () => {
     const before = { ".reticle.yaml": "provider: openai\nbaseURL: https://models.invalid/v1\n" };
     const { pull, env } = await setUpPullRequest({ ...ONE_BUG, before });
 
-    await expect(runPullRequest({ pullRequest: pull.url, cwd: scratchFolder(), env })).rejects.toMatchObject({
+    await expect(reviewPullRequest({ pullRequest: pull.url, cwd: scratchFolder(), env })).rejects.toMatchObject({
       code: "untrusted-endpoint",
     });
   });
@@ -329,7 +329,12 @@ test("without post nothing is written, and a merged pull request can be reviewed
   const { github, pull, model, env } = await setUpPullRequest(ONE_BUG);
   pull.merge();
 
-  const result = await runPullRequest({ pullRequest: pull.url, cwd: scratchFolder(), env, settings: model.settings });
+  const result = await reviewPullRequest({
+    pullRequest: pull.url,
+    cwd: scratchFolder(),
+    env,
+    settings: model.settings,
+  });
 
   expect(result).toMatchObject({ published: false, exitCode: 0, review: { findings: [{ startLine: 5 }] } });
   expect(github.requests.filter(({ isWrite }) => isWrite)).toEqual([]);

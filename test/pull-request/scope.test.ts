@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { planPullRequest } from "../../src/entry/run/pull-request.ts";
+import { runPullRequestPlan } from "../../src/entry/run/pull-request.ts";
 import { bugFinder, buggy } from "../support/bug-finder.ts";
 import { Raw } from "../support/model-server.ts";
 import { changedLinesIn, code, setUpPullRequest } from "../support/pull-request.ts";
@@ -167,7 +167,7 @@ test("plan shows what the next run would read, and neither calls a model nor wri
   pull.push({ "b.ts": code("b", { 5: "again();" }) });
   const [calls, requests] = [model.calls.length, github.requests.length];
 
-  const plan = await planPullRequest({ pullRequest: pull.url, cwd: scratchFolder(), env, settings: model.settings });
+  const plan = await runPullRequestPlan({ pullRequest: pull.url, cwd: scratchFolder(), env, settings: model.settings });
 
   expect(outcomesOf(plan)).toEqual({ "b.ts": "planned" });
   expect(model.calls).toHaveLength(calls);

@@ -122,9 +122,9 @@ describe("auto", () => {
     [
       "per-file",
       "under twice the estimate",
-      { after: many(16, 1200), settings: { modelPrices, maxCostUsd: 2.5, maxChunks: 16 } },
+      { after: many(16, 1200), settings: { modelPrices, maxCostUsd: 3.9, maxChunks: 16 } },
     ],
-    ["chunked", "No other strategy", { after: many(16, 1200), settings: { modelPrices, maxCostUsd: 2.5 } }],
+    ["chunked", "No other strategy", { after: many(16, 1200), settings: { modelPrices, maxCostUsd: 3.9 } }],
   ])("takes %s: %s", async (packing, reason, scenario) => {
     const { plan } = await setUpReview(scenario);
     const result = await plan({ description: "Set a retry limit", settings: { packing: "auto" } });

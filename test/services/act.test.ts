@@ -75,8 +75,8 @@ test("the released bundle reviews a pull request under act, and takes a dismissa
   expect([pull.threads[0].body.includes("/reticle"), own.log.includes("findings=")]).toEqual([true, false]);
   expect(github.requests).toHaveLength(requests);
 
-  pull.reply(threadOf("one"), "maintainer", "/reticle dismiss");
-  const comment = { body: "/reticle dismiss", user: { login: "maintainer" } };
+  pull.reply(threadOf("one"), "maintainer", "/reticle dismiss by design");
+  const comment = { body: "/reticle dismiss by design", user: { login: "maintainer" } };
   const dismissed = await act("pull_request_review_comment", { action: "created", comment });
   expect(dismissed.log).toContain("findings=0");
   expect(dismissed.exitCode).toBe(0);

@@ -86,8 +86,8 @@ describe("deliveries", () => {
     await addWorker();
     await deliver(pushed(pull.target));
     await held.reached;
-    pull.reply(pull.threads[0], "maintainer", "/reticle dismiss");
-    await deliver(commented(pull.target, "maintainer", "/reticle dismiss"));
+    pull.reply(pull.threads[0], "maintainer", "/reticle dismiss by design");
+    await deliver(commented(pull.target, "maintainer", "/reticle dismiss by design"));
     held.release();
     await idle();
     expect(pull.statuses.map(({ state }) => state)).toEqual(["failure", "success"]);

@@ -45,7 +45,8 @@ export class Raw {
 
 /**
  * An OpenAI-compatible server on loopback. Handlers are named for the request's schema: `find`, `verify`, `recheck`,
- * `summarise`, `judge`. Each is a reply, or a function of the call that gives one. A call without a handler fails the test.
+ * `summarise`, `judge`. Each is a reply, or a function of the call that gives one. A call without a handler fails
+ * the test, except that `rank` then ranks nothing.
  */
 export async function startModelServer(handlers = {}, { onFinished = onTestFinished } = {}) {
   const calls: any[] = [];
@@ -56,7 +57,7 @@ export async function startModelServer(handlers = {}, { onFinished = onTestFinis
       if (request.url !== "/v1/chat/completions") throw new Error(`Unexpected request: ${request.url}`);
       const call = readCall(await json(request), request.headers);
       calls.push(call);
-      const handler = handlers[call.kind];
+      const handler = handlers[call.kind] ?? (call.kind === "rank" ? { ranking: [] } : undefined);
       if (handler === undefined) throw new Error(`Unexpected ${call.kind} call`);
       respond(response, call, typeof handler === "function" ? await handler(call) : handler);
     } catch (error) {

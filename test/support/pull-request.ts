@@ -1,3 +1,4 @@
+import { asResult } from "../../src/core/outcome.ts";
 import { decodeSummary } from "../../src/pull-request/marker.ts";
 import { allFindings } from "../../src/report/wording.ts";
 import { reportFailure, reviewTarget } from "../../src/entry/run/review-target.ts";
@@ -45,7 +46,7 @@ export async function setUpPullRequest({
       env,
       sleep,
       ...options,
-    }).catch(async (error) => {
+    }).then(asResult, async (error) => {
       await reportFailure(target, error, { env, sleep });
       return { error };
     });

@@ -1,6 +1,6 @@
 import type { FileDiff, LineRange, Side } from "../../core/change.ts";
 import { byteLength } from "../../core/tokens.ts";
-import { declarationsAround, type Declaration } from "../syntax/declaration.ts";
+import { declarationsAround } from "../syntax/declaration.ts";
 import { roughOutlineOf } from "../syntax/outline.ts";
 import { inTurns } from "./budget.ts";
 import {
@@ -16,7 +16,6 @@ import { headerLines } from "./fit.ts";
 import { isProse, remotenessOf } from "./paths.ts";
 import { describeUses } from "./symbol-uses.ts";
 
-const SHORT_FUNCTION_LINES = 60;
 /** The most of the budget that the list of uses may take. */
 const USES_SHARE = 1 / 3;
 /** Parsing is most of what a pass costs us. Past this many characters, indentation has to do. */
@@ -41,7 +40,7 @@ interface Study {
 type Outliner = (path: string, side: Side) => Promise<OutlinedFile | undefined>;
 
 /**
- * What the finder needs beyond the diff of `files`: the signatures round each edit, the rest of each short function,
+ * What the finder needs beyond the diff of `files`: the signatures round each edit, the rest of each function that fits,
  * and unchanged uses of the names that changed. No line that the diff shows is repeated.
  */
 export async function describeSurroundings(codebase: Codebase, files: FileDiff[], maxBytes: number): Promise<string> {
@@ -65,7 +64,9 @@ export async function describeSurroundings(codebase: Codebase, files: FileDiff[]
     files,
     Math.floor(maxBytes * USES_SHARE),
   );
-  const pieces = [...inTurns(studies.map(({ headers }) => headers)), ...inTurns(studies.map(({ bodies }) => bodies))];
+  // The short functions first, so that one long one cannot crowd out many.
+  const bodies = studies.flatMap((each) => each.bodies).sort((a, b) => a.lines.length - b.lines.length);
+  const pieces = [...inTurns(studies.map(({ headers }) => headers)), ...bodies];
   const chosen = choose(pieces, maxBytes - byteLength(uses));
   const sections = [...new Set(files.map(({ path }) => path))].flatMap((path) => {
     const lines = [...(chosen.get(path)?.values() ?? [])].sort((a, b) => a.line - b.line);
@@ -115,19 +116,15 @@ function piecesOf(diff: FileDiff, { file, outline }: OutlinedFile): Omit<Study, 
         : [[first, last]],
     );
   const chains = ends.map((range) => declarationsAround(outline, range));
-  const shortFunctions = new Set(chains.flatMap((chain) => chain.find(isShortFunction) ?? []));
+  const functions = new Set(chains.flatMap((chain) => chain.filter(({ kind }) => kind === "function")));
   return {
     headers: chains.map((chain) => piece(headerLines(file, chain))).filter(({ lines }) => lines.length > 0),
-    bodies: [...shortFunctions].map(({ firstLine, lastLine }) => piece(numberedLines(file, [firstLine, lastLine]))),
+    bodies: [...functions].map(({ firstLine, lastLine }) => piece(numberedLines(file, [firstLine, lastLine]))),
   };
 }
 
 function isAdded({ addedRanges }: FileDiff, line: number): boolean {
   return addedRanges.some(([first, last]) => first <= line && line <= last);
-}
-
-function isShortFunction({ kind, firstLine, lastLine }: Declaration): boolean {
-  return kind === "function" && lastLine - firstLine < SHORT_FUNCTION_LINES;
 }
 
 /** Takes each piece in turn if its lines still fit. By path, then by line. */

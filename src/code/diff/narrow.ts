@@ -5,7 +5,7 @@ import { sliceDiff } from "./slice.ts";
 const CONTEXT_LINES = 3;
 
 /**
- * The part of a file's whole diff that is new since the last review, in the pull request's own line numbers.
+ * The part of a file's whole diff that is new since the last review, in the change's own line numbers.
  * `pushed` leads from the last head to this one, and `upstream` from the last merge base to this one.
  */
 export function narrowFile(

@@ -1,6 +1,6 @@
 import { ReticleError } from "../../core/error.ts";
 import type { PullRequest } from "../../ports/forge.ts";
-import type { NotReviewed } from "../../core/outcome.ts";
+import { notReviewed, type NotReviewed } from "../../core/outcome.ts";
 import type { Review } from "../../core/report.ts";
 import type { Environment, Settings } from "../../settings/settings.ts";
 import { describeCredentials } from "../../adapters/model/credentials.ts";
@@ -27,13 +27,13 @@ export function screenKeyless(pullRequest: PullRequest, settings: Settings, env:
 
 /** Whether an endpoint of one's own needs a key shows only when it is called. */
 export function screenTurnedAway(
-  { files, warnings }: Review,
+  { files }: Review,
   { pullRequest, settings }: PullRequestContext,
   env: Environment,
 ): NotReviewed | undefined {
   if (!isUnprivileged(pullRequest) || getsSecrets(pullRequest, env)) return undefined;
   if (files.some(({ outcome }) => outcome === "reviewed")) return undefined;
-  return warnings.some(({ code }) => code === "key-wanted") ? passOver(withheld(pullRequest), settings) : undefined;
+  return passOver(withheld(pullRequest), settings);
 }
 
 function getsSecrets({ fromFork }: PullRequest, env: Environment): boolean {
@@ -50,5 +50,5 @@ function withheld({ fromFork }: PullRequest): string {
 function passOver(cause: string, { failOnSeverity }: Settings): NotReviewed {
   const isGated = failOnSeverity !== "none";
   const reason = isGated ? `${cause} The step fails because failOnSeverity is set.` : cause;
-  return { status: "not-reviewed", reason, exitCode: isGated ? 1 : 0 };
+  return notReviewed(reason, isGated);
 }

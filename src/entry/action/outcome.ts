@@ -1,6 +1,6 @@
 import { messageOf, ReticleError } from "../../core/error.ts";
 import { isAtLeast, type Severity } from "../../core/finding.ts";
-import type { NotReviewed, ReviewedPullRequest } from "../../core/outcome.ts";
+import { exitCodeOf, type NotReviewed, type Reviewed } from "../../core/outcome.ts";
 import type { Review } from "../../core/report.ts";
 import { annotationsOf } from "../../report/annotation.ts";
 import { inertPhrase } from "../../report/inert.ts";
@@ -11,9 +11,9 @@ import { annotate, log, writeJobSummary, type Level, type Step } from "./step.ts
 
 const LOG_WIDTH = 120;
 
-export async function showNotReviewed(step: Step, { reason, exitCode }: NotReviewed): Promise<void> {
+export async function showNotReviewed(step: Step, { reason, failsGate }: NotReviewed): Promise<void> {
   setOutputs(step, { status: "not-reviewed", findings: 0, skipped: 0, "cost-usd": 0 });
-  annotate(step, exitCode === 0 ? "notice" : "error", `Not reviewed. ${reason}`);
+  annotate(step, failsGate ? "error" : "notice", `Not reviewed. ${reason}`);
   await writeJobSummary(step, `**Not reviewed.** ${inertPhrase(reason)}\n`);
 }
 
@@ -25,7 +25,9 @@ export async function showError(step: Step, error: unknown): Promise<void> {
   await writeJobSummary(step, `**The review failed.** ${inertPhrase(messageOf(error))}\n`);
 }
 
-export async function showReview(step: Step, { review, published, exitCode }: ReviewedPullRequest): Promise<void> {
+export async function showReview(step: Step, outcome: Reviewed): Promise<void> {
+  const { review, delivery } = outcome;
+  const exitCode = exitCodeOf(outcome);
   const { costUsd } = review.usage;
   setOutputs(step, {
     status: review.status,
@@ -41,7 +43,7 @@ export async function showReview(step: Step, { review, published, exitCode }: Re
   if (exitCode === 3) annotate(step, "error", status ?? "The review could not be published.");
   else if (status !== undefined) annotate(step, "warning", status);
   for (const { message } of review.warnings) annotate(step, "warning", message);
-  if (!published) annotateFindings(step, review);
+  if (delivery.kind !== "published") annotateFindings(step, review);
   await writeJobSummary(step, renderMarkdown(review));
 }
 

@@ -1,12 +1,9 @@
-import { ReticleError } from "../../core/error.ts";
 import type { PullRequest, PullRequestTarget } from "../../ports/forge.ts";
-import type { PullRequestResult } from "../../core/outcome.ts";
+import { exitCodeOf, exitCodeOfError, notReviewed, type Outcome } from "../../core/outcome.ts";
 import type { Environment } from "../../settings/settings.ts";
 import { openForge } from "../../adapters/forge/open.ts";
 import { resolveRepository, resolveTarget, runsInOwnCi } from "../../adapters/forge/target.ts";
 import { findRoot } from "../../adapters/git/repository.ts";
-import { BEHIND } from "../../pull-request/overview.ts";
-import { UNPUBLISHED } from "../../pull-request/publish.ts";
 import { isUnprivileged } from "../../pull-request/skip.ts";
 import type { Trigger } from "../../pull-request/trigger.ts";
 import { setStatus } from "../../pull-request/write.ts";
@@ -30,26 +27,26 @@ export async function runAction(given: Step): Promise<number> {
   const step: Step = { ...given, env, cwd: env.GITHUB_WORKSPACE || given.cwd };
   try {
     const result = await respond(step);
-    if (result.status === "not-reviewed") {
+    if (result.kind === "not-reviewed") {
       await showNotReviewed(step, result);
     } else {
       await showReview(step, result);
       await writeSarif(step, result.review);
     }
-    return result.exitCode;
+    return exitCodeOf(result);
   } catch (error) {
     await showError(step, error);
-    return error instanceof ReticleError ? 2 : 3;
+    return exitCodeOfError(error);
   }
 }
 
-async function respond(step: Step): Promise<PullRequestResult> {
+async function respond(step: Step): Promise<Outcome> {
   const { env, cwd } = step;
   const event = await readWorkflowEvent(env);
-  if (event.kind === "nothing") return { status: "not-reviewed", reason: event.reason, exitCode: 0 };
+  if (event.kind === "nothing") return notReviewed(event.reason);
   if (event.kind === "merge-queue") {
     if (event.head !== undefined) await letThroughQueue(step, event.head);
-    return { status: "not-reviewed", reason: QUEUED, exitCode: 0 };
+    return notReviewed(QUEUED);
   }
 
   const target = await resolveTarget({ pullRequest: event.number, cwd, env });
@@ -61,7 +58,7 @@ async function respond(step: Step): Promise<PullRequestResult> {
   }
 }
 
-async function review(step: Step, target: PullRequestTarget, trigger: Trigger): Promise<PullRequestResult> {
+async function review(step: Step, target: PullRequestTarget, trigger: Trigger): Promise<Outcome> {
   const { env, cwd } = step;
   const trustRepositoryFile = runsInOwnCi(target, env);
   let reviewed: PullRequest | undefined;
@@ -81,7 +78,7 @@ async function review(step: Step, target: PullRequestTarget, trigger: Trigger): 
       reviewed = pullRequest;
       return screenKeyless(pullRequest, settings, env);
     },
-    screenReview: (work, subject) => screenTurnedAway(work, subject, env),
+    onKeyWanted: (report, context) => screenTurnedAway(report, context, env),
     onProgress(progress) {
       if (progress.kind === "note") log(step, progress.message);
     },
@@ -91,22 +88,20 @@ async function review(step: Step, target: PullRequestTarget, trigger: Trigger): 
 }
 
 /** A dismissal does not wait for the review of a push, which has a run and a status of its own. */
-function expectingNewerRun(result: PullRequestResult): PullRequestResult {
-  if (result.status === "not-reviewed") return result;
-  const has = (code: string): boolean => result.review.warnings.some((warning) => warning.code === code);
-  const isEarly = has(BEHIND) && (result.published || has(UNPUBLISHED.superseded));
-  return isEarly ? { ...result, exitCode: 0 } : result;
+function expectingNewerRun(result: Outcome): Outcome {
+  if (result.kind === "not-reviewed") return result;
+  const isEarly = result.isBehind && ["published", "superseded"].includes(result.delivery.kind);
+  return isEarly ? { ...result, leftToNewerRun: true } : result;
 }
 
 /** For these pull requests a token that cannot write is no fault, so the gate alone decides. */
-function expectingReadOnly(result: PullRequestResult): PullRequestResult {
-  if (result.status === "not-reviewed") return result;
-  const { warnings, gate } = result.review;
-  if (!warnings.some(({ code }) => code === UNPUBLISHED.readOnly)) return result;
-  const explained = warnings.map((warning) =>
-    warning.code === UNPUBLISHED.readOnly ? { ...warning, message: READ_ONLY } : warning,
+function expectingReadOnly(result: Outcome): Outcome {
+  if (result.kind === "not-reviewed" || result.delivery.kind !== "read-only") return result;
+  const { message } = result.delivery;
+  const warnings = result.review.warnings.map((each) =>
+    each.message === message ? { ...each, message: READ_ONLY } : each,
   );
-  return { ...result, review: { ...result.review, warnings: explained }, exitCode: gate.exitCode };
+  return { ...result, review: { ...result.review, warnings }, delivery: { kind: "not-asked" } };
 }
 
 /** Where our status is required, the queue waits for it on its own commit too. */

@@ -1,19 +1,24 @@
 import { messageOf, ReticleError, type ErrorCode } from "../../core/error.ts";
 import type { PlannedFile, ReviewedFile, Usage } from "../../core/report.ts";
 import { NO_USAGE } from "../../core/usage.ts";
-import type { PlanJob, ReviewJob } from "../../review/job.ts";
-import { planChange } from "../../review/plan/describe.ts";
-import { reviewChange } from "../../review/review.ts";
+import type { Change } from "../../core/change.ts";
+import { EMPTY_MEMORY } from "../../findings/memory.ts";
+import type { Models } from "../../ports/model.ts";
+import { planReview } from "../../review/plan/describe.ts";
+import { review } from "../../review/review.ts";
+import { openSession, type SessionOptions } from "../../review/session.ts";
 import type { Arm } from "./arms.ts";
 import { planBaseline, reviewBaseline } from "./baseline.ts";
 import type { BenchBudget } from "./budget.ts";
 import { isBaseline } from "./options.ts";
 import { emptyReview, type ArmResult, type ArmReview, type FileCoverage } from "./results.ts";
 
+type Job = Omit<SessionOptions, "settings"> & { change: Change };
+
 const REFUSALS: ErrorCode[] = ["too-large", "over-cap", "price-unknown", "settings"];
 
 /** What the arm would read and cost. Never rejects. */
-export async function planArm(arm: Arm, job: Omit<PlanJob, "settings" | "profiles">): Promise<ArmResult> {
+export async function planArm(arm: Arm, job: Omit<Job, "learnings">): Promise<ArmResult> {
   // With `provider: none` a plan reads nothing, which would tell nothing about the strategy.
   const settings = arm.settings.provider === "none" ? { ...arm.settings, provider: "auto" as const } : arm.settings;
   try {
@@ -21,7 +26,8 @@ export async function planArm(arm: Arm, job: Omit<PlanJob, "settings" | "profile
       const { files, usage } = await planBaseline(arm, job);
       return unpaid(arm, { ...emptyReview("planned"), files }, usage);
     }
-    const { packing, files, estimate, warnings } = await planChange({ ...job, settings, profiles: arm.profiles });
+    const session = await openSession(job.change, { ...job, settings, learnings: [] });
+    const { packing, files, estimate, warnings } = await planReview(job.change, EMPTY_MEMORY, session, arm.profiles);
     const overCap = warnings.find(({ code }) => code === "over-cap");
     if (overCap) return unpaid(arm, emptyReview("refused", overCap));
     const { inputTokens, outputTokens, costUsd } = estimate;
@@ -33,18 +39,14 @@ export async function planArm(arm: Arm, job: Omit<PlanJob, "settings" | "profile
 }
 
 /** The arm's review. Never rejects: a refusal or an error is a result like any other. */
-export async function runArm(
-  arm: Arm,
-  job: Omit<ReviewJob, "settings" | "models">,
-  budget: BenchBudget,
-): Promise<ArmResult> {
+export async function runArm(arm: Arm, job: Job, budget: BenchBudget): Promise<ArmResult> {
   const { settings, approach } = arm;
   if (job.signal?.aborted || budget.exhausted) {
     return unpaid(arm, endedBy(new ReticleError("interrupted", "The run ended before this review began.")));
   }
   try {
     const { value, expense, cutShort } = await budget.pay(settings, (models) =>
-      (isBaseline(approach) ? reviewBaseline(arm, job, models) : review({ ...job, settings, models })).catch(endedBy),
+      (isBaseline(approach) ? reviewBaseline(arm, job, models) : reviewWith(arm, job, models)).catch(endedBy),
     );
     return { arm: arm.name, ...value, ...(cutShort && { status: "stopped" }), ...expense };
   } catch (error) {
@@ -52,8 +54,12 @@ export async function runArm(
   }
 }
 
-async function review(job: ReviewJob): Promise<ArmReview> {
-  const { status, packing, findings, dropped, files, warnings } = await reviewChange(job);
+async function reviewWith({ settings }: Arm, job: Job, models: Models | undefined): Promise<ArmReview> {
+  // The budget opened them, and closes them.
+  const lent = models && { ...models, close: async () => {} };
+  const session = await openSession(job.change, { ...job, settings, openModels: async () => lent });
+  const { report } = await review(job.change, EMPTY_MEMORY, session).finally(() => session.close());
+  const { status, packing, findings, dropped, files, warnings } = report;
   return { status, packing, findings, dropped, files: files.map(coverageOf), warnings };
 }
 

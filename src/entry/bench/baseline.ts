@@ -58,7 +58,7 @@ export async function reviewBaseline(arm: Arm, job: Job, models: Models): Promis
   if (prepared.codebase.files.length === 0) return { ...emptyReview("complete"), files };
 
   const format = (isLast: boolean): ReplyFormat<z.infer<typeof Answer>> => ({
-    name: arm.approach,
+    name: "find",
     jsonSchema: toJsonSchema(isLast ? Answer.omit({ lookups: true }) : Answer),
     read: (json) => Answer.safeParse(json).data,
   });

@@ -8,7 +8,7 @@ import { LOSSES, wasReviewed, type ArmReview, type BugOutcome, type Loss, type R
 /** A label marks the lines that the fix touched; a fair comment may sit on the statement beside them. */
 const SLACK_LINES = 5;
 
-const LOSS_BY_REASON: Record<DropReason | "minor", Loss> = {
+const LOSS_BY_REASON: Record<DropReason, Loss> = {
   malformed: "unlocated",
   unlocated: "unlocated",
   ungrounded: "ungrounded",

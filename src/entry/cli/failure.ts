@@ -1,10 +1,8 @@
 import { messageOf, ReticleError } from "../../core/error.ts";
+import { EXIT, exitCodeOfError } from "../../core/outcome.ts";
 import { inertTerminal, oneLine } from "../../report/inert.ts";
 import { inertJson } from "../../report/json.ts";
 import type { Context } from "./command.ts";
-
-const EXIT_REFUSED = 2;
-export const EXIT_INCOMPLETE = 3;
 
 /** Says in one line why the command stopped, and returns its exit code. */
 export function reportFailure(error: unknown, args: string[], context: Context): number {
@@ -13,7 +11,7 @@ export function reportFailure(error: unknown, args: string[], context: Context):
   stderr.write(`${stderr.colors.red("reticle:")} ${inertTerminal(message)}\n`);
   if (env.RETICLE_DEBUG && error instanceof Error) stderr.write(`${inertTerminal(error.stack ?? "")}\n`);
   if (asksForJson(args)) stdout.write(inertJson({ version: 1, error: { code, message } }));
-  return code === "crash" || code === "interrupted" ? EXIT_INCOMPLETE : EXIT_REFUSED;
+  return context.signal.aborted ? EXIT.incomplete : exitCodeOfError(error);
 }
 
 function describe(error: unknown, signal: AbortSignal): { code: string; message: string } {

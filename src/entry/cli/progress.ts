@@ -17,7 +17,12 @@ const CLEAR_LINE = "\r\x1b[2K";
 const NO_WRAP = "\x1b[?7l";
 const WRAP = "\x1b[?7h";
 const BAR_CELLS = 16;
-const STEP_NAMES = { summarise: "Summarising", find: "Looking for bugs", verify: "Checking candidates" };
+const STEP_NAMES = {
+  summarise: "Summarising",
+  find: "Looking for bugs",
+  verify: "Checking candidates",
+  rank: "Ranking",
+};
 const STOPPING = "Stopping with what is finished. Press Ctrl-C again to quit at once.";
 
 /** One line that is redrawn on a terminal; a few plain lines in a log. */

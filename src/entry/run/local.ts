@@ -3,6 +3,8 @@ import type { Plan, Review } from "../../core/report.ts";
 import type { Source } from "../../ports/source.ts";
 import type { Warning } from "../../core/warning.ts";
 import { openLocalChange } from "../../adapters/git/local-change.ts";
+import { EMPTY_MEMORY } from "../../findings/memory.ts";
+import { openSession } from "../../review/session.ts";
 import type { InProcess, PlanOptions, ReviewOptions } from "./options.ts";
 import { loadLocalSettings } from "./settings.ts";
 
@@ -16,9 +18,10 @@ export function runPlan(options: InProcess<PlanOptions>): Promise<Plan> {
     import("../../review/plan/describe.ts"),
   ]);
 
-  return withChange(options, loading, async (opened, [loaded, { chooseModels }, { planChange }]) => {
+  return withChange(options, loading, async ({ change, source }, [loaded, { chooseModels }, { planReview }]) => {
     const { profiles, warnings } = await chooseModels({ ...loaded, env });
-    const plan = await planChange({ ...opened, settings: loaded.settings, verify, profiles });
+    const session = await openSession(change, { ...loaded, source, verify });
+    const plan = await planReview(change, EMPTY_MEMORY, session, profiles);
     return warned(plan, [...loaded.warnings, ...warnings]);
   });
 }
@@ -31,18 +34,13 @@ export function runReview(options: InProcess<ReviewOptions>): Promise<Review> {
     import("../../review/review.ts"),
   ]);
 
-  return withChange(options, loading, async (opened, [loaded, { openModels }, { reviewChange }]) => {
-    const { settings, learnings, warnings } = loaded;
-    // An empty change is no reason to ask for a key or to download a model.
-    const isEmpty = opened.change.files.length === 0;
-    const models = isEmpty ? undefined : await openModels({ ...loaded, env, cache, download, signal, onProgress });
+  return withChange(options, loading, async ({ change, source }, [loaded, { openModels }, { review }]) => {
+    const run = { ...loaded, source, env, verify, cache, download, signal, onProgress };
+    const session = await openSession(change, { ...run, openModels: () => openModels(run) });
     try {
-      return warned(
-        await reviewChange({ ...opened, settings, learnings, models, verify, signal, onProgress }),
-        warnings,
-      );
+      return warned((await review(change, EMPTY_MEMORY, session)).report, loaded.warnings);
     } finally {
-      await models?.close();
+      await session.close();
     }
   });
 }

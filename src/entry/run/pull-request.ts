@@ -1,23 +1,20 @@
 import { ReticleError } from "../../core/error.ts";
 import type { PullRequestTarget } from "../../ports/forge.ts";
-import type { PullRequestResult } from "../../core/outcome.ts";
+import type { Outcome } from "../../core/outcome.ts";
 import type { Plan } from "../../core/report.ts";
 import { openForge } from "../../adapters/forge/open.ts";
 import { resolveTarget, runsInOwnCi } from "../../adapters/forge/target.ts";
 import { findRoot } from "../../adapters/git/repository.ts";
 import { chooseModels } from "../../adapters/model/profiles.ts";
 import { rememberPermissions } from "../../pull-request/dismissals.ts";
-import type { PullRequestContext } from "../../pull-request/job.ts";
-import { look } from "../../pull-request/look.ts";
-import { changeOf, decideScope } from "../../pull-request/scope.ts";
-import { planChange } from "../../review/plan/describe.ts";
+import { planPullRequest } from "../../pull-request/review.ts";
 import type { InProcess, PullRequestOptions } from "./options.ts";
 import { loadPullRequestSettings, type SettingsLayers } from "./pull-request-settings.ts";
 import { reportFailure, reviewTarget } from "./review-target.ts";
 import { OPTIONS_ORIGIN, readConfigFile } from "./settings.ts";
 
 /** `reticle review --pr` and the library's `reviewPullRequest`. */
-export async function runPullRequest(options: InProcess<PullRequestOptions>): Promise<PullRequestResult> {
+export async function runPullRequest(options: InProcess<PullRequestOptions>): Promise<Outcome> {
   const { env, post = false, verify, cache, download, signal, onProgress } = options;
   const { target, layers, checkout } = await locate(options);
   if (post && target.token === undefined) {
@@ -32,8 +29,8 @@ export async function runPullRequest(options: InProcess<PullRequestOptions>): Pr
   }
 }
 
-/** What `runPullRequest` would read next. Rechecks of earlier findings are not in the estimate. */
-export async function planPullRequest(options: InProcess<PullRequestOptions>): Promise<Plan> {
+/** What `runPullRequest` would read next. */
+export async function runPullRequestPlan(options: InProcess<PullRequestOptions>): Promise<Plan> {
   const { env, signal, verify = true } = options;
   const { target, layers, checkout } = await locate(options);
   const forge = await openForge(target, { env, checkout, signal });
@@ -47,22 +44,10 @@ export async function planPullRequest(options: InProcess<PullRequestOptions>): P
         "The default branch's settings are broken. Name a working file with --config.",
       );
     }
-    const { settings, untrustedPrices } = loaded;
+    const { profiles, warnings } = await chooseModels({ ...loaded, env });
     const canWrite = rememberPermissions(forge);
-    const subject: PullRequestContext = {
-      ...loaded,
-      forge,
-      canWrite,
-      trigger: { kind: "push" },
-      pullRequest,
-      contents,
-      verify,
-    };
-    const { checkpoint } = await look(subject);
-    const { profiles, warnings } = await chooseModels({ settings, env, untrustedPrices });
-    const change = changeOf(subject, await decideScope(subject, checkpoint));
-    change.warnings.push(...loaded.warnings, ...(forge.warnings?.() ?? []), ...warnings);
-    return await planChange({ change, source: contents.source, settings, verify, profiles });
+    const context = { ...loaded, warnings: [...loaded.warnings, ...warnings], forge, canWrite, pullRequest, contents };
+    return await planPullRequest({ ...context, trigger: { kind: "push" }, verify }, profiles);
   } finally {
     await contents.source.close();
   }

@@ -1,8 +1,8 @@
 import type { DownloadConsent } from "../../core/download.ts";
 import { messageOf, ReticleError } from "../../core/error.ts";
-import type { Contents, Forge, PullRequest, PullRequestTarget } from "../../ports/forge.ts";
+import type { Forge, PullRequest, PullRequestTarget } from "../../ports/forge.ts";
 import type { Budget, Models } from "../../ports/model.ts";
-import type { NotReviewed, PullRequestResult } from "../../core/outcome.ts";
+import { notReviewed, type NotReviewed, type Outcome } from "../../core/outcome.ts";
 import type { OnProgress } from "../../core/report.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { openForge } from "../../adapters/forge/open.ts";
@@ -31,16 +31,16 @@ export interface TargetOptions extends ForgeOptions {
   download?: DownloadConsent;
   onProgress?: OnProgress;
   /** Sees what is about to be reviewed, and may pass it over, or refuse by throwing. */
-  screen?: (subject: Pick<PullRequestContext, "pullRequest" | "settings">) => NotReviewed | undefined;
-  screenReview?: PullRequestJob["screenReview"];
+  screen?: (context: Pick<PullRequestContext, "pullRequest" | "settings">) => NotReviewed | undefined;
+  onKeyWanted?: PullRequestJob["onKeyWanted"];
 }
 
 /**
  * One run on a pull request, for every entry point. A rejection leaves no trace on the pull request, since the caller
  * may want to try again; when it gives up, it calls `reportFailure`.
  */
-export async function reviewTarget(options: TargetOptions): Promise<PullRequestResult> {
-  const { target, trigger, post, env, signal, onProgress, screenReview } = options;
+export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
+  const { target, trigger, post, env, signal, onProgress, onKeyWanted } = options;
   const forge = await openForge(target, options);
   const canWrite = rememberPermissions(forge);
   if ("by" in trigger && !(await canWrite(trigger.by))) {
@@ -49,7 +49,6 @@ export async function reviewTarget(options: TargetOptions): Promise<PullRequestR
 
   const pullRequest = await forge.readPullRequest();
   const contents = await forge.readContents(pullRequest);
-  let models: Promise<Models | undefined> | undefined;
   try {
     const loaded = await loadPullRequestSettings(contents, options.layers, env);
     if (loaded === "repair") return await passOver(forge, pullRequest, REPAIR, post);
@@ -60,21 +59,11 @@ export async function reviewTarget(options: TargetOptions): Promise<PullRequestR
     const { verify = true, cache = true, download } = options;
     const budget = options.budgetFor?.(settings);
     const modelOptions = { settings, untrustedPrices, env, cache, budget, download, signal, onProgress };
-    const subject: PullRequestContext = {
-      forge,
-      canWrite,
-      trigger,
-      pullRequest,
-      contents,
-      settings,
-      learnings,
-      warnings,
-      verify,
-    };
-    const open = (): Promise<Models | undefined> => (models ??= openModels(modelOptions));
-    return await reviewPullRequest({ ...subject, openModels: open, screenReview, post, signal, onProgress });
+    const context = { forge, canWrite, trigger, pullRequest, contents, settings, learnings, warnings, verify };
+    const open = (): Promise<Models | undefined> => openModels(modelOptions);
+    return await reviewPullRequest({ ...context, openModels: open, onKeyWanted, post, signal, onProgress });
   } finally {
-    await close(contents, models);
+    await contents.source.close();
   }
 }
 
@@ -121,14 +110,4 @@ async function passOver(
 ): Promise<NotReviewed> {
   if (withStatus) await setStatus(forge, head, { state: "success", description: `Not reviewed. ${reason}`, url });
   return notReviewed(reason);
-}
-
-function notReviewed(reason: string): NotReviewed {
-  return { status: "not-reviewed", reason, exitCode: 0 };
-}
-
-async function close({ source }: Contents, models: Promise<Models | undefined> | undefined): Promise<void> {
-  // A failure to open them has already reached the caller.
-  await (await models?.catch(() => undefined))?.close();
-  await source.close();
 }

@@ -50,6 +50,7 @@ async function toFinding(flaw: Flaw, { category, rule }: Check, hunks: Hunk[]): 
     snippet,
     inDiff: hunks.some(({ newStart, newCount }) => newStart <= startLine && endLine < newStart + newCount),
     proof: "confirmed",
+    likelihood: null,
   };
 }
 

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import pMap from "p-map";
 import type { Codebase } from "../../code/context/codebase.ts";
 import { checkCitations, resolvePath } from "../../code/context/citations.ts";
@@ -26,22 +27,25 @@ export interface LocateJob {
   files: FileDiff[];
   /** Paths that the review leaves out. */
   isExcluded: (path: string) => boolean;
+  signal?: AbortSignal;
 }
 
-export async function locate(
-  candidates: Candidate[],
-  job: LocateJob,
-): Promise<{ claims: Claim[]; dropped: Dropped[] }> {
+/** One result for each candidate, in their order. */
+export function locate(candidates: Candidate[], job: LocateJob): Promise<(Claim | Dropped)[]> {
   const attempt = (candidate: Candidate): Promise<Claim | Dropped> =>
-    locateOne(candidate, job).catch((error: unknown) => drop(candidate, "unverified", messageOf(error)));
-  const results = await pMap(candidates, attempt, { concurrency: 1 });
-  return {
-    claims: results.filter((result) => "finding" in result),
-    dropped: results.filter((result) => "reason" in result),
-  };
+    locateOne(candidate, job).catch((error: unknown) => ({
+      ...drop(candidate, "unverified", messageOf(error)),
+      undecided: true,
+    }));
+  return pMap(candidates, attempt, { concurrency: 1 });
 }
 
-async function locateOne(candidate: Candidate, { codebase, files, isExcluded }: LocateJob): Promise<Claim | Dropped> {
+async function locateOne(
+  candidate: Candidate,
+  { codebase, files, isExcluded, signal }: LocateJob,
+): Promise<Claim | Dropped> {
+  // Trying a suggestion parses its file, and Ctrl-C must be heard between two of those.
+  await setImmediate();
   const { path, file } = await resolvePath(candidate.path, files, codebase);
   if (isExcluded(path)) return drop(candidate, "unlocated", `${path} is left out of the review.`);
 
@@ -51,11 +55,14 @@ async function locateOne(candidate: Candidate, { codebase, files, isExcluded }: 
     endLine: candidate.endLine || undefined,
   };
   const located = await locateQuote(claimed, { file, read: (side) => codebase.read(path, side) });
-  if (!located.found) return drop(candidate, "unlocated", located.detail);
+  if (!located.found) {
+    // A quote with nothing like it in the file was invented. Any other may be about real code.
+    return { ...drop(candidate, "unlocated", located.detail), ...(located.cause !== "absent" && { undecided: true }) };
+  }
 
   const { side, startLine, endLine, snippet, inDiff, exact } = located;
   const place = { path, side, startLine, endLine };
-  const offered = exact ? candidate.suggestion : null;
+  const offered = exact && !signal?.aborted ? candidate.suggestion : null;
   const words = wordsOf(candidate);
   const finding: Finding = {
     id: shortHash(path, side, startLine, snippet, words.ruleId, words.title),
@@ -68,6 +75,7 @@ async function locateOne(candidate: Candidate, { codebase, files, isExcluded }: 
     snippet: snippet.replace(/[^\n]+/g, (line) => clip(line, MAX_SNIPPET_LINE_LENGTH)),
     inDiff,
     proof: "unchecked",
+    likelihood: null,
   };
   return { finding, lookups: candidate.lookups };
 }

@@ -4,7 +4,7 @@ import { BYTES_PER_MODEL_TOKEN } from "../../core/tokens.ts";
 import { addUsage, NO_USAGE } from "../../core/usage.ts";
 import { diffsIn, totalBytes, type Piece } from "../plan/pass.ts";
 import { batch, splitPiece } from "../plan/split.ts";
-import type { Finder, Read } from "./finder.ts";
+import { askFinder, type Finder } from "./ask-finder.ts";
 import { findResult, lose, mergeResults, type FindResult } from "./result.ts";
 
 /** A pass is given up after this many failed calls in a row, however it was cut between them. */
@@ -16,7 +16,7 @@ const MAX_PARTS = 64;
 const DIFF_SHARE_OF_WINDOW = 0.3;
 
 /** Reads one pass. When it proves too long for the model, or for its reply, it is cut smaller and read in parts. */
-export async function readPass(pieces: Piece[], finder: Finder, read: Read): Promise<FindResult & { usage: Usage }> {
+export async function readPass(pieces: Piece[], finder: Finder): Promise<FindResult & { usage: Usage }> {
   const results: FindResult[] = [];
   let waiting = [pieces];
   let usage: Usage = NO_USAGE;
@@ -24,7 +24,7 @@ export async function readPass(pieces: Piece[], finder: Finder, read: Read): Pro
   let shrinks = 0;
 
   for (let part = waiting.shift(); part; part = waiting.shift()) {
-    const reading = await read(
+    const reading = await askFinder(
       part,
       { ...finder, oneOfMany: finder.oneOfMany || shrinks > 0 },
       MAX_FAILED_CALLS - failedCalls,
@@ -32,11 +32,20 @@ export async function readPass(pieces: Piece[], finder: Finder, read: Read): Pro
     usage = addUsage(usage, reading.usage);
     if (reading.ok) {
       const { summary, candidates, malformed } = reading.value;
-      results.push(findResult({ summary, candidates, malformed, read: diffsIn(part), faults: reading.faults ?? [] }));
+      const read = diffsIn(part);
+      const unfinished = reading.faults.length > 0 ? read.map(({ path }) => path) : [];
+      results.push(findResult({ summary, candidates, malformed, read, faults: reading.faults, unfinished }));
       failedCalls = 0;
       continue;
     }
 
+    if (reading.cause === "refused") {
+      // Halving finds the files that the provider objects to, so that the rest are still read.
+      const half = Math.ceil(part.length / 2);
+      if (part.length > 1 && ++shrinks < MAX_PARTS) waiting.unshift(part.slice(0, half), part.slice(half));
+      else results.push(lose(part, reading));
+      continue;
+    }
     failedCalls += Math.max(1, reading.usage.calls);
     const smaller = failedCalls < MAX_FAILED_CALLS ? cutSmaller(part, waiting.flat(), reading, ++shrinks) : undefined;
     if (smaller) {

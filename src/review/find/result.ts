@@ -14,10 +14,12 @@ export interface FindResult {
   leftOut: LeftOut[];
   /** What went wrong and was not made good, a line each. */
   faults: string[];
+  /** The paths of those in `read` whose reading broke off. */
+  unfinished: string[];
 }
 
 export function findResult(fields: Partial<FindResult>): FindResult {
-  return { summary: "", candidates: [], malformed: [], read: [], leftOut: [], faults: [], ...fields };
+  return { summary: "", candidates: [], malformed: [], read: [], leftOut: [], faults: [], unfinished: [], ...fields };
 }
 
 export function lose(pieces: Piece[], { cause, message }: Pick<Failure, "cause" | "message">): FindResult {
@@ -38,5 +40,6 @@ export function mergeResults(results: FindResult[]): FindResult {
     read: results.flatMap((result) => result.read),
     leftOut: results.flatMap((result) => result.leftOut),
     faults: results.flatMap((result) => result.faults),
+    unfinished: results.flatMap((result) => result.unfinished),
   };
 }

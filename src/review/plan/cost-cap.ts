@@ -2,15 +2,14 @@ import { ReticleError } from "../../core/error.ts";
 import type { ModelProfiles } from "../../ports/model.ts";
 import { formatUsd } from "../../core/text.ts";
 import { priceRefusal, unpricedIn } from "../../settings/unpriced.ts";
-import type { ReviewPlan } from "./review-plan.ts";
-import type { PlanJob } from "../job.ts";
+import type { PlanInput, ReviewPlan } from "./review-plan.ts";
 
 /** Why `maxCostUsd` forbids this review before any call, if it does. */
-export function refusalUnderCap(plan: ReviewPlan, job: PlanJob): ReticleError | undefined {
-  const { maxCostUsd } = job.settings;
-  if (maxCostUsd === undefined || !job.profiles || plan.packing.passes.length === 0) return undefined;
+export function refusalUnderCap(plan: ReviewPlan, input: PlanInput): ReticleError | undefined {
+  const { maxCostUsd } = input.settings;
+  if (maxCostUsd === undefined || !input.profiles || plan.packing.passes.length === 0) return undefined;
 
-  const unpriced = priceRefusal("maxCostUsd", unpricedModels(plan, job, job.profiles));
+  const unpriced = priceRefusal("maxCostUsd", unpricedModels(plan, input, input.profiles));
   if (unpriced) return unpriced;
 
   const { costUsd, smallestCapUsd } = plan.estimate;
@@ -26,7 +25,7 @@ export function refusalUnderCap(plan: ReviewPlan, job: PlanJob): ReticleError | 
 
 export function unpricedModels(
   { packing }: ReviewPlan,
-  { settings, verify }: PlanJob,
+  { settings, verify }: PlanInput,
   profiles: ModelProfiles,
 ): string[] {
   return unpricedIn(profiles, { thorough: settings.thorough, packing: packing.strategy }, verify);

@@ -6,7 +6,7 @@ export interface Coverage {
   /** Whole files, or the parts of them, that a model read or is to read. */
   read: FileDiff[];
   leftOut: LeftOut[];
-  viaSummary: boolean;
+  readVia?: FileFacts["readVia"];
 }
 
 /** A file that nothing accounts for is a fault of ours, and must not pass for reviewed. */
@@ -29,7 +29,7 @@ export function describeFiles(files: FileDiff[], coverage: Coverage): ReviewedFi
     const why = (left.find((part) => part.why.outcome === "failed") ?? left[0])?.why;
     if (!readPaths.has(path)) return { ...facts, ...(why ?? UNACCOUNTED) };
 
-    const via = coverage.viaSummary ? { readVia: "summary" as const } : {};
+    const via = coverage.readVia && { readVia: coverage.readVia };
     if (!why) return { ...facts, outcome: "reviewed", reason: null, ...via };
     return { ...facts, ...why, unreadRanges: mergeRanges(left.flatMap(({ diff }) => rangesOf(diff))), ...via };
   });

@@ -1,78 +1,92 @@
-import type { Change } from "../../core/change.ts";
-import type { ModelProfiles } from "../../ports/model.ts";
-import type { ChangeSummary, ModelsUsed, Plan } from "../../core/report.ts";
-import type { Settings } from "../../settings/settings.ts";
+import type { ModelsUsed, Plan } from "../../core/report.ts";
 import type { Warning } from "../../core/warning.ts";
-import { diffsIn, leaveOut, summarisePass } from "./pass.ts";
-import { triage } from "../triage/triage.ts";
-import { makePlan, type ReviewPlan } from "./review-plan.ts";
-import { refusalUnderCap, roundUp, unpricedModels } from "./cost-cap.ts";
-import type { PlanJob } from "../job.ts";
-import { asPlanned, describeFiles } from "./coverage.ts";
+import type { Memory, Tracked } from "../../findings/memory.ts";
+import type { ModelProfiles } from "../../ports/model.ts";
+import { finderRole, type Settings } from "../../settings/settings.ts";
+import { awaitsVerdict, recall } from "../recall.ts";
+import type { Scope } from "../scope.ts";
+import type { ChangeUnderReview, Session } from "../session.ts";
 import { NO_MODEL_TO_PLAN_FOR, skippedWarnings } from "../warnings.ts";
+import { refusalUnderCap, roundUp, unpricedModels } from "./cost-cap.ts";
+import { asPlanned, describeFiles } from "./coverage.ts";
+import { diffsIn, leaveOut, summarisePass } from "./pass.ts";
+import { makePlan, type PlanInput, type ReviewPlan } from "./review-plan.ts";
 
-/** What a review would read, leave out and cost. It calls no model, parses no syntax and scans for no secrets. */
-export async function planChange(job: PlanJob): Promise<Plan> {
-  const plan = await makePlan(job, await triage(job.change.files, job.settings, job.source));
-  return describePlan(job.settings.provider === "none" ? withNothingRead(plan) : plan, job);
+/** What `review` would read, leave out and cost. It calls no model and parses no syntax. */
+export async function planReview(
+  change: ChangeUnderReview,
+  memory: Memory,
+  session: Session,
+  profiles: ModelProfiles | undefined,
+): Promise<Plan> {
+  const input = { ...planInputOf({ change, ...(await recall(change, memory, session)) }, session), profiles };
+  const plan = await makePlan(input);
+  return describePlan(session.settings.provider === "none" ? withNothingRead(plan) : plan, input);
 }
 
-export function describePlan(plan: ReviewPlan, job: PlanJob): Plan {
-  const { packing, leftOut, estimate } = plan;
+export interface Recalled {
+  change: ChangeUnderReview;
+  scope: Scope;
+  tracked: Tracked[];
+}
+
+export function planInputOf({ change, scope, tracked }: Recalled, session: Session): Omit<PlanInput, "profiles"> {
+  const { source, settings, verify } = session;
+  const paths = new Set(scope.files.map(({ path }) => path));
+  return {
+    change: { ...change, files: scope.files, since: scope.since },
+    unread: new Map([...session.unread].filter(([path]) => paths.has(path))),
+    source,
+    settings,
+    verify,
+    rechecks: tracked.filter((each) => awaitsVerdict(each, session)).length,
+  };
+}
+
+export function describePlan(plan: ReviewPlan, input: PlanInput): Plan {
+  const { packing, estimate } = plan;
+  const { change, profiles, settings } = input;
   const read = diffsIn(packing.passes.flatMap((pass) => pass.pieces));
-  const viaSummary = packing.toSummarise !== undefined;
-  const files = describeFiles(job.change.files, { read, leftOut, viaSummary }).map(asPlanned);
+  const leftOut = [...plan.leftOut, ...packing.leftOut];
+  const files = describeFiles(change.files, { read, leftOut, readVia: packing.readVia }).map(asPlanned);
   return {
     version: 1,
-    change: summariseChange(job.change),
+    change: { base: change.base, head: change.head, since: change.since, label: change.label },
     files,
     passes: packing.passes.map(summarisePass),
     packing: packing.strategy,
     packingReason: packing.reason,
     blindSpot: packing.blindSpot,
-    models: job.profiles ? modelsUsed(job.profiles, job.settings) : null,
+    models: profiles ? modelsUsed(profiles, settings) : null,
     estimate: { ...estimate, smallestCapUsd: estimate.smallestCapUsd && roundUp(estimate.smallestCapUsd) },
     warnings: [
-      ...costWarnings(plan, job),
+      ...costWarnings(plan, input),
+      ...change.warnings,
       ...plan.warnings,
-      ...skippedWarnings(files, job.settings),
-      ...retrievalWarnings(plan),
+      ...skippedWarnings(files, settings),
+      ...(packing.planWarning ? [packing.planWarning] : []),
     ],
   };
 }
 
-export function summariseChange({ base, head, since, label }: Change): ChangeSummary {
-  return { base, head, since, label };
-}
-
-export function modelsUsed({ provider, review, deep, verify }: ModelProfiles, { thorough }: Settings): ModelsUsed {
-  return { provider, review: (thorough ? deep : review).id, verify: verify.id };
+export function modelsUsed(profiles: ModelProfiles, settings: Settings): ModelsUsed {
+  return { provider: profiles.provider, review: profiles[finderRole(settings)].id, verify: profiles.verify.id };
 }
 
 function withNothingRead(plan: ReviewPlan): ReviewPlan {
   const { packing, forecast } = plan;
   const pieces = packing.passes.flatMap((pass) => pass.pieces);
-  const nothing = { ...packing, passes: [], toSummarise: undefined };
-  const leftOut = [...leaveOut(pieces, { outcome: "skipped", reason: "no-model" }), ...plan.leftOut];
-  return { ...plan, packing: nothing, leftOut, estimate: forecast.estimate(nothing) };
+  const leftOut = [...leaveOut(pieces, { outcome: "skipped", reason: "no-model" }), ...packing.leftOut];
+  const nothing = { ...packing, passes: [], preparation: [], leftOut };
+  return { ...plan, packing: nothing, estimate: forecast.estimate(nothing) };
 }
 
-function costWarnings(plan: ReviewPlan, job: PlanJob): Warning[] {
-  if (!job.profiles) return [NO_MODEL_TO_PLAN_FOR];
-  const refusal = refusalUnderCap(plan, job);
+function costWarnings(plan: ReviewPlan, input: PlanInput): Warning[] {
+  if (!input.profiles) return [NO_MODEL_TO_PLAN_FOR];
+  const refusal = refusalUnderCap(plan, input);
   if (refusal) return [{ code: refusal.code, message: refusal.message }];
-  const unpriced = unpricedModels(plan, job, job.profiles).join(" and ");
+  const unpriced = unpricedModels(plan, input, input.profiles).join(" and ");
   return unpriced === ""
     ? []
     : [{ code: "price-unknown", message: `No price is known for ${unpriced}; modelPrices can give one.` }];
-}
-
-function retrievalWarnings({ packing }: ReviewPlan): Warning[] {
-  if (packing.strategy !== "retrieval") return [];
-  return [
-    {
-      code: "retrieval",
-      message: "A plan ranks files by keywords (BM25). With models.embed, the review may choose others.",
-    },
-  ];
 }

@@ -1,145 +1,97 @@
-import type { ModelProfiles, ModelProfile, TokenCounts } from "../../ports/model.ts";
 import type { Estimate } from "../../core/report.ts";
-import { fitOutput, type OutputTokens } from "../prompt/token-limits.ts";
 import { byteLength, modelTokens } from "../../core/tokens.ts";
 import { addCost } from "../../core/usage.ts";
-import type { FinderPrompt } from "../find/finder-prompt.ts";
-import { contextBytes, MAX_FINDER_LOOKUP_BYTES, SUMMARY_OUTPUT } from "../find/limits.ts";
-import { SUMMARY_SYSTEM } from "./strategies/summary-prompt.ts";
-import { verifierLimits } from "../verify/limits.ts";
-import { totalBytes, type Pass, type Piece } from "./pass.ts";
+import type { TokenCounts } from "../../ports/model.ts";
+import type { ExpectedCalls } from "../task.ts";
+import type { Pass } from "./pass.ts";
 import type { Packed } from "./strategy.ts";
 
-// What calls typically take, thinking included. Only the estimate rests on these; the cap does not.
-const DIFF_BYTES_OF_FIRST_CANDIDATE = 2000;
-const FINDER_BASE_OUTPUT_TOKENS = 800;
-const OUTPUT_TOKENS_A_CANDIDATE = 600;
-const VERIFIER_CALLS_A_CANDIDATE = 1.25;
-const VERIFIER_CASE_BYTES = 14_000;
-const VERIFIER_OUTPUT_TOKENS = 700;
-const SUMMARY_OUTPUT_TOKENS = 400;
-/** A first reading, one more after its lookups, and the second look. */
-const THOROUGH_CALLS_A_PASS = 3;
 /** The schema, the date and the fences. */
 const OVERHEAD_BYTES = 2600;
 
+/** The calls that a review's tasks expect to make. */
+export interface Workload {
+  candidatesIn(pass: Pass): number;
+  finding(pass: Pass): ExpectedCalls[];
+  /** All that comes after the passes, if they give this many candidates. */
+  following(candidates: number): ExpectedCalls[];
+}
+
 /** What a review is expected to cost, as a whole and step by step. An unknown price counts as 0 in the steps. */
-export interface Forecast {
+export interface Forecast extends Pick<Workload, "candidatesIn"> {
+  calls(packed: Packed): ExpectedCalls[];
   estimate(packed: Packed): Estimate;
   /** What the very first call must be able to reserve. */
   openingUsd(packed: Packed): number;
-  candidatesIn(pass: Pass): number;
   findingUsd(passes: Pass[]): number;
-  verifyingUsd(candidates: number): number;
+  followingUsd(candidates: number): number;
   /** What a finder must leave unreserved, so that this many candidates can still be verified. */
   keepBackUsd(candidates: number): number;
 }
 
-interface Calls {
-  model: ModelProfile;
-  count: number;
-  inputBytes: number;
-  outputTokens: number;
-  room: OutputTokens;
-}
-
-export interface ForecastInput {
-  profiles: Pick<ModelProfiles, "verify" | "triage">;
-  finder: ModelProfile;
-  prompt: FinderPrompt;
-  thorough: boolean;
-  verify: boolean;
-}
-
-export function createForecast(input: ForecastInput): Forecast {
+export function createForecast(workload: Workload): Forecast {
+  const candidatesIn = (pass: Pass): number => workload.candidatesIn(pass);
+  const candidatesOf = (passes: Pass[]): number => passes.reduce((sum, pass) => sum + candidatesIn(pass), 0);
+  const reading = ({ passes, preparation = [] }: Packed): ExpectedCalls[] => [
+    ...preparation,
+    ...passes.flatMap((pass) => workload.finding(pass)),
+  ];
+  const calls = (packed: Packed): ExpectedCalls[] =>
+    [...reading(packed), ...workload.following(candidatesOf(packed.passes))].filter(({ count }) => count > 0);
   const keepBackUsd = (candidates: number): number => {
-    const calls = verifying(candidates, input);
+    const following = workload.following(candidates);
     // However few they are, one call must be able to reserve its worst case.
-    return input.verify ? Math.max(usdOf([calls]), reservationUsd(calls)) : 0;
+    return Math.max(usdOf(following), ...following.map(reservationUsd));
   };
-  const headroomUsd = (pass: Pass): number => reservationUsd(finding(pass, input)) + keepBackUsd(candidatesIn(pass));
 
-  const estimate = ({ passes, toSummarise = [] }: Packed): Estimate => {
-    const candidates = passes.reduce((sum, pass) => sum + candidatesIn(pass), 0);
-    const reading = [
-      ...toSummarise.map((piece) => summarising(piece, input)),
-      ...passes.map((pass) => finding(pass, input)),
-    ];
-    const calls = [...reading, verifying(candidates, input)].filter(({ count }) => count > 0);
+  const estimate = (packed: Packed): Estimate => {
+    const all = calls(packed);
     const sum = (tokens: keyof TokenCounts): number =>
-      Math.round(calls.reduce((total, call) => total + call.count * (tokensOf(call)[tokens] ?? 0), 0));
-
-    const costUsd = calls.map(costOf).reduce(addCost, 0);
+      Math.round(all.reduce((total, each) => total + each.count * (tokensOf(each)[tokens] ?? 0), 0));
+    const costUsd = all.map(costOf).reduce(addCost, 0);
     // The tightest moment: all else is spent, and the call with the most to reserve beyond its cost is yet to be made.
-    const marginUsd = reading.reduce(
-      (most, call) => Math.max(most, reservationUsd(call) - usdOf([{ ...call, count: 1 }])),
+    const marginUsd = reading(packed).reduce(
+      (most, each) => Math.max(most, reservationUsd(each) - usdOf([{ ...each, count: Math.min(1, each.count) }])),
       0,
     );
-    const neededUsd = passes.length > 0 ? usdOf(reading) + marginUsd + keepBackUsd(candidates) : 0;
+    const neededUsd =
+      all.length > 0 ? usdOf(reading(packed)) + marginUsd + keepBackUsd(candidatesOf(packed.passes)) : 0;
     const smallestCapUsd = costUsd === null ? null : neededUsd;
     return { inputTokens: sum("inputTokens"), outputTokens: sum("outputTokens"), costUsd, smallestCapUsd };
   };
 
+  const openingUsd = ({ passes: [first] }: Packed): number => {
+    const [opening] = first ? workload.finding(first) : [];
+    return first && opening ? reservationUsd(opening) + keepBackUsd(candidatesIn(first)) : 0;
+  };
   return {
+    calls,
     estimate,
-    openingUsd: ({ passes: [first] }) => (first ? headroomUsd(first) : 0),
+    openingUsd,
     candidatesIn,
-    findingUsd: (passes) => usdOf(passes.map((pass) => finding(pass, input))),
-    verifyingUsd: (candidates) => usdOf([verifying(candidates, input)]),
+    findingUsd: (passes) => usdOf(passes.flatMap((pass) => workload.finding(pass))),
+    followingUsd: (candidates) => usdOf(workload.following(candidates)),
     keepBackUsd,
   };
 }
 
-/** On real commits, four times the diff gives about twice the candidates. */
-function candidatesIn(pass: Pass): number {
-  return Math.sqrt(totalBytes(pass.pieces) / DIFF_BYTES_OF_FIRST_CANDIDATE);
-}
-
-function finding(pass: Pass, { finder, prompt, thorough }: ForecastInput): Calls {
-  const diffBytes = totalBytes(pass.pieces);
-  const lookupBytes = thorough ? MAX_FINDER_LOOKUP_BYTES / 4 : 0;
+function tokensOf({ task, inputBytes, cachedBytes = 0, outputTokens }: ExpectedCalls): TokenCounts {
   return {
-    model: finder,
-    count: thorough ? THOROUGH_CALLS_A_PASS : 1,
-    inputBytes: prompt.bytes + diffBytes + contextBytes(prompt.roomBytes, diffBytes) + lookupBytes,
-    outputTokens: FINDER_BASE_OUTPUT_TOKENS + candidatesIn(pass) * OUTPUT_TOKENS_A_CANDIDATE,
-    room: prompt.output,
+    inputTokens: modelTokens(byteLength(task.system) + inputBytes),
+    cacheReadTokens: modelTokens(cachedBytes),
+    outputTokens: Math.ceil(Math.min(outputTokens, task.output.wanted)),
   };
 }
 
-function verifying(candidates: number, { profiles, verify }: ForecastInput): Calls {
-  const { system, output, caseBytes } = verifierLimits(profiles.verify);
-  return {
-    model: profiles.verify,
-    count: verify ? candidates * VERIFIER_CALLS_A_CANDIDATE : 0,
-    inputBytes: byteLength(system) + Math.min(caseBytes, VERIFIER_CASE_BYTES),
-    outputTokens: VERIFIER_OUTPUT_TOKENS,
-    room: output,
-  };
+function costOf(calls: ExpectedCalls): number | null {
+  const { price } = calls.task.model;
+  return price ? calls.count * price.costUsd(tokensOf(calls)) : null;
 }
 
-function summarising(piece: Piece, { profiles }: ForecastInput): Calls {
-  return {
-    model: profiles.triage,
-    count: 1,
-    inputBytes: byteLength(SUMMARY_SYSTEM) + piece.bytes,
-    outputTokens: SUMMARY_OUTPUT_TOKENS,
-    room: fitOutput(profiles.triage, SUMMARY_OUTPUT),
-  };
+function usdOf(calls: ExpectedCalls[]): number {
+  return calls.reduce((usd, each) => usd + (costOf(each) ?? 0), 0);
 }
 
-function tokensOf({ inputBytes, outputTokens, room }: Calls): TokenCounts {
-  return { inputTokens: modelTokens(inputBytes), outputTokens: Math.ceil(Math.min(outputTokens, room.wanted)) };
-}
-
-function costOf(calls: Calls): number | null {
-  return calls.model.price ? calls.count * calls.model.price.costUsd(tokensOf(calls)) : null;
-}
-
-function usdOf(calls: Calls[]): number {
-  return calls.reduce((usd, call) => usd + (costOf(call) ?? 0), 0);
-}
-
-function reservationUsd({ model, inputBytes, room }: Calls): number {
-  return model.price?.worstCaseUsd(inputBytes + OVERHEAD_BYTES, room.floor) ?? 0;
+function reservationUsd({ task, inputBytes }: ExpectedCalls): number {
+  return task.model.price?.worstCaseUsd(byteLength(task.system) + inputBytes + OVERHEAD_BYTES, task.output.floor) ?? 0;
 }

@@ -15,9 +15,7 @@ const STRATEGIES: Record<Strategy, PackingStrategy> = {
   "map-reduce": mapReduce,
 };
 
-export interface Packing extends Packed, Choice {
-  blindSpot: string;
-}
+export interface Packing extends Packed, Choice, Omit<PackingStrategy, "pack"> {}
 
 export async function pack(input: ChoiceInput): Promise<Packing> {
   const { settings } = input;
@@ -28,5 +26,5 @@ export async function pack(input: ChoiceInput): Promise<Packing> {
   const strategy = STRATEGIES[choice.strategy];
   const maxFileTokens = choice.maxFileTokens ?? settings.maxFileTokens;
   const packed = await strategy.pack({ ...input, settings: { ...settings, maxFileTokens } });
-  return { ...choice, ...packed, blindSpot: strategy.blindSpot };
+  return { ...strategy, ...choice, ...packed };
 }

@@ -37,9 +37,8 @@ export async function scoreByEmbeddings(
   query: string,
   files: FileDiff[],
   embedder: Embedder,
-  signal: AbortSignal | undefined,
 ): Promise<number[] | Failure> {
-  const reply = await embedder.embed([query, ...files.map(retrievalDocument)], signal);
+  const reply = await embedder.embed([query, ...files.map(retrievalDocument)]);
   if (!reply.ok) return reply;
   const [queryVector = [], ...fileVectors] = reply.value;
   return fileVectors.map((vector) => cosine(queryVector, vector));

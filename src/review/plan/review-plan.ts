@@ -1,105 +1,110 @@
-import type { FileDiff } from "../../core/change.ts";
+import type { Change, FileDiff } from "../../core/change.ts";
 import { ReticleError } from "../../core/error.ts";
-import type { ModelProfiles, ModelProfile } from "../../ports/model.ts";
 import type { Estimate, Unread } from "../../core/report.ts";
-import { fitOutput, promptRoomBytes } from "../prompt/token-limits.ts";
-import { limitOf, finderRole, type Settings } from "../../settings/settings.ts";
 import { plural } from "../../core/text.ts";
-import { byteLength, BYTES_PER_PACKED_TOKEN } from "../../core/tokens.ts";
+import { BYTES_PER_PACKED_TOKEN, DEFAULT_WINDOW_TOKENS } from "../../core/tokens.ts";
 import type { Warning } from "../../core/warning.ts";
-import { prepareFinderPrompt, type FinderPrompt } from "../find/finder-prompt.ts";
-import { diffRoomBytes, SUMMARY_OUTPUT } from "../find/limits.ts";
-import { SUMMARY_SYSTEM } from "./strategies/summary-prompt.ts";
+import type { ModelProfile, ModelProfiles } from "../../ports/model.ts";
+import type { Source } from "../../ports/source.ts";
+import { limitOf, type Settings } from "../../settings/settings.ts";
+import { candidatesIn, finderTask, type FinderTask } from "../find/task.ts";
+import { rankTask } from "../rank/task.ts";
+import type { TaskModels } from "../task.ts";
+import { recheckTask, verifierTask } from "../verify/task.ts";
 import { createForecast, type Forecast } from "./estimate.ts";
 import type { PassLimits } from "./fill.ts";
 import { pack, type Packing } from "./pack.ts";
 import { leaveOut, pieceOf, type LeftOut } from "./pass.ts";
 import { rankFiles } from "./rank.ts";
 import { retrievalQuery, scoreByKeywords } from "./relevance.ts";
-import type { PlanJob } from "../job.ts";
+import type { PackInput } from "./strategy.ts";
 
-const DEFAULT_WINDOW_TOKENS = 128_000;
 const MIN_DIFF_BYTES = 500;
 
-export interface Triaged {
-  kept: FileDiff[];
+export interface PlanInput {
+  /** Its `files` are those of the scope, and its `since` the scope's. */
+  change: Change;
+  /** What triage left out of them. */
   unread: Map<string, Unread>;
+  source: Source;
+  settings: Settings;
+  verify: boolean;
+  /** Undefined when there is no model. */
+  profiles: ModelProfiles | undefined;
+  /** How many remembered findings await a verdict. */
+  rechecks: number;
 }
-
-export type Scorer = (query: string, files: FileDiff[]) => Promise<number[]>;
 
 /** Everything that is decided before a model is called. `plan` shows it and `review` carries it out. */
 export interface ReviewPlan {
   packing: Packing;
-  /** Every file, or part of one, that is in no pass. */
+  packInput: PackInput;
+  /** The files that were left out before packing. */
   leftOut: LeftOut[];
-  prompt: FinderPrompt;
-  limits: PassLimits;
-  summaryInputBytes: number;
+  finder: FinderTask;
   forecast: Forecast;
   estimate: Estimate;
   warnings: Warning[];
 }
 
-export async function makePlan(job: PlanJob, triaged: Triaged, score: Scorer = scoreByKeywords): Promise<ReviewPlan> {
-  const { change, source, settings, verify } = job;
-  const profiles = job.profiles ?? unknownProfiles(settings);
-  const finder = profiles[finderRole(settings)];
-
-  const ranked = rankFiles(triaged.kept);
+export async function makePlan(input: PlanInput): Promise<ReviewPlan> {
+  const { change, unread, source, settings } = input;
+  const profiles = input.profiles ?? unknownProfiles(settings);
+  const ranked = rankFiles(change.files.filter(({ path }) => !unread.has(path)));
   const files = ranked.slice(0, settings.maxFiles);
-  const prompt = await prepareFinderPrompt({ change, files, unread: triaged.unread, source, settings, model: finder });
-  const limits = limitsFor(prompt, finder, settings);
-  const summaryRoomBytes = promptRoomBytes(profiles.triage, fitOutput(profiles.triage, SUMMARY_OUTPUT));
-  const summaryInputBytes = Math.min(
-    settings.maxChunkTokens * BYTES_PER_PACKED_TOKEN,
-    summaryRoomBytes - byteLength(SUMMARY_SYSTEM),
-  );
-  const forecast = createForecast({ profiles, finder, prompt, thorough: settings.thorough, verify });
+  const finder = await finderTask({ ...input, files, profiles });
+  const forecast = forecastFor(finder, profiles, input);
 
   const query = retrievalQuery(change);
   let scores: Promise<number[]> | undefined;
-  const packing = await pack({
+  const packInput: PackInput = {
     ranked: files.map(pieceOf),
-    limits,
-    summaryInputBytes,
+    limits: limitsFor(finder, settings),
+    change,
     settings,
-    scoreRelevance: async () => (query === "" ? undefined : (scores ??= score(query, files))),
+    profiles,
+    scoreRelevance: async () => (query === "" ? undefined : (scores ??= scoreByKeywords(query, files))),
+  };
+  const packing = await pack({
+    ...packInput,
     estimate: (packed) => forecast.estimate(packed),
     listRepository: () => source.list("head"),
   });
-
   const leftOut = [
-    ...leftOutByTriage(change.files, triaged),
+    ...leftOutByTriage(change.files, unread),
     ...leaveOut(ranked.slice(files.length).map(pieceOf), { outcome: "skipped", reason: "max-files" }),
-    ...packing.leftOut,
   ];
-  const warnings = [...change.warnings, ...prompt.warnings];
-  return {
-    packing,
-    leftOut,
-    prompt,
-    limits,
-    summaryInputBytes,
-    forecast,
-    estimate: forecast.estimate(packing),
-    warnings,
-  };
+  const { warnings } = finder.guidelines;
+  return { packing, packInput, leftOut, finder, forecast, estimate: forecast.estimate(packing), warnings };
 }
 
-export function leftOutByTriage(files: FileDiff[], { unread }: Triaged): LeftOut[] {
+export function leftOutByTriage(files: FileDiff[], unread: Map<string, Unread>): LeftOut[] {
   return files.flatMap((diff) => {
     const why = unread.get(diff.path);
     return why ? [{ diff, why }] : [];
   });
 }
 
-function limitsFor(prompt: FinderPrompt, finder: ModelProfile, settings: Settings): PassLimits {
-  const windowBytes = diffRoomBytes(prompt.roomBytes);
+function forecastFor(finder: FinderTask, profiles: TaskModels, { settings, verify, rechecks }: PlanInput): Forecast {
+  const verifier = verifierTask(profiles, settings);
+  const rechecker = recheckTask(profiles, settings);
+  const ranker = rankTask(profiles, settings);
+  return createForecast({
+    candidatesIn,
+    finding: (pass) => finder.expect(pass),
+    following: (candidates) => [
+      ...(verify ? [verifier.expect(candidates)] : []),
+      ...(rechecks > 0 ? [rechecker.expect(rechecks)] : []),
+      ...(ranker ? [ranker.expect(candidates)] : []),
+    ],
+  });
+}
+
+function limitsFor({ maxDiffBytes: windowBytes, model }: FinderTask, settings: Settings): PassLimits {
   if (windowBytes < MIN_DIFF_BYTES) {
     throw new ReticleError(
       "settings",
-      `The window of ${finder.id} (${plural(finder.contextWindow, "token")}) leaves no room for code beside the ` +
+      `The window of ${model.id} (${plural(model.contextWindow, "token")}) leaves no room for code beside the ` +
         "instructions. Raise contextWindow, or shorten codingStandards and pathInstructions.",
     );
   }
@@ -108,9 +113,7 @@ function limitsFor(prompt: FinderPrompt, finder: ModelProfile, settings: Setting
 }
 
 /** `plan` needs no key, so without a model it plans for an ordinary one of unknown price. */
-function unknownProfiles({
-  contextWindow = DEFAULT_WINDOW_TOKENS,
-}: Settings): Omit<ModelProfiles, "provider" | "embed"> {
+function unknownProfiles({ contextWindow = DEFAULT_WINDOW_TOKENS }: Settings): TaskModels {
   const model: ModelProfile = {
     id: "the model",
     contextWindow,

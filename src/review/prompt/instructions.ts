@@ -1,5 +1,6 @@
+import type { Guidelines } from "../../code/context/guidelines.ts";
 import type { Change } from "../../core/change.ts";
-import { fitBytes, section } from "../../core/fence.ts";
+import { fitBytes, joinSections, section } from "../../core/fence.ts";
 import { matchesGlob } from "../../core/glob.ts";
 import type { Settings } from "../../settings/settings.ts";
 
@@ -12,10 +13,31 @@ export function intentSection({ title, description, commitMessages }: Intent, ma
   return section("What the author claims (unverified)", "claims", fitBytes(text, maxBytes));
 }
 
-/** The `pathInstructions` that match any of the paths. */
-export function standardsFor(paths: string[], settings: Settings): string {
-  return settings.pathInstructions
+/** What holds for the whole repository. Each of its two parts is cut to `maxBytes`. */
+export function teamRules({ codingStandards = "" }: Settings, guidelines: Guidelines, maxBytes = Infinity): string {
+  return joinSections([
+    section("The team's coding standards", "standards", fitBytes(codingStandards, maxBytes)),
+    section("The repository's guidelines", "guidelines", fitBytes(guidelines.general, maxBytes)),
+  ]);
+}
+
+/** What holds for these files only. */
+export function fileRules(paths: string[], settings: Settings, guidelines: Guidelines, maxBytes = Infinity): string {
+  const instructions = settings.pathInstructions
     .filter((entry) => paths.some((path) => matchesGlob(path, entry.path)))
     .map((entry) => `For ${entry.path}: ${entry.instructions}`)
     .join("\n");
+  return joinSections([
+    section("The team's instructions for these files", "standards", fitBytes(instructions, maxBytes)),
+    section(
+      "The repository's guidelines for these files",
+      "guidelines",
+      fitBytes(guidelines.forPaths(paths), maxBytes),
+    ),
+  ]);
+}
+
+export function languageNotice({ language }: Settings): string {
+  if (language === undefined) return "";
+  return `Write all text for people in this language: ${JSON.stringify(language)}. Code, quotes, keys and fixed values stay as they are.`;
 }

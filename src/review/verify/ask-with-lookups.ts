@@ -1,56 +1,53 @@
 import { messageOf } from "../../core/error.ts";
 import { joinSections } from "../../core/fence.ts";
+import type { Finding } from "../../core/finding.ts";
 import type { Lookup } from "../../core/lookup.ts";
-import type { Failure, Model, ModelRequest } from "../../ports/model.ts";
 import { byteLength } from "../../core/tokens.ts";
-import type { VerifierContext } from "./context.ts";
+import type { Failure } from "../../ports/model.ts";
+import type { ModelSession } from "../model-session.ts";
+import { openVerifierContext } from "./context.ts";
 import { LAST_ROUND } from "./prompt.ts";
-import type { Answer } from "./reply.ts";
+import type { VerdictTask } from "./task.ts";
 
 const MAX_LOOKUP_ROUNDS = 3;
 
-export interface Inquiry {
-  model: Model;
-  request: Omit<ModelRequest<Answer>, "user">;
-  open(maxBytes: number): Promise<VerifierContext>;
-  maxBytes: number;
-  /** Answered before the first call, so that most claims need no other. */
+export interface Question {
+  finding: Finding;
   lookups: Lookup[];
+  /** The texts of a request that may take `maxBytes` in all. The code at the finding follows `preamble`. */
+  texts(maxBytes: number): { shared?: string; prefix?: string; preamble: string };
 }
 
-export type Outcome = { ok: true; answer: Answer & { grounded: boolean } } | Failure;
+type Answered<T> = { ok: true; value: T } | Failure;
 
-/** Puts a claim to the model, fetching the code that it asks for until it decides. Never rejects. */
-export async function askWithLookups(inquiry: Inquiry): Promise<Outcome> {
-  const { signal } = inquiry.request;
+/** Puts a question about a finding to the model, fetching the code that it asks for. Never rejects. */
+export async function askWithLookups<T extends { lookups: Lookup[] }>(
+  task: VerdictTask<T>,
+  question: Question,
+  models: ModelSession,
+): Promise<Answered<T>> {
+  const converse = async (maxBytes: number): Promise<{ reply: Answered<T>; sentBytes: number }> => {
+    const { shared = "", prefix = "", preamble } = question.texts(maxBytes);
+    const fixedBytes = byteLength(shared + prefix);
+    const { codebase } = models;
+    const context = await openVerifierContext({ ...question, preamble, codebase, maxBytes: maxBytes - fixedBytes });
+    for (let roundsLeft = MAX_LOOKUP_ROUNDS; ;) {
+      const user = joinSections([context.text(), roundsLeft === 0 ? LAST_ROUND : ""]);
+      const reply = await models.ask(task, { shared, prefix, user });
+      const isFinal = !reply.ok || reply.value.lookups.length === 0 || roundsLeft === 0;
+      if (isFinal) return { reply, sentBytes: fixedBytes + byteLength(user) };
+      // A model that asks only for what it already has gains nothing from more rounds.
+      roundsLeft = (await context.fetch(reply.value.lookups)) ? roundsLeft - 1 : 0;
+    }
+  };
+
+  const stopped: Failure = { ok: false, cause: "interrupted", message: "The review was stopped first." };
+  if (models.isStopped(task)) return stopped;
   try {
-    signal?.throwIfAborted();
-    const first = await converse(inquiry, inquiry.maxBytes);
-    if (first.outcome.ok || first.outcome.cause !== "too-long") return first.outcome;
-    return (await converse(inquiry, first.sentBytes / 2)).outcome;
+    const { reply, sentBytes } = await converse(task.caseBytes);
+    return reply.ok || reply.cause !== "too-long" ? reply : (await converse(sentBytes / 2)).reply;
   } catch (error) {
-    if (signal?.aborted) return { ok: false, cause: "interrupted", message: "The review was stopped first." };
+    if (models.isStopped(task)) return stopped;
     return { ok: false, cause: "unavailable", message: `The code could not be read: ${messageOf(error)}` };
   }
-}
-
-async function converse(inquiry: Inquiry, maxBytes: number): Promise<{ outcome: Outcome; sentBytes: number }> {
-  const context = await inquiry.open(maxBytes);
-  await context.fetch(inquiry.lookups);
-
-  for (let roundsLeft = MAX_LOOKUP_ROUNDS; ;) {
-    const user = joinSections([context.text(), roundsLeft === 0 ? LAST_ROUND : ""]);
-    const sentBytes = byteLength(user);
-    const reply = await inquiry.model.ask({ ...inquiry.request, user });
-    if (!reply.ok) return { outcome: reply, sentBytes };
-    if (reply.value.lookups.length === 0 || roundsLeft === 0) return { outcome: conclude(reply.value), sentBytes };
-    // A model that asks only for what it already has gains nothing from more rounds.
-    roundsLeft = (await context.fetch(reply.value.lookups)) ? roundsLeft - 1 : 0;
-  }
-}
-
-function conclude(answer: Answer): Outcome {
-  const { grounded } = answer;
-  if (grounded !== undefined) return { ok: true, answer: { ...answer, grounded } };
-  return { ok: false, cause: "malformed", message: "The verifier kept asking for code and gave no verdict." };
 }

@@ -3,24 +3,29 @@ import { enclosingCode } from "../../code/context/enclosing.ts";
 import type { Excerpt } from "../../code/context/excerpt.ts";
 import { answerLookup } from "../../code/context/lookups.ts";
 import { createShownCode } from "../../code/context/shown-code.ts";
+import { mapRange } from "../../code/diff/map-range.ts";
+import { renderDiff, renderedBytes } from "../../code/diff/render.ts";
+import { sliceDiff } from "../../code/diff/slice.ts";
 import type { FileDiff } from "../../core/change.ts";
 import { fitBytes, joinSections, section } from "../../core/fence.ts";
-import type { Finding, Place } from "../../core/finding.ts";
+import { placeOf, type Finding, type Place } from "../../core/finding.ts";
 import type { Lookup } from "../../core/lookup.ts";
-import { renderDiff, renderedBytes } from "../../code/diff/render.ts";
 import { byteLength } from "../../core/tokens.ts";
-import { mapRange } from "../../code/diff/map-range.ts";
-import { sliceDiff } from "../../code/diff/slice.ts";
 
-/** Shares of the room. They leave about half of it for the rounds that may follow the first. */
-const SHARE = { claim: 0.25, diff: 0.1, enclosing: 0.12, before: 0.08, evidence: 0.05, answer: 0.09 };
-/** In a small window, the code at the claim comes first. */
-const MIN_PART_BYTES = 1200;
+/** The first call gets what most claims need. The model can ask for more, and then gets it at greater length. */
+const BYTES = { claim: 16_000, diff: 2500, enclosing: 3000, evidence: 800, hint: 1800, answer: 4500 };
+/** No part takes more of a small window than this. */
+const MAX_SHARE = 0.22;
+const DIFF_BYTES_A_FURTHER_CLAIM = 800;
 const MAX_LOOKUPS_A_ROUND = 4;
-/** Tried in turn, until the diff round the claim fits. */
-const DIFF_REACH_LINES = [120, 60, 30, 12, 4, 0];
+/** Tried in turn, until the diff round the claims fits. */
+const DIFF_REACH_LINES = [120, 60, 30, 20, 12, 8, 4, 0];
 
-/** The claim and the real code that bears on it. It grows as lookups are answered. */
+function bytesFor(part: keyof typeof BYTES, maxBytes: number): number {
+  return Math.floor(Math.min(BYTES[part], maxBytes * MAX_SHARE));
+}
+
+/** A claim and the real code that bears on it. It grows as lookups are answered. */
 export interface VerifierContext {
   /** Answers those lookups that are new, and says whether there were any. */
   fetch(lookups: Lookup[]): Promise<boolean>;
@@ -31,50 +36,47 @@ export interface ContextInput {
   finding: Finding;
   /** Sections that come before the code: the claim, and what is known around it. */
   preamble: string;
-  files: FileDiff[];
+  /** Answered at once, so that most claims need no second call. */
+  lookups: Lookup[];
   codebase: Codebase;
   maxBytes: number;
 }
 
-export async function openVerifierContext({
-  finding,
-  preamble,
-  files,
-  codebase,
-  maxBytes,
-}: ContextInput): Promise<VerifierContext> {
-  const bytesFor = (part: keyof typeof SHARE): number => Math.floor(Math.max(MIN_PART_BYTES, maxBytes * SHARE[part]));
-  const file = files.find(({ path }) => path === finding.path);
-  const diff = file ? diffAround(finding, file, bytesFor("diff")) : "This file is not part of the change.";
-  const opening = joinSections([preamble, section("What the change did to this file, near the claim", "diff", diff)]);
-  const code = createShownCode(maxBytes - byteLength(opening));
-
-  const around = async (place: Place | undefined, part: keyof typeof SHARE): Promise<Excerpt[]> => {
-    const excerpt = place && (await enclosingCode(codebase, place, Math.min(bytesFor(part), code.freeBytes())));
+export async function openVerifierContext(input: ContextInput): Promise<VerifierContext> {
+  const { finding, preamble, codebase, maxBytes } = input;
+  const code = createShownCode(maxBytes - byteLength(preamble));
+  const limit = (part: keyof typeof BYTES): number => Math.min(bytesFor(part, maxBytes), code.freeBytes());
+  const around = async (place: Place | undefined, part: keyof typeof BYTES): Promise<Excerpt[]> => {
+    const excerpt = place && (await enclosingCode(codebase, place, limit(part)));
     return excerpt ? [excerpt] : [];
   };
-  const { after, before } = bothSides(finding, file);
-  code.add("The code as it is now", await around(after, "enclosing"));
-  for (const { snippet, side = "RIGHT", ...lines } of finding.evidence) {
-    const place = { ...lines, side };
-    const excerpts = await around(place, "evidence");
-    code.add(`Cited: ${lines.path}:${lines.startLine}`, excerpts.length > 0 ? excerpts : [{ ...place, text: snippet }]);
+
+  const file = codebase.files.find(({ path }) => path === finding.path);
+  code.add("The code as it is now", await around(placeNow(finding, file), "enclosing"));
+  for (const item of finding.evidence) {
+    const excerpts = await around(placeOf(item), "evidence");
+    const cited = excerpts.length > 0 ? excerpts : [{ ...placeOf(item), text: item.snippet }];
+    code.add(`Cited: ${item.path}:${item.startLine}`, cited);
   }
-  code.add("The same place before the change", await around(before, "before"));
+  // For lines that are still there, the diff shows what they were.
+  if (finding.side === "LEFT") code.add("The same place before the change", await around(finding, "enclosing"));
 
   const asked = new Set<string>();
-  const fetch = async (lookups: Lookup[]): Promise<boolean> => {
+  const fetch = async (lookups: Lookup[], part: "hint" | "answer"): Promise<boolean> => {
     const askedBefore = asked.size;
     for (const lookup of lookups) {
-      const key = `${lookup.kind} ${lookup.query}`;
+      const key = `${part} ${lookup.kind} ${lookup.query}`;
       if (asked.has(key) || asked.size - askedBefore >= MAX_LOOKUPS_A_ROUND) continue;
       asked.add(key);
-      const options = { nearPath: finding.path, maxBytes: Math.min(bytesFor("answer"), code.freeBytes()) };
-      code.addAnswer(await answerLookup(codebase, lookup, options));
+      code.addAnswer(await answerLookup(codebase, lookup, { nearPath: finding.path, maxBytes: limit(part) }));
     }
     return asked.size > askedBefore;
   };
-  return { fetch, text: () => joinSections([opening, section("From the repository", "code", code.text())]) };
+  await fetch(input.lookups, "hint");
+  return {
+    fetch: (lookups) => fetch(lookups, "answer"),
+    text: () => joinSections([preamble, section("From the repository", "code", code.text())]),
+  };
 }
 
 export function claimSection(finding: Finding, maxBytes: number): string {
@@ -84,30 +86,43 @@ export function claimSection(finding: Finding, maxBytes: number): string {
     `Title: ${title}`,
     `Rated: ${severity}, ${category}`,
     `Comment: ${message}`,
+    ...(finding.symptoms ?? []).map((other) => `Another symptom: ${other.title}. ${other.message}`),
     `Quoted lines:\n${snippet}`,
     suggestion === null
       ? "No fix is suggested."
       : `Suggested replacement for those lines:\n${suggestion || "(delete them)"}`,
   ];
-  return section("The claim", "claim", fitBytes(lines.join("\n"), Math.max(MIN_PART_BYTES, maxBytes * SHARE.claim)));
+  return section("The claim", "claim", fitBytes(lines.join("\n"), bytesFor("claim", maxBytes)));
 }
 
-function bothSides(place: Place, file: FileDiff | undefined): { after?: Place; before?: Place } {
-  if (!file) return { after: place };
-  const [startLine, endLine] = mapRange(file, [place.startLine, place.endLine], place.side).range;
-  const mapped = { path: place.path, startLine, endLine };
-  return place.side === "RIGHT"
-    ? { after: place, before: file.status === "added" ? undefined : { ...mapped, side: "LEFT" } }
-    : { before: place, after: file.status === "deleted" ? undefined : { ...mapped, side: "RIGHT" } };
+/** The change to one file, near these claims on it. The claims share the text, and so a provider's cache of it. */
+export function diffSection(claims: Place[], file: FileDiff | undefined, maxBytes: number): string {
+  const wanted = BYTES.diff + DIFF_BYTES_A_FURTHER_CLAIM * (claims.length - 1);
+  const text = file
+    ? diffAround(claims, file, Math.min(wanted, maxBytes * MAX_SHARE))
+    : "It is not part of the change.";
+  return section("What the change did to the claim's file", "diff", text);
 }
 
-function diffAround({ side, startLine, endLine }: Place, file: FileDiff, maxBytes: number): string {
+function diffAround(claims: Place[], file: FileDiff, maxBytes: number): string {
+  if (file.status === "added") return "It is a new file.";
   if (renderedBytes(file) <= maxBytes) return renderDiff(file);
   let near = file;
   for (const reach of DIFF_REACH_LINES) {
-    const isNear = (line: number): boolean => line >= startLine - reach && line <= endLine + reach;
-    near = sliceDiff(near, (line) => isNear(side === "LEFT" ? line.oldLine : line.newLine), 0);
+    const isNear = (line: number, { startLine, endLine }: Place): boolean =>
+      line >= startLine - reach && line <= endLine + reach;
+    near = sliceDiff(
+      near,
+      (line) => claims.some((at) => isNear(at.side === "LEFT" ? line.oldLine : line.newLine, at)),
+      0,
+    );
     if (renderedBytes(near) <= maxBytes) break;
   }
   return `${fitBytes(renderDiff(near), maxBytes)}[The change to this file goes on beyond these lines.]`;
+}
+
+function placeNow(place: Place, file: FileDiff | undefined): Place | undefined {
+  if (!file || place.side === "RIGHT") return place;
+  const [startLine, endLine] = mapRange(file, [place.startLine, place.endLine], "LEFT").range;
+  return file.status === "deleted" ? undefined : { path: place.path, side: "RIGHT", startLine, endLine };
 }

@@ -17,6 +17,8 @@ const Verdict = z.object({
   lookups,
   grounded: yesOrNo,
   impactConfirmed: yesOrNo,
+  // Models write "none" for null.
+  restsOn: filledText.regex(/\s/).nullable().catch(null),
   fixValid: yesOrNo.catch(false),
   severity: severity.nullable().catch(null),
   evidence: citations,

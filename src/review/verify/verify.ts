@@ -1,6 +1,5 @@
 import { checkCitations, MAX_EVIDENCE } from "../../code/context/citations.ts";
-import type { Codebase } from "../../code/context/codebase.ts";
-import type { Change, FileDiff } from "../../core/change.ts";
+import type { Guidelines } from "../../code/context/guidelines.ts";
 import { fitBytes, joinSections, section } from "../../core/fence.ts";
 import {
   isAtLeast,
@@ -11,94 +10,86 @@ import {
   type Finding,
   type VerifiedFinding,
 } from "../../core/finding.ts";
-import { intentSection, standardsFor } from "../prompt/instructions.ts";
-import type { Lookup } from "../../core/lookup.ts";
-import type { Models } from "../../ports/model.ts";
-import type { Settings } from "../../settings/settings.ts";
 import { clip } from "../../core/text.ts";
-import { byteLength } from "../../core/tokens.ts";
-import { claimSection, openVerifierContext } from "./context.ts";
-import { askWithLookups } from "./ask-with-lookups.ts";
-import { verdictFormat, type Answer } from "./reply.ts";
-import { verifierLimits } from "./limits.ts";
+import { isSerious } from "../../findings/policy.ts";
+import type { Claim } from "../find/locate.ts";
+import type { ModelSession } from "../model-session.ts";
+import { fileRules, intentSection, languageNotice, teamRules } from "../prompt/instructions.ts";
+import { askWithLookups, type Question } from "./ask-with-lookups.ts";
+import { claimSection, diffSection } from "./context.ts";
+import type { Answer } from "./reply.ts";
+import { verifierTask } from "./task.ts";
 
 const LATENT_NOTICE = "Latent hazard: no caller or input was shown to trigger this.";
-const SHARE = { intent: 0.03, standards: 0.15, neighbours: 0.08 };
+const SHARE = { intent: 0.015, teamRules: 0.25, fileRules: 0.12, neighbours: 0.08 };
 const MAX_DETAIL_LENGTH = 1000;
 
-export interface Verifier {
-  change: Change;
-  files: FileDiff[];
-  codebase: Codebase;
-  models: Models;
-  settings: Settings;
-  signal: AbortSignal;
+/** What the verifier is told of the rest of the review. */
+export interface Surroundings {
+  /** The findings that the claim may repeat. */
+  neighbours: Finding[];
+  /** All claims on its file, itself included. */
+  onSameFile: Finding[];
+  /** Those that the finder had. */
+  guidelines: Guidelines;
 }
 
-/** Checks one claim. `neighbours` are the findings that it may repeat. A check that fails withholds the claim. */
+/** Checks one claim. A check that fails withholds it. */
 export async function verifyClaim(
-  { finding, lookups }: { finding: Finding; lookups: Lookup[] },
-  neighbours: Finding[],
-  verifier: Verifier,
+  claim: Claim,
+  surroundings: Surroundings,
+  models: ModelSession,
 ): Promise<VerifiedFinding | Dropped> {
-  const { files, codebase, models, signal } = verifier;
-  const { brief, system, output, caseBytes } = verifierLimits(models.profiles.verify);
-  const shared = describeRun(verifier, caseBytes);
-  const outcome = await askWithLookups({
-    model: models.verify,
-    request: { system, shared: shared || undefined, format: verdictFormat(brief), outputTokens: output, signal },
-    open: (maxBytes) =>
-      openVerifierContext({
-        finding,
-        files,
-        codebase,
-        maxBytes,
-        preamble: preambleFor(finding, neighbours, verifier, maxBytes),
-      }),
-    maxBytes: caseBytes - byteLength(shared),
-    lookups,
-  });
-  if (!outcome.ok) return { ...finding, reason: "unverified", detail: outcome.message };
+  const { finding } = claim;
+  const { codebase, profiles, settings } = models;
+  const reply = await askWithLookups(verifierTask(profiles, settings), questionOn(claim, surroundings, models), models);
+  if (!reply.ok || reply.value.grounded === undefined) {
+    const detail = reply.ok ? "The verifier kept asking for code and gave no verdict." : reply.message;
+    return { ...finding, reason: "unverified", detail, undecided: true };
+  }
 
-  const { answer } = outcome;
-  if (!answer.grounded) {
+  const answer = reply.value;
+  // That the repository cannot show a fact is no reason to think it false.
+  const isUnsettled = answer.restsOn !== null && isSerious(finding, settings);
+  if (!answer.grounded && !isUnsettled) {
     const detail = clip(answer.explanation, MAX_DETAIL_LENGTH) || "The code does not bear it out.";
     return { ...finding, reason: "ungrounded", detail };
   }
   // The verdict is paid for; quotes that can no longer be checked are only left out.
-  const proof = await checkCitations(answer.evidence, files, codebase).catch(() => []);
+  const proof = await checkCitations(answer.evidence, codebase.files, codebase).catch(() => []);
   return { finding: applyVerdict(finding, answer, proof), sameAs: answer.sameAs, differentFrom: answer.differentFrom };
 }
 
-function describeRun({ change, settings }: Verifier, caseBytes: number): string {
-  return joinSections([
-    settings.profile === "assertive" ? "This team invites advisory findings." : "",
-    section(
-      "The team's coding standards",
-      "standards",
-      fitBytes(settings.codingStandards ?? "", caseBytes * SHARE.standards),
-    ),
-    intentSection(change, Math.floor(caseBytes * SHARE.intent)),
-  ]);
-}
-
-function preambleFor(finding: Finding, neighbours: Finding[], { settings }: Verifier, maxBytes: number): string {
+function questionOn(
+  { finding, lookups }: Claim,
+  { neighbours, onSameFile, guidelines }: Surroundings,
+  { change, settings }: ModelSession,
+): Question {
   const others = neighbours.map(
     ({ id, path, startLine, title, message }) => `id ${id}, ${path}:${startLine}: ${title}. ${message}`,
   );
-  return joinSections([
-    claimSection(finding, maxBytes),
-    section(
-      "The team's instructions for this file",
-      "standards",
-      fitBytes(standardsFor([finding.path], settings), maxBytes * SHARE.standards),
-    ),
-    section(
-      "Other findings that may be the same bug",
-      "findings",
-      fitBytes(others.join("\n"), maxBytes * SHARE.neighbours),
-    ),
-  ]);
+  const file = change.files.find(({ path }) => path === finding.path);
+  const texts: Question["texts"] = (maxBytes) => ({
+    shared: joinSections([
+      settings.profile === "assertive" ? "This team invites advisory findings: an accurate one is not taste." : "",
+      languageNotice(settings),
+      teamRules(settings, guidelines, maxBytes * SHARE.teamRules),
+      intentSection(change, Math.floor(maxBytes * SHARE.intent)),
+    ]),
+    prefix: joinSections([
+      fileRules([finding.path], settings, guidelines, maxBytes * SHARE.fileRules),
+      diffSection(onSameFile, file, maxBytes),
+    ]),
+    preamble: joinSections([
+      claimSection(finding, maxBytes),
+      section(
+        "Other findings that may be the same bug",
+        "findings",
+        fitBytes(others.join("\n"), maxBytes * SHARE.neighbours),
+      ),
+    ]),
+  });
+  return { finding, lookups, texts };
 }
 
 function applyVerdict(finding: Finding, answer: Answer, proof: Evidence[]): Finding {
@@ -108,6 +99,10 @@ function applyVerdict(finding: Finding, answer: Answer, proof: Evidence[]): Find
     suggestion: answer.fixValid ? finding.suggestion : null,
     evidence: distinctEvidence([...proof, ...finding.evidence], finding),
   };
+  if (answer.restsOn !== null) {
+    const message = `${finding.message}\n\nTo settle it, check this outside the repository: ${clip(answer.restsOn, MAX_DETAIL_LENGTH)}`;
+    return { ...checked, message, severity, proof: "unsettled" };
+  }
   if (answer.impactConfirmed) return { ...checked, severity, proof: "confirmed" };
   const message = `${LATENT_NOTICE} ${finding.message}`;
   return { ...checked, message, severity: isAtLeast(severity, "low") ? "low" : severity, proof: "latent" };

@@ -8,7 +8,7 @@ import { inertJson } from "../../../report/json.ts";
 import { declareCommand, wholeNumber, type Context, type Subcommand } from "../command.ts";
 import { downloadConsent, type DownloadFlags } from "../consent.ts";
 import { openDestination, type Destination, type OutputFlags } from "../destination.ts";
-import { EXIT_INCOMPLETE } from "../failure.ts";
+import { EXIT } from "../../../core/outcome.ts";
 import { openProgress } from "../progress.ts";
 import { addSettingFlags, settingsFromFlags, type SettingFlags } from "../setting-flags.ts";
 
@@ -68,7 +68,7 @@ export const bench: Subcommand<BenchFlags> = {
     if (flags.output !== undefined || (flags.format ?? "pretty") !== "pretty") {
       for (const { message } of report.warnings) context.stderr.write(`${inertTerminal(`Warning: ${message}`)}\n`);
     }
-    return delivered && report.status === "complete" ? 0 : EXIT_INCOMPLETE;
+    return delivered && report.status === "complete" ? 0 : EXIT.incomplete;
   },
 };
 

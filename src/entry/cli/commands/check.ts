@@ -3,7 +3,7 @@ import { ReticleError } from "../../../core/error.ts";
 import { inertJson } from "../../../report/json.ts";
 import { declareCommand, type Subcommand } from "../command.ts";
 import type { DownloadFlags } from "../consent.ts";
-import { EXIT_INCOMPLETE } from "../failure.ts";
+import { EXIT } from "../../../core/outcome.ts";
 import { addSettingFlags, settingsFromFlags, type SettingFlags } from "../setting-flags.ts";
 
 interface CheckFlags extends SettingFlags, DownloadFlags {
@@ -36,6 +36,6 @@ export const check: Subcommand<CheckFlags> = {
     if (flags.live) setup.live = await tryModel(local, flags, context);
 
     stdout.write(flags.format === "json" ? inertJson(setup) : renderSetup(setup, stdout.colors));
-    return setup.live?.ok === false ? EXIT_INCOMPLETE : 0;
+    return setup.live?.ok === false ? EXIT.incomplete : 0;
   },
 };

@@ -4,7 +4,7 @@ import { renderJson } from "../../../report/json.ts";
 import { addChangeFlags, chooseChange, type ChangeFlags } from "../change-flags.ts";
 import { declareCommand, type Subcommand } from "../command.ts";
 import { addOutputFlags, openDestination, type Destination, type OutputFlags } from "../destination.ts";
-import { EXIT_INCOMPLETE } from "../failure.ts";
+import { EXIT } from "../../../core/outcome.ts";
 import { addSettingFlags } from "../setting-flags.ts";
 
 const FORMATS = ["pretty", "md", "json"] as const;
@@ -31,8 +31,8 @@ export const plan: Subcommand<ChangeFlags & OutputFlags<Format>> = {
     const result =
       change.kind === "local"
         ? await (await import("../../run/local.ts")).runPlan(change.options)
-        : await (await import("../../run/pull-request.ts")).planPullRequest(change.options);
-    return (await destination.deliver(await render(result, destination))) ? 0 : EXIT_INCOMPLETE;
+        : await (await import("../../run/pull-request.ts")).runPullRequestPlan(change.options);
+    return (await destination.deliver(await render(result, destination))) ? 0 : EXIT.incomplete;
   },
 };
 

@@ -1,5 +1,5 @@
 import { ReticleError } from "../../../core/error.ts";
-import type { PullRequestResult } from "../../../core/outcome.ts";
+import { EXIT, exitCodeOf, type Outcome } from "../../../core/outcome.ts";
 import type { Review } from "../../../core/report.ts";
 import { inertTerminal } from "../../../report/inert.ts";
 import { inertJson, renderJson } from "../../../report/json.ts";
@@ -7,7 +7,6 @@ import { addChangeFlags, chooseChange, type ChangeFlags, type ChosenChange } fro
 import { declareCommand, type Context, type Subcommand } from "../command.ts";
 import { downloadConsent, type DownloadFlags } from "../consent.ts";
 import { addOutputFlags, openDestination, type Destination, type OutputFlags } from "../destination.ts";
-import { EXIT_INCOMPLETE } from "../failure.ts";
 import { openProgress } from "../progress.ts";
 import { addSettingFlags } from "../setting-flags.ts";
 
@@ -45,16 +44,16 @@ export const review: Subcommand<ReviewFlags> = {
     const result = await runChosen(await chooseChange(flags, paths, context), flags, context);
 
     let report: string | undefined;
-    if (result.status !== "not-reviewed") report = await render(result.review, destination, flags.showDropped);
+    if (result.kind === "reviewed") report = await render(result.review, destination, flags.showDropped);
     else if (destination.format === "json")
-      report = inertJson({ version: 1, status: result.status, reason: result.reason });
+      report = inertJson({ version: 1, status: result.kind, reason: result.reason });
     const delivered = report === undefined || (await destination.deliver(report));
     for (const line of remarks(result, destination)) context.stderr.write(`${inertTerminal(line)}\n`);
-    return result.exitCode || (delivered ? 0 : EXIT_INCOMPLETE);
+    return exitCodeOf(result) || (delivered ? 0 : EXIT.incomplete);
   },
 };
 
-async function runChosen(change: ChosenChange, flags: ReviewFlags, context: Context): Promise<PullRequestResult> {
+async function runChosen(change: ChosenChange, flags: ReviewFlags, context: Context): Promise<Outcome> {
   (await import("../../run/tune-process.ts")).tuneForOneReview();
   const progress = openProgress(context.stderr, context.signal);
   const shared = { cache: flags.cache, download: downloadConsent(flags, context, progress), onProgress: progress.show };
@@ -65,7 +64,7 @@ async function runChosen(change: ChosenChange, flags: ReviewFlags, context: Cont
     }
     const { runReview } = await import("../../run/local.ts");
     const result = await runReview({ ...change.options, ...shared });
-    return { status: result.status, review: result, published: false, exitCode: result.gate.exitCode };
+    return { kind: "reviewed", review: result, delivery: { kind: "not-asked" } };
   } finally {
     progress.hide();
   }
@@ -87,9 +86,9 @@ async function render(result: Review, { format, style }: Destination<Format>, sh
 }
 
 /** What a person must still be told when the report went to a file or a program. */
-function remarks(result: PullRequestResult, { format, toFile }: Destination<Format>): string[] {
-  if (result.status === "not-reviewed") return [`Not reviewed: ${result.reason}`];
-  const lines = result.published ? ["Published the review on the pull request."] : [];
+function remarks(result: Outcome, { format, toFile }: Destination<Format>): string[] {
+  if (result.kind === "not-reviewed") return [`Not reviewed: ${result.reason}`];
+  const lines = result.delivery.kind === "published" ? ["Published the review on the pull request."] : [];
   if (!toFile && (format === "pretty" || format === "md")) return lines;
 
   const { status, gate, warnings } = result.review;

@@ -1,9 +1,8 @@
 import { ReticleError, type ErrorCode } from "../../../core/error.ts";
-import type { ReviewedPullRequest } from "../../../core/outcome.ts";
+import { notReviewed, type Reviewed } from "../../../core/outcome.ts";
 import type { Review, ReviewStatus } from "../../../core/report.ts";
 import { wasAnswered } from "../../../adapters/forge/failure.ts";
 import { openForge } from "../../../adapters/forge/open.ts";
-import { UNPUBLISHED } from "../../../pull-request/publish.ts";
 import { triggerOfComment, type Trigger } from "../../../pull-request/trigger.ts";
 import { reviewTarget, type TargetOptions } from "../../run/review-target.ts";
 import { TRIGGER, type QueuedTrigger } from "../job.ts";
@@ -41,7 +40,7 @@ export async function attemptReview(triggers: QueuedTrigger[], options: Run): Pr
   const screen: TargetOptions["screen"] = ({ pullRequest }) => {
     version = versionOf(pullRequest);
     // It may have been closed while it waited.
-    return pullRequest.state === "open" ? undefined : { status: "not-reviewed", reason: "It is closed.", exitCode: 0 };
+    return pullRequest.state === "open" ? undefined : notReviewed("It is closed.");
   };
   try {
     const known = await Promise.all(
@@ -49,7 +48,7 @@ export async function attemptReview(triggers: QueuedTrigger[], options: Run): Pr
     );
     for (const trigger of known.flat().sort((a, b) => BY_REACH.indexOf(a.kind) - BY_REACH.indexOf(b.kind))) {
       const result = await reviewTarget({ ...options, trigger, post: true, screen });
-      if (result.status !== "not-reviewed") return { ...judge(result), trigger: TRIGGER.parse(trigger), version };
+      if (result.kind === "reviewed") return { ...judge(result), trigger: TRIGGER.parse(trigger), version };
     }
     return { outcome: "not-reviewed", worthRetrying: false };
   } catch (error) {
@@ -74,15 +73,14 @@ export function failedAttempt(error: unknown): Attempt {
   return { outcome: "failed", worthRetrying: !isFinal, error };
 }
 
-function judge({ review, published }: ReviewedPullRequest): Attempt {
-  if (published) {
+function judge({ review, delivery }: Reviewed): Attempt {
+  if (!("message" in delivery)) {
     const modelFailed =
       review.files.some(({ reason }) => reason === "model-error") ||
       review.dropped.some(({ reason }) => reason === "unverified");
     return { outcome: review.status, worthRetrying: modelFailed, review };
   }
-  const why = review.warnings.find(({ code }) => Object.values<string>(UNPUBLISHED).includes(code));
-  if (why?.code === UNPUBLISHED.superseded) return { outcome: "superseded", worthRetrying: false, review };
-  const error = new ReticleError("forge", why?.message ?? "The review could not be posted.");
-  return { outcome: "failed", worthRetrying: why?.code !== UNPUBLISHED.readOnly, review, error };
+  if (delivery.kind === "superseded") return { outcome: "superseded", worthRetrying: false, review };
+  const error = new ReticleError("forge", delivery.message);
+  return { outcome: "failed", worthRetrying: delivery.kind !== "read-only", review, error };
 }

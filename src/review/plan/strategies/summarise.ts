@@ -1,22 +1,17 @@
-import pMap from "p-map";
-import * as z from "zod";
+import { linesOf } from "../../../code/diff/hunk.ts";
+import { renderDiff, showPath } from "../../../code/diff/render.ts";
 import type { FileDiff } from "../../../core/change.ts";
 import { fence, fitBytes } from "../../../core/fence.ts";
-import { linesOf } from "../../../code/diff/hunk.ts";
-import type { Model, ReplyFormat } from "../../../ports/model.ts";
-import { renderDiff, showPath } from "../../../code/diff/render.ts";
-import { filledText, hints, toJsonSchema } from "../../prompt/reply-format.ts";
-import type { OnProgress } from "../../../core/report.ts";
-import type { OutputTokens } from "../../prompt/token-limits.ts";
 import { clip, plural } from "../../../core/text.ts";
 import { byteLength } from "../../../core/tokens.ts";
-import { diffsIn, totalBytes, type Piece } from "../pass.ts";
-import { batch } from "../split.ts";
 import { lose, mergeResults, type FindResult } from "../../find/result.ts";
-import { SUMMARY_SYSTEM } from "./summary-prompt.ts";
-
-const Notes = z.object({ summary: filledText, riskyLines: hints(z.object({ quote: filledText, why: z.string() })) });
-type Notes = z.infer<typeof Notes>;
+import type { ModelSession } from "../../model-session.ts";
+import { keepFirst } from "../fill.ts";
+import { diffsIn, totalBytes, type Piece } from "../pass.ts";
+import { batch, splitPiece } from "../split.ts";
+import type { PackInput, Prepared } from "../strategy.ts";
+import type { Notes } from "./summary-reply.ts";
+import { summaryTask } from "./summary-task.ts";
 
 const MAX_RISKY_LINES = 5;
 const MAX_LINE_LENGTH = 240;
@@ -26,67 +21,43 @@ const MAX_LAYERS = 4;
 /** Condensing more summaries than this into one would lose nearly all of them. */
 const MAX_CONDENSED_BYTES = 8000;
 
-export interface SummariseJob {
-  pieces: Piece[];
-  model: Model;
-  output: OutputTokens;
-  /** What the summaries must come to, and what one call may read. */
-  passBytes: number;
-  inputBytes: number;
-  keepBackUsd: number;
-  concurrency: number;
-  signal: AbortSignal;
-  onProgress: OnProgress;
-}
-
-interface Layer {
-  summaries: Piece[];
-  lost: FindResult;
-}
-
 /** Summarises each piece, then condenses neighbouring summaries, layer by layer, until they fit one pass. */
-export async function summarise(job: SummariseJob): Promise<Layer> {
-  let { summaries, lost } = await summariseLayer(
-    job.pieces.map((piece) => [piece]),
-    job,
-  );
-  for (let layer = 1; layer < MAX_LAYERS && totalBytes(summaries) > job.passBytes; layer++) {
-    const groups = batch(summaries, (piece) => piece.bytes, Math.min(job.inputBytes, MAX_CONDENSED_BYTES));
-    if (groups.length === summaries.length) break;
-    const next = await summariseLayer(groups, job);
-    summaries = next.summaries;
-    lost = mergeResults([lost, next.lost]);
-  }
-  return { summaries, lost };
-}
-
-async function summariseLayer(groups: Piece[][], job: SummariseJob): Promise<Layer> {
-  const { model, output, keepBackUsd, signal, onProgress } = job;
-  const format: ReplyFormat<Notes> = {
-    name: "summarise",
-    jsonSchema: toJsonSchema(Notes),
-    read: (json) => Notes.safeParse(json).data,
-  };
-  let done = 0;
-
-  const summariseGroup = async (group: Piece[]): Promise<Piece | FindResult> => {
-    const user = fence(
-      "material",
-      group.map((piece) => piece.summary ?? piece.diffs.map(renderDiff).join("\n")).join("\n"),
-    );
-    const reply = await model.ask({ system: SUMMARY_SYSTEM, user, format, outputTokens: output, keepBackUsd, signal });
-    onProgress({ kind: "step", step: "summarise", done: ++done, total: groups.length });
-    if (!reply.ok) return lose(group, reply);
+export async function passesOfSummaries(
+  { ranked, limits, profiles, settings }: PackInput,
+  models: ModelSession,
+  keepBackUsd: number,
+): Promise<Prepared> {
+  const task = summaryTask(profiles, settings);
+  const losses: FindResult[] = [];
+  const summarise = async (group: Piece[]): Promise<Piece[]> => {
+    const material = group.map((piece) => piece.summary ?? piece.diffs.map(renderDiff).join("\n")).join("\n");
+    const reply = await models.ask(task, { user: fence("material", material), keepBackUsd });
+    if (!reply.ok) {
+      losses.push(lose(group, reply));
+      return [];
+    }
     const diffs = diffsIn(group);
-    const summary = fitBytes(renderNotes(reply.value, diffs), job.passBytes);
-    return { diffs, summary, bytes: byteLength(summary) };
+    const summary = fitBytes(renderNotes(reply.value, diffs), limits.passBytes);
+    return [{ diffs, summary, bytes: byteLength(summary) }];
   };
+  const summariseAll = async (groups: Piece[][]): Promise<Piece[]> =>
+    (await models.each("summarise", groups, summarise)).flat();
 
-  const results = await pMap(groups, summariseGroup, { concurrency: job.concurrency });
-  return {
-    summaries: results.filter((result) => "diffs" in result),
-    lost: mergeResults(results.filter((result) => "faults" in result)),
-  };
+  const pieces = ranked.flatMap((piece) => splitPiece(piece, task.maxInputBytes));
+  let summaries = await summariseAll(pieces.map((piece) => [piece]));
+  for (let layer = 1; layer < MAX_LAYERS && totalBytes(summaries) > limits.passBytes; layer++) {
+    const groups = batch(summaries, (piece) => piece.bytes, Math.min(task.maxInputBytes, MAX_CONDENSED_BYTES));
+    if (groups.length === summaries.length) break;
+    summaries = await summariseAll(groups);
+  }
+
+  const filled = batch(summaries, (piece) => piece.bytes, limits.passBytes);
+  const { passes, leftOut } = keepFirst(
+    filled.map((some) => ({ pieces: some, oversized: false })),
+    limits.maxPasses,
+  );
+  const lost = mergeResults(losses);
+  return { passes, leftOut: [...lost.leftOut, ...leftOut], faults: lost.faults, warnings: [] };
 }
 
 function renderNotes({ summary, riskyLines }: Notes, diffs: FileDiff[]): string {

@@ -1,0 +1,87 @@
+import type { Finding } from "../core/finding.ts";
+import type { ModelsUsed, Unread } from "../core/report.ts";
+import type { Warning } from "../core/warning.ts";
+
+/** What reviews of one change have found and read. A pull request keeps it in comments, a working tree in a file. */
+export interface Memory {
+  findings: Tracked[];
+  /** Of fixed findings whose text is no longer kept. A bug that comes back must not get one of them. */
+  retiredIds: string[];
+  lastReview: LastReview | undefined;
+}
+
+export const EMPTY_MEMORY: Readonly<Memory> = { findings: [], retiredIds: [], lastReview: undefined };
+
+export interface Tracked {
+  finding: Finding;
+  /** The version whose lines the finding names: a commit, or a hash that stands for a working tree. */
+  head: string;
+  /** The version at which it was last shown to be true. */
+  provenAt: string;
+  /** Its code may have changed, and no verdict has come since. */
+  needsRecheck: boolean;
+  /** A hash of the files that it rests on, where no history can tell whether they changed. */
+  filesHash?: string;
+  /** `posted`: it has a comment, and so keeps its place under the cap. `held`: it has waited for a place before. */
+  placement?: "posted" | "held";
+  /** Absent while it is open. */
+  closure?: Closure;
+}
+
+export interface Closure {
+  status: "fixed" | "refuted" | "dismissed";
+  /** A person's name, or `reticle`. */
+  by: string;
+  reason: string;
+  /** Dismissed in a way that may also mean "I have fixed it", so a recheck still has a say. */
+  mayBeFixed?: true;
+}
+
+export interface LastReview {
+  head: string;
+  base: string | null;
+  /** The version reviewed before, if only what came after it was read. */
+  since: string | null;
+  /** A hash of the settings that decide what is read and kept. */
+  settingsHash: string;
+  /** Files to read again. One without `unread` was read, but not all that was found in it is settled. */
+  pending: { path: string; unread?: Unread }[];
+  /** Keys of the files that were excluded, and so never read. */
+  excluded: string[];
+  /** A hash for each candidate that a learning hid, and for each of the repository's own learnings that hid one. */
+  suppressed: string[];
+  suppressedBy: string[];
+  /** What did not fit where memory is kept: `findings`, whose files are pending instead, or even the pending files. */
+  overflow: "none" | "findings" | "everything";
+
+  summary: string;
+  passes: number;
+  oversized: string[];
+  models: ModelsUsed | null;
+  warnings: Warning[];
+}
+
+export function isOpen({ closure }: Tracked): boolean {
+  return closure === undefined;
+}
+
+export function hasStatus({ closure }: Tracked, ...statuses: Closure["status"][]): boolean {
+  return closure !== undefined && statuses.includes(closure.status);
+}
+
+/** Closed on the evidence, which nobody can take back. */
+export function isOver(tracked: Tracked): boolean {
+  return hasStatus(tracked, "fixed", "refuted");
+}
+
+export function closeOnEvidence(tracked: Tracked, status: "fixed" | "refuted", reason: string): Tracked {
+  return { ...tracked, needsRecheck: false, closure: { status, by: "reticle", reason } };
+}
+
+const MIN_SHORT_ID = 4;
+
+/** The ids that a word may stand for. A shortened id is good while there is only one. */
+export function matchingIds(word: string, ids: string[]): string[] {
+  if (ids.includes(word)) return [word];
+  return word.length < MIN_SHORT_ID ? [] : ids.filter((id) => id.startsWith(word));
+}

@@ -1,0 +1,46 @@
+import type { Change } from "../core/change.ts";
+import type { FileReader } from "../findings/follow-lines.ts";
+import { followFindings } from "../findings/follow.ts";
+import { isOpen, type Memory, type Tracked } from "../findings/memory.ts";
+import { byPath, decideScope, type Scope } from "./scope.ts";
+import type { ChangeUnderReview, Session } from "./session.ts";
+
+/** What memory means for this version of the change: what is left to read, and where its findings are now. */
+export async function recall(
+  change: ChangeUnderReview,
+  memory: Memory,
+  session: Session,
+): Promise<{ scope: Scope; tracked: Tracked[] }> {
+  const scope = await decideScope(change, memory.lastReview, session);
+  if (memory.findings.length === 0) return { scope, tracked: [] };
+
+  const followed = await followFindings(memory.findings, scope.step, await openReader(change, session));
+  // A check may rest on any file, and costs nothing.
+  const isWorthALook = (each: Tracked): boolean =>
+    isOpen(each) && each.provenAt !== session.head && (each.finding.origin === "check" || session.recheckAll === true);
+  return { scope, tracked: followed.map((each) => (isWorthALook(each) ? { ...each, needsRecheck: true } : each)) };
+}
+
+/** Reads with secrets masked, as they are in snippets: what is read here may be stored. */
+export async function openReader({ files }: Change, { source }: Pick<Session, "source">): Promise<FileReader> {
+  const masked = (await import("../code/secrets/redact.ts")).redactingSource(source, files);
+  const filesByPath = byPath(files);
+  return {
+    files,
+    read: (path, side) =>
+      side === "RIGHT" ? masked.read(path, "head") : masked.read(filesByPath.get(path)?.oldPath ?? path, "base"),
+  };
+}
+
+/** Whether a verdict on a finding could change anything, and its lines in this version are known. */
+export function mayBeRechecked(tracked: Tracked, session: Session): boolean {
+  const isUndecided = isOpen(tracked) || tracked.closure?.mayBeFixed === true;
+  return isUndecided && tracked.head === session.head && !session.isFilteredOut(tracked.finding);
+}
+
+/** A model must look at it again: its code has changed, or it was reported without verification. */
+export function awaitsVerdict(tracked: Tracked, session: Session): boolean {
+  const { finding, needsRecheck } = tracked;
+  const isUnchecked = session.verify && isOpen(tracked) && finding.proof === "unchecked";
+  return finding.origin === "model" && (needsRecheck || isUnchecked) && mayBeRechecked(tracked, session);
+}

@@ -1,0 +1,74 @@
+import { narrowFile } from "../code/diff/narrow.ts";
+import type { FileDiff } from "../core/change.ts";
+import { shortHash } from "../core/text.ts";
+import type { Step } from "../findings/follow.ts";
+import type { LastReview } from "../findings/memory.ts";
+import { readingKey, type Learning } from "../settings/settings.ts";
+import type { ChangeUnderReview, Session } from "./session.ts";
+
+/** What this run reads. */
+export interface Scope {
+  files: FileDiff[];
+  /** The commit reviewed last, when `files` is only what is new or was never read. */
+  since: string | null;
+  step: Step;
+}
+
+export async function decideScope(
+  change: ChangeUnderReview,
+  last: LastReview | undefined,
+  session: Session,
+): Promise<Scope> {
+  const between = async (from: string | null, to: string | null): Promise<FileDiff[] | undefined> => {
+    if (!change.compare || from === null || to === null) return undefined;
+    return from === to ? [] : change.compare(from, to);
+  };
+  const pushed = last && (await between(last.head, change.head));
+  const step = { from: last?.head, head: session.head, pushed, baseMoved: last?.base !== change.base };
+  const upstream = last && pushed && !mustStartOver(last, session) ? await between(last.base, change.base) : undefined;
+  if (!last || !pushed || !upstream) return { files: change.files, since: null, step };
+
+  const [pushedByPath, upstreamByPath] = [byPath(pushed), byPath(upstream)];
+  const pending = byPath(last.pending);
+  const isNewlyIncluded = findNewlyIncluded(last, session);
+  const files = change.files.flatMap((file) =>
+    pending.has(file.path) || isNewlyIncluded(file.path)
+      ? [file]
+      : (narrowFile(file, pushedByPath.get(file.path), upstreamByPath.get(file.oldPath ?? file.path)) ?? []),
+  );
+  return { files, since: last.head, step };
+}
+
+function mustStartOver(last: LastReview, session: Session): boolean {
+  const learnings = new Set(session.learnings.map(hashLearning));
+  return (
+    session.readAll === true ||
+    last.settingsHash !== hashSettings(session) ||
+    last.overflow === "everything" ||
+    !last.suppressedBy.every((hash) => learnings.has(hash))
+  );
+}
+
+/** Tells the files that the last review excluded, and that today's rules no longer do. */
+export function findNewlyIncluded(last: LastReview | undefined, { unread }: Session): (path: string) => boolean {
+  const excluded = new Set(last?.excluded);
+  return (path) => excluded.size > 0 && !unread.has(path) && excluded.has(pathKey(path));
+}
+
+/** Short, because a pull request may exclude thousands of files. */
+export function pathKey(path: string): string {
+  return shortHash(path).slice(0, 8);
+}
+
+/** Under other values, a file or a candidate that was left out might not be. */
+export function hashSettings({ settings, verify }: Session): string {
+  return shortHash(JSON.stringify([...readingKey(settings), verify]));
+}
+
+export function hashLearning({ phrase, path = "", rule = "" }: Learning): string {
+  return shortHash(phrase, path, rule);
+}
+
+export function byPath<File extends { path: string }>(files: File[]): Map<string, File> {
+  return new Map(files.map((file) => [file.path, file]));
+}
