@@ -16,10 +16,15 @@ const NOTICE_END = "<!-- reticle:end-of-failure -->";
  * Says on the pull request that a review failed: an error status, and a notice atop the summary whose state stays as
  * it is. The next review that ends removes both. Resolves to whether either could be written, and never rejects.
  */
-export async function showFailure(forge: Forge, pullRequest: PullRequest, message: string): Promise<boolean> {
+export async function showFailure(
+  forge: Forge,
+  pullRequest: PullRequest,
+  message: string,
+  gated?: boolean,
+): Promise<boolean> {
   const { head, url } = pullRequest;
   const description = `The review failed: ${message}`;
-  const status = await insist(() => forge.setStatus(head, { state: "error", description, url }));
+  const status = await insist(() => forge.setStatus(head, { state: "error", gated, description, url }));
   const notice = `> **The review of ${head.slice(0, 7)} failed.** ${inertPhrase(clip(message, MAX_MESSAGE_LENGTH))}`;
   const noticeShown = await writeNotice(forge, notice).catch(() => false);
   return noticeShown || status.outcome === "done";

@@ -16,6 +16,7 @@ import type { PullRequestContext } from "./job.ts";
 import { readMark, withMark } from "./marker.ts";
 import type { Checkpoint } from "./stored-format.ts";
 import { renderSummary } from "./summary.ts";
+import { hasGate } from "./write.ts";
 
 /** The part of the summary that hidden state may take. */
 const STATE_SHARE = 0.45;
@@ -132,6 +133,6 @@ function commitStatusOf(review: Review, { pullRequest, settings }: PullRequestCo
     .filter(Boolean)
     .join(" ");
   const state = ({ 0: "success", 1: "failure", 3: "error" } as const)[exitCode];
-  const gated = settings.failOnSeverity !== "none" || settings.failOnSkipped;
+  const gated = hasGate(settings);
   return { state, gated, description: description || "No findings.", url: pullRequest.url };
 }

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { openForge } from "../../src/adapters/forge/open.ts";
+import { runPullRequest } from "../../src/entry/run/pull-request.ts";
 import { startGitLab } from "../support/gitlab/server.ts";
+import { cleanEnvironment, scratchFolder } from "../support/repository.ts";
 
 async function setUp({ env = {}, onPause = (_pull) => {}, ...fields }: any = {}) {
   const gitlab = await startGitLab();
@@ -62,4 +64,15 @@ test.for([
   const { pull, set } = await setUp({ env });
   await set("error", gated);
   expect([pull.statuses, pull.headPipeline.status]).toEqual([[], "success"]);
+});
+
+test.for([
+  ["none", "success"],
+  ["high", "failed"],
+])("with failOnSeverity %s, a run that fails leaves the pipeline at %s", async ([failOnSeverity, status]) => {
+  const { gitlab, pull } = await setUp();
+  const [cwd, env] = [scratchFolder(), cleanEnvironment(gitlab.env)];
+  const settings: any = { provider: "anthropic", failOnSeverity };
+  await expect(runPullRequest({ pullRequest: pull.url, post: true, cwd, env, settings })).rejects.toThrow("API_KEY");
+  expect([pull.comments.length, pull.headPipeline.status]).toEqual([1, status]);
 });

@@ -20,11 +20,12 @@ export async function runPullRequest(options: InProcess<PullRequestOptions>): Pr
   if (post && target.token === undefined) {
     throw new ReticleError("credentials", `Posting needs a token. Set ${target.forge.toUpperCase()}_TOKEN.`);
   }
+  let gated: boolean | undefined;
   try {
     const run = { target, layers, checkout, env, post, verify, cache, download, signal, onProgress };
-    return await reviewTarget({ ...run, trigger: { kind: "push" } });
+    return await reviewTarget({ ...run, trigger: { kind: "push" }, onGate: (isSet) => (gated = isSet) });
   } catch (error) {
-    if (post) await reportFailure(target, error, { env });
+    if (post) await reportFailure(target, error, { env, gated });
     throw error;
   }
 }

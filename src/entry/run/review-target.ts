@@ -1,6 +1,6 @@
 import type { DownloadConsent } from "../../core/download.ts";
 import { messageOf, ReticleError } from "../../core/error.ts";
-import type { Forge, PullRequest, PullRequestTarget } from "../../ports/forge.ts";
+import type { CommitStatus, Forge, PullRequest, PullRequestTarget } from "../../ports/forge.ts";
 import type { Budget, Models } from "../../ports/model.ts";
 import { notReviewed, type NotReviewed, type Outcome } from "../../core/outcome.ts";
 import type { OnProgress } from "../../core/report.ts";
@@ -14,7 +14,7 @@ import type { PullRequestJob, PullRequestContext } from "../../pull-request/job.
 import { reviewPullRequest } from "../../pull-request/review.ts";
 import { matchSkipRule } from "../../pull-request/skip.ts";
 import { asksForReview, type Trigger } from "../../pull-request/trigger.ts";
-import { setStatus } from "../../pull-request/write.ts";
+import { hasGate, setStatus } from "../../pull-request/write.ts";
 import { redactText } from "../../code/secrets/redact.ts";
 import { loadPullRequestSettings, type PullRequestSettings, type SettingsLayers } from "./pull-request-settings.ts";
 
@@ -30,6 +30,8 @@ export interface TargetOptions extends ForgeOptions {
   cache?: boolean;
   download?: DownloadConsent;
   onProgress?: OnProgress;
+  /** Told once the settings are read, for `reportFailure`. */
+  onGate?: (gated: boolean) => void;
   /** Sees what is about to be reviewed, and may pass it over, or refuse by throwing. */
   screen?: (context: Pick<PullRequestContext, "pullRequest" | "settings">) => NotReviewed | undefined;
   onKeyWanted?: PullRequestJob["onKeyWanted"];
@@ -53,6 +55,7 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
     const loaded = await loadPullRequestSettings(contents, options.layers, env);
     if (loaded === "repair") return await passOver(forge, pullRequest, REPAIR, post);
     const { settings, learnings, warnings, untrustedPrices } = loaded;
+    options.onGate?.(hasGate(loaded.settings));
     const passed = await screen(forge, pullRequest, loaded, options);
     if (passed) return passed;
 
@@ -71,12 +74,12 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
 export async function reportFailure(
   target: PullRequestTarget,
   error: unknown,
-  options: ForgeOptions,
+  options: ForgeOptions & Pick<CommitStatus, "gated">,
 ): Promise<boolean> {
   try {
     const forge = await openForge(target, options);
     const message = error instanceof ReticleError ? error.message : `An unexpected error: ${messageOf(error)}`;
-    return await showFailure(forge, await forge.readPullRequest(), await redactText(message));
+    return await showFailure(forge, await forge.readPullRequest(), await redactText(message), options.gated);
   } catch {
     return false;
   }
@@ -95,8 +98,7 @@ async function screen(
   if (trigger.kind !== "request") {
     if (pullRequest.draft && settings.skipDraft) return notReviewed("It is a draft, and skipDraft is on.");
     const reason = matchSkipRule(pullRequest, settings);
-    const hasGate = settings.failOnSeverity !== "none" || settings.failOnSkipped;
-    if (reason !== undefined) return passOver(forge, pullRequest, reason, post && hasGate);
+    if (reason !== undefined) return passOver(forge, pullRequest, reason, post && hasGate(settings));
   }
   return options.screen?.({ pullRequest, settings });
 }

@@ -30,6 +30,8 @@ export interface Attempt {
   trigger?: QueuedTrigger;
   /** That of the pull request, if it got as far as a review. */
   version?: string;
+  /** Whether a gate is set, if the settings could be read. */
+  gated?: boolean;
   /** The day's budget left part of it undone. */
   isPostponed?: boolean;
 }

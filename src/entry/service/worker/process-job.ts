@@ -52,7 +52,7 @@ export async function processJob(job: Job, lost: AbortSignal, context: JobContex
   const attempt = await attemptJob(job, { address, pending, lost }, context.reviewer);
   const outcome = decide(job, attempt, lost);
   const isFinal = outcome === attempt.outcome;
-  const shown = isFinal && attempt.error ? await context.reviewer.report(address, attempt.error) : undefined;
+  const shown = isFinal && attempt.error ? await context.reviewer.report(address, attempt) : undefined;
 
   const { review, error } = attempt;
   const seconds = (Date.now() - startedAt) / 1000;

@@ -34,17 +34,17 @@ interface Task {
 export interface Reviewer {
   attempt(task: Task): Promise<Attempt>;
   /** Resolves to whether the pull request now shows the error. */
-  report(address: Address, error: unknown): Promise<boolean>;
+  report(address: Address, attempt: Attempt): Promise<boolean>;
 }
 
 export function createReviewer(options: ReviewerOptions): Reviewer {
   const { access, env } = options;
   return {
     attempt: (task) => attemptInTime(task, options),
-    async report(address, error) {
+    async report(address, { error, gated }) {
       const signal = AbortSignal.timeout(REPORT_TIMEOUT_MS);
       const target = await access(address, signal).catch(() => undefined);
-      return target !== undefined && reportFailure(target, error, { env, signal });
+      return target !== undefined && reportFailure(target, error, { env, signal, gated });
     },
   };
 }
@@ -78,8 +78,9 @@ async function attemptWithinBudget(task: Task, options: ReviewerOptions): Promis
   const target = await access(address, signal);
   const objectCache = join(cacheFolder(env), "git");
   const run = { target, layers: policy.layers, budgetFor, objectCache, env, signal };
-  const tried = await attemptReview(triggers, run);
-  const attempt = { ...tried, costUsd };
+  let gated: boolean | undefined;
+  const tried = await attemptReview(triggers, { ...run, onGate: (isSet) => (gated = isSet) });
+  const attempt = { ...tried, costUsd, gated };
   if (!dayIsSpent || attempt.outcome !== "incomplete") return attempt;
   // The review's own warning blames maxCostUsd. A notice also fails the status, which `failOnIncomplete` may forbid.
   const error = attempt.review?.gate.exitCode === 0 ? undefined : new ReticleError("over-cap", BUDGET_SPENT);
