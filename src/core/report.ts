@@ -127,6 +127,8 @@ export interface Plan {
   models: ModelsUsed | null;
   estimate: Estimate;
   warnings: Warning[];
+  /** Absent from the plan that a review announces as progress. */
+  ruleFiles?: RuleFiles;
 }
 
 export type Step = "summarise" | "find" | "verify" | "rank";

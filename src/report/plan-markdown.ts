@@ -2,7 +2,7 @@ import type { Plan } from "../core/report.ts";
 import { describeCoverage, describePass } from "./coverage.ts";
 import { inertPhrase, inlineCode } from "./inert.ts";
 import { joinBlocks, titledList, unreadFilesBlock, warningsBlock } from "./markdown-parts.ts";
-import { describeChange, describeEstimate, describeModels, describeSmallestCap } from "./wording.ts";
+import { describeChange, describeEstimate, describeModels, describeSmallestCap, ruleFileLists } from "./wording.ts";
 
 export function renderPlanMarkdown(plan: Plan): string {
   const heading = `## Plan for ${inertPhrase(describeChange(plan.change))}`;
@@ -16,6 +16,7 @@ export function renderPlanMarkdown(plan: Plan): string {
     `- **Blind spot:** ${inertPhrase(plan.blindSpot)}`,
     `- **Model:** ${describeModels(plan.models, inlineCode)}`,
     `- **Estimate:** ${describeEstimate(plan.estimate)}`,
+    ...ruleFileLists(plan).map(([name, paths]) => `- **${name}:** ${paths.map((path) => inlineCode(path)).join(", ")}`),
     ...(smallestCap ? [`- **Smallest cap:** ${smallestCap}`] : []),
   ];
   const passes = plan.passes.map((pass, index) =>

@@ -3,7 +3,7 @@ import { describeCoverage, describePass } from "./coverage.ts";
 import { oneLine } from "./inert.ts";
 import { joinParagraphs, labelled, openScreen, pathText, wrap, type ScreenOptions } from "./screen.ts";
 import { unreadLines, warningLines } from "./terminal-parts.ts";
-import { describeChange, describeEstimate, describeModels, describeSmallestCap } from "./wording.ts";
+import { describeChange, describeEstimate, describeModels, describeSmallestCap, ruleFileLists } from "./wording.ts";
 
 export function renderPlanTerminal(plan: Plan, options: ScreenOptions = {}): string {
   const screen = openScreen(options);
@@ -27,6 +27,9 @@ export function renderPlanTerminal(plan: Plan, options: ScreenOptions = {}): str
       ...labelled(screen, "Blind spot", plan.blindSpot),
       ...labelled(screen, "Model", describeModels(plan.models)),
       ...labelled(screen, "Estimate", describeEstimate(plan.estimate)),
+      ...ruleFileLists(plan).flatMap(([name, paths]) =>
+        labelled(screen, name, paths.map((path) => pathText(path)).join(", ")),
+      ),
       ...labelled(screen, "Smallest cap", describeSmallestCap(plan.estimate)),
     ],
   ]);

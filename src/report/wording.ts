@@ -1,6 +1,6 @@
 import type { LineRange } from "../core/change.ts";
 import { isListed, SEVERITIES, type Dropped, type Finding } from "../core/finding.ts";
-import type { ChangeSummary, ClosedFinding, Estimate, ModelsUsed, Review } from "../core/report.ts";
+import type { ChangeSummary, ClosedFinding, Estimate, ModelsUsed, Plan, Review } from "../core/report.ts";
 import { formatUsd, plural } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
 
@@ -160,4 +160,9 @@ function formatCost(costUsd: number | null): string {
 
 function countDrops(dropped: Dropped[], reason: Dropped["reason"]): number {
   return dropped.filter((drop) => drop.reason === reason).length;
+}
+
+export function ruleFileLists({ ruleFiles }: Plan): [name: string, paths: string[]][] {
+  const lists = Object.entries({ Settings: ruleFiles?.settings ?? [], Guidelines: ruleFiles?.guidelines ?? [] });
+  return lists.filter(([, paths]) => paths.length > 0);
 }

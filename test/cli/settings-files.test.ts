@@ -94,8 +94,7 @@ describe("a folder's file", () => {
     const left = ["a.txt", "app/[id]/a.js", "app/[id]/src/a.old.js", "app/[id]/src/ui/x.js"];
     write(Object.fromEntries([...read, ...left].map((path) => [path, "run();\n"])));
 
-    const { settings } = await (await load({ root, env })).forPaths([...read, ...left]);
-    const { files } = await plan({ cwd: root, env, uncommitted: true, settings });
+    const { files } = await plan({ cwd: root, env, uncommitted: true });
     const planned = files.filter(({ outcome }) => outcome === "planned").map(({ path }) => path);
     expect(planned.toSorted()).toEqual(read.toSorted());
   });
@@ -124,11 +123,15 @@ describe("a folder's file", () => {
     await expect(local.forPaths(["b/x"])).rejects.toThrow('b/.reticle.yaml:1: "../a/**" leaves b/');
   });
 
-  test("is named by check, with the guidelines", async () => {
+  test("is named by plan where it applies, and by check, with the guidelines", async () => {
     const rules = { ".reticle.yaml": GATE, "AGENTS.md": "Root.", "a/.reticle.yaml": "", "a/.cursor/BUGBOT.md": "A." };
     const repository = createRepository({ ...rules, "b/.reticle.yaml": GATE, "b/REVIEW.md": "B." });
     repository.write({ "a/x.js": "run();\n" });
 
+    const planned = (await run(repository, "plan", "--format", "pretty")).stdout;
+    expect(planned).toMatch(
+      /Settings +\.reticle\.yaml, a\/\.reticle\.yaml\nGuidelines +AGENTS\.md, a\/\.cursor\/BUGBOT\.md\n/,
+    );
     expect(JSON.parse((await run(repository, "check", "--format", "json")).stdout)).toMatchObject({
       ruleFiles: {
         settings: [".reticle.yaml", "a/.reticle.yaml", "b/.reticle.yaml"],

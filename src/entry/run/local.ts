@@ -6,7 +6,7 @@ import { openLocalChange } from "../../adapters/git/local-change.ts";
 import { EMPTY_MEMORY } from "../../findings/memory.ts";
 import { openSession } from "../../review/session.ts";
 import type { InProcess, PlanOptions, ReviewOptions } from "./options.ts";
-import { loadLocalSettings } from "./settings.ts";
+import { loadLocalSettings, withRuleFiles, type LocalSettings } from "./settings.ts";
 
 // Each function loads only its own half of the engine: a plan should not wait for parsers and model clients.
 
@@ -22,7 +22,7 @@ export function runPlan(options: InProcess<PlanOptions>): Promise<Plan> {
     const { profiles, warnings } = await chooseModels({ ...loaded, env });
     const session = await openSession(change, { ...loaded, source, verify });
     const plan = await planReview(change, EMPTY_MEMORY, session, profiles);
-    return warned(plan, [...loaded.warnings, ...warnings]);
+    return warned(await withRuleFiles(plan, loaded, source), [...loaded.warnings, ...warnings]);
   });
 }
 
@@ -46,16 +46,17 @@ export function runReview(options: InProcess<ReviewOptions>): Promise<Review> {
 }
 
 /** Git reads the change while the rest loads. If both fail, the same failure is reported every time. */
-async function withChange<Loaded, Result>(
+async function withChange<Modules extends unknown[], Result>(
   options: InProcess<PlanOptions>,
-  loading: Promise<Loaded>,
-  use: (opened: { change: Change; source: Source }, loaded: Loaded) => Promise<Result>,
+  loading: Promise<[LocalSettings, ...Modules]>,
+  use: (opened: { change: Change; source: Source }, loaded: [LocalSettings, ...Modules]) => Promise<Result>,
 ): Promise<Result> {
   const opening = openLocalChange(options);
   const [opened] = await Promise.allSettled([opening, loading]);
   try {
-    const loaded = await loading;
-    return await use(await opening, loaded);
+    const [root, ...modules] = await loading;
+    const paths = (await opening).change.files.map(({ path }) => path);
+    return await use(await opening, [await root.forPaths(paths), ...modules]);
   } finally {
     if (opened.status === "fulfilled") await opened.value.source.close();
   }

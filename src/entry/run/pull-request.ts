@@ -11,7 +11,7 @@ import { planPullRequest } from "../../pull-request/review.ts";
 import type { InProcess, PullRequestOptions } from "./options.ts";
 import { loadPullRequestSettings, type SettingsLayers } from "./pull-request-settings.ts";
 import { reportFailure, reviewTarget } from "./review-target.ts";
-import { OPTIONS_ORIGIN, readConfigFile } from "./settings.ts";
+import { OPTIONS_ORIGIN, readConfigFile, withRuleFiles } from "./settings.ts";
 
 /** `reticle review --pr` and the library's `reviewPullRequest`. */
 export async function runPullRequest(options: InProcess<PullRequestOptions>): Promise<Outcome> {
@@ -48,7 +48,8 @@ export async function runPullRequestPlan(options: InProcess<PullRequestOptions>)
     const { profiles, warnings } = await chooseModels({ ...loaded, env });
     const canWrite = rememberPermissions(forge);
     const context = { ...loaded, warnings: [...loaded.warnings, ...warnings], forge, canWrite, pullRequest, contents };
-    return await planPullRequest({ ...context, trigger: { kind: "push" }, verify }, profiles);
+    const plan = await planPullRequest({ ...context, trigger: { kind: "push" }, verify }, profiles);
+    return await withRuleFiles(plan, loaded, contents.source);
   } finally {
     await contents.source.close();
   }

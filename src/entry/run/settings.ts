@@ -14,6 +14,9 @@ import {
 import { withFolderSettings } from "../../settings/folders.ts";
 import { loadLearnings } from "../../settings/learnings.ts";
 import { mergeLayers, type ResolvedSettings } from "../../settings/merge.ts";
+import { loadGuidelines } from "../../code/context/guidelines.ts";
+import type { Plan } from "../../core/report.ts";
+import type { Source } from "../../ports/source.ts";
 import { messageOf, ReticleError } from "../../core/error.ts";
 import type { Learning } from "../../settings/settings.ts";
 import { decodeText } from "../../core/text.ts";
@@ -59,6 +62,13 @@ export async function loadLocalSettings(options: InProcess<CommonOptions>): Prom
     forPaths: (paths) => withFolderSettings(local, paths, read, config),
   };
   return local;
+}
+
+/** The plan, with the settings files behind it and the guidelines that its passes would hold. */
+export async function withRuleFiles(plan: Plan, { files }: ResolvedSettings, source: Source): Promise<Plan> {
+  const paths = plan.passes.flatMap((pass) => pass.files);
+  const guidelines = await loadGuidelines(source, paths, Infinity);
+  return { ...plan, ruleFiles: { settings: files, guidelines: guidelines.files } };
 }
 
 export async function openProject({ cwd, env, signal }: Repository): Promise<Project> {
