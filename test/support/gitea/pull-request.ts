@@ -60,12 +60,13 @@ export async function openPullRequest(project, { files = {}, message, title = "C
     readReactions: async ({ id }) =>
       ((await api("admin", `GET ${repo}/issues/comments/${id}/reactions`)) ?? []).map(({ content }) => content),
     readComments: () => api("admin", `GET ${repo}/issues/${number}/comments`),
-    /** The inline comments by "reticle", oldest first. */
+    /** The inline comments by "reticle", oldest first, without its replies. */
     async readThreads() {
       const own = (await readReviews()).filter((review) => review.user.login === "reticle");
       const lists = await Promise.all(own.map(({ id }) => api("admin", `GET ${pull}/reviews/${id}/comments`)));
       return lists
         .flat()
+        .filter(({ body }) => !body.startsWith("<!-- reticle:reply-to:"))
         .map((comment) => ({ ...comment, line: comment.position || comment.original_position }))
         .sort((a, b) => a.id - b.id);
     },
