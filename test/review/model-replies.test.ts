@@ -10,6 +10,7 @@ import { verdictFormat } from "../../src/review/verify/reply.ts";
 import { candidate, CONFIRMED, NO_FINDINGS, REFUTED, startModelServer } from "../support/model-server.ts";
 import { open, question } from "../support/providers/question.ts";
 import { scratchFolder } from "../support/repository.ts";
+import { setUpReview } from "../support/review.ts";
 
 const FINDER = finderFormat({ brief: false, mayLookUp: false });
 const VERIFIER = verdictFormat(false);
@@ -122,61 +123,88 @@ describe("the finder's reply", () => {
     const folder = join(env.XDG_CACHE_HOME, "reticle", "replies");
     expect(readFileSync(join(folder, readdirSync(folder)[0]), "utf8")).not.toContain(written);
   });
+});
 
-  test("that holds a critical finding is never clean, however it is wrapped, escaped and misspelled", () => {
-    const spelling = fc.constantFrom(
-      (text) => text,
-      (text) => text,
-      (text) => text.toUpperCase(),
-      (text) => text.replace(/[A-Z]/g, "_$&").toLowerCase(),
-      (text) => `**${text}**`,
-      (text) => text.slice(0, 2) + text.slice(3),
-    );
-    const shape = fc.constantFrom(
-      (finding, key) => ({ summary: "A change.", [key]: [finding] }),
-      (finding, key) => ({ [key]: [LOW, finding] }),
-      (finding, key) => ({ result: { [key]: [finding] } }),
-      (finding) => [finding],
-    );
-    const escape = fc.constantFrom(
-      (text) => text,
-      (text) => json(text),
-      (text) => text.replaceAll('"', "'"),
-      (text) => text.replaceAll('"', "&quot;"),
-      (text) => text.replaceAll('"', '\\"'),
-      (text) => text.replace("input", "\\d"),
-      (text) => text.replaceAll("}", ",}"),
-    );
-    const wrap = fc.constantFrom(
-      (text) => `\`\`\`json\n${text}\n\`\`\``,
-      (text) => `${EMPTY}\n${text}`,
-      (text) => `${text}\n${EMPTY}`,
-      (text) => `[THINK]${EMPTY}[/THINK]${text}`,
-      (text) => `<musing>${EMPTY}</musing>${text}`,
-      (text) => `Here it is: ${text} Done.`,
-    );
-    const spellings = fc.array(spelling, { minLength: 17, maxLength: 17 });
-    let read = 0;
-    const property = fc.property(
-      spellings,
-      shape,
-      escape,
-      fc.array(wrap, { maxLength: 3 }),
-      (spell, build, escaped, wraps) => {
-        const fields = Object.entries({ ...CRITICAL, severity: spell[15]("critical") });
+describe("a critical finding that is wrapped, escaped and misspelled", () => {
+  const spelling = fc.constantFrom(
+    (text) => text,
+    (text) => text,
+    (text) => text.toUpperCase(),
+    (text) => text.replace(/[A-Z]/g, "_$&").toLowerCase(),
+    (text) => `**${text}**`,
+    (text) => text.slice(0, 2) + text.slice(3),
+  );
+  const shape = fc.constantFrom(
+    (finding, key) => ({ summary: "A change.", [key]: [finding] }),
+    (finding, key) => ({ [key]: [LOW, finding] }),
+    (finding, key) => ({ result: { [key]: [finding] } }),
+    (finding) => [finding],
+  );
+  const escape = fc.constantFrom(
+    (text) => text,
+    (text) => json(text),
+    (text) => text.replaceAll('"', "'"),
+    (text) => text.replaceAll('"', "&quot;"),
+    (text) => text.replaceAll('"', '\\"'),
+    (text) => text.replace("input", "\\d"),
+    (text) => text.replaceAll("}", ",}"),
+  );
+  const wrap = fc.constantFrom(
+    (text) => `\`\`\`json\n${text}\n\`\`\``,
+    (text) => `${EMPTY}\n${text}`,
+    (text) => `${text}\n${EMPTY}`,
+    (text) => `[THINK]${EMPTY}[/THINK]${text}`,
+    (text) => `<musing>${EMPTY}</musing>${text}`,
+    (text) => `Here it is: ${text} Done.`,
+  );
+  const spellings = fc.array(spelling, { minLength: 17, maxLength: 17 });
+  const replies = (critical) =>
+    fc
+      .tuple(critical, spellings, shape, escape, fc.array(wrap, { maxLength: 3 }))
+      .map(([given, spell, build, escaped, wraps]: any) => {
+        const fields = Object.entries({ ...given, severity: spell[15]("critical") });
         const finding = Object.fromEntries(fields.map(([name, value], index) => [spell[index](name), value]));
-        const text = wraps.reduce((inner, each) => each(inner), escaped(json(build(finding, spell[16]("findings")))));
-        const reply = readReply(text, FINDER);
-        if (!reply.ok) return;
-        read++;
-        const severities = [...reply.value.candidates, ...reply.value.malformed].map(
-          (each) => each.severity ?? "critical",
-        );
-        expect(severities, text).toContain("critical");
-      },
-    );
+        return wraps.reduce((inner, each) => each(inner), escaped(json(build(finding, spell[16]("findings")))));
+      });
+
+  test("is never read without it", () => {
+    let read = 0;
+    const property = fc.property(replies(fc.constant(CRITICAL)), (text) => {
+      const reply = readReply(text, FINDER);
+      if (!reply.ok) return;
+      read++;
+      const severities = [...reply.value.candidates, ...reply.value.malformed].map(
+        (each) => each.severity ?? "critical",
+      );
+      expect(severities, text).toContain("critical");
+    });
     fc.assert(property, { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? 500) });
     expect(read).toBeGreaterThan(100);
+  });
+
+  test("never gives a clean review, however its quote is escaped", async () => {
+    const line = String.raw`if (a && /^\d{4}$/.test(b)) run('<' + b);`;
+    const quotes = [
+      line,
+      line.replace("\\", ""),
+      line.replace("\\", "\\\\"),
+      line.replaceAll("&", "&amp;"),
+      line.replaceAll("'", '"'),
+    ];
+    const { review: run, model } = await setUpReview({
+      handlers: { verify: CONFIRMED },
+      settings: { failOnSeverity: "high" },
+      after: { "a.js": `let n;\n${line}\n` },
+    });
+    const exitCodes: number[] = [];
+    const critical = fc.constantFrom(...quotes).map((quote) => ({ ...CRITICAL, quote }));
+    const property = fc.asyncProperty(replies(critical), async (text) => {
+      model.handlers.find = text;
+      exitCodes.push((await run()).gate.exitCode);
+      expect(exitCodes.at(-1), text).not.toBe(0);
+    });
+    await fc.assert(property, { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? 40) });
+    expect(exitCodes).toContain(1);
   });
 });
 
