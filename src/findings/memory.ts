@@ -37,6 +37,9 @@ export interface Closure {
   mayBeFixed?: true;
 }
 
+/** For a finding of which no more is on record. */
+export const FIXED = { status: "fixed", by: "reticle", reason: "" } as const;
+
 export interface LastReview {
   head: string;
   base: string | null;

@@ -1,7 +1,8 @@
 import type { ReviewStatus } from "../core/report.ts";
-import { hasStatus, isOver, type LastReview, type Memory, type Tracked } from "../findings/memory.ts";
+import { FIXED, hasStatus, isOver, type LastReview, type Memory, type Tracked } from "../findings/memory.ts";
 import { pathKey } from "../review/scope.ts";
-import { fromStored, toStored, type Checkpoint, type StoredTracked } from "./stored-format.ts";
+import { fromStored, toStored } from "../findings/stored.ts";
+import type { Checkpoint, StoredTracked } from "./stored-format.ts";
 
 // Memory to and from the checkpoint that a summary holds.
 
@@ -69,9 +70,6 @@ export function trackedOf({ finding, head, provenAt, doubtful, status, closure, 
     closure: status === "fixed" ? (closure ?? FIXED) : undefined,
   };
 }
-
-/** For a finding of which no more is on record. */
-export const FIXED = { status: "fixed", by: "reticle", reason: "" } as const;
 
 export function lastReviewOf(checkpoint: Checkpoint, summaryText: string): LastReview {
   const { head, base, filters, summary, reading, pending, overflow, learned, learnedBy } = checkpoint;

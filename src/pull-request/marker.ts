@@ -1,4 +1,5 @@
 import type { Comment } from "../ports/forge.ts";
+import { toStored } from "../findings/stored.ts";
 import { deflateSync, inflateSync } from "node:zlib";
 import type * as z from "zod";
 import type { Finding } from "../core/finding.ts";
@@ -7,7 +8,7 @@ import {
   CHECKPOINT,
   STATE_VERSION,
   THREAD_STATE,
-  toStored,
+ 
   type Checkpoint,
   type ThreadState,
 } from "./stored-format.ts";

@@ -7,7 +7,7 @@ import { isBehind, reportOf, type Draft } from "./draft.ts";
 import { showFailure } from "./failure.ts";
 import { planComments } from "./inline-comment.ts";
 import type { PullRequestContext, PullRequestJob } from "./job.ts";
-import { joinMemory } from "./join.ts";
+import { joinMemory } from "../findings/join.ts";
 import { postComments } from "./post-comments.ts";
 import { hasMovedOn, readState } from "./state.ts";
 import { asksForReview } from "./trigger.ts";

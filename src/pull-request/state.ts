@@ -1,11 +1,12 @@
-import type { Memory, Tracked } from "../findings/memory.ts";
+import { FIXED, type Memory, type Tracked } from "../findings/memory.ts";
 import { isWorse, sameBug, type FindingAtCommit } from "../findings/same-bug.ts";
+import { fromStored } from "../findings/stored.ts";
 import type { Comment, History, Thread } from "../ports/forge.ts";
-import { FIXED, lastReviewOf, trackedOf } from "./checkpoint.ts";
+import { lastReviewOf, trackedOf } from "./checkpoint.ts";
 import { applyDismissals, type Dismissals } from "./dismissals.ts";
 import type { PullRequestContext } from "./job.ts";
 import { decodeSummary, decodeThreadState, readMark, SUMMARY_OPENING, type SummaryState } from "./marker.ts";
-import { fromStored, type Checkpoint } from "./stored-format.ts";
+import type { Checkpoint } from "./stored-format.ts";
 
 /** One of our comments, with the finding as it was posted. */
 export interface OwnThread extends FindingAtCommit {

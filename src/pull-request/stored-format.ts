@@ -1,58 +1,13 @@
 import * as z from "zod";
-import { CATEGORIES, SEVERITIES, type Finding } from "../core/finding.ts";
 import type { ModelsUsed, Unread } from "../core/report.ts";
-import type { Closure } from "../findings/memory.ts";
+import { closure, finding, id } from "../findings/stored.ts";
 
 // What we store on a pull request. A team runs mixed versions, so a later release may add fields and values, and each
 // value that is not known is read as the one that loses least. Any other change needs a new STATE_VERSION.
 export const STATE_VERSION = 1;
 
-// Commits and ids end up in git's arguments, in addresses and in Markdown.
+// Commits end up in git's arguments, in addresses and in Markdown.
 const commit = z.string().regex(/^[0-9a-f]{7,64}$/);
-const id = z.string().regex(/^[0-9a-z][\w-]{0,63}$/);
-const line = z.int().min(0);
-const side = z.enum(["LEFT", "RIGHT"]).catch("RIGHT");
-const lines = { path: z.string(), startLine: line, endLine: line, snippet: z.string() };
-
-const storedFinding = z.object({
-  ...lines,
-  id,
-  side,
-  origin: z.enum(["model", "check"]).catch("model"),
-  state: z.literal("standing").catch("standing"),
-  ruleId: z.string(),
-  title: z.string(),
-  message: z.string(),
-  severity: z.enum(SEVERITIES).catch("critical"),
-  category: z.enum(CATEGORIES).catch("correctness"),
-  confidence: z.number(),
-  suggestion: z.string().nullable(),
-  evidence: z.array(z.object({ ...lines, side: side.optional() })),
-  inDiff: z.boolean(),
-  // The first release refuses a record with any other proof, and would post its finding again.
-  proof: z.enum(["confirmed", "latent", "unchecked"]).catch("confirmed"),
-  unsettled: z.literal(true).optional().catch(undefined),
-  likelihood: z.number().nullable().catch(null),
-  symptoms: z
-    .array(z.object({ title: z.string(), message: z.string(), path: z.string(), startLine: line }))
-    .optional()
-    .catch(undefined),
-});
-
-const finding = z.preprocess(
-  (value) =>
-    (value as Partial<Finding> | null)?.proof === "unsettled" ? { ...(value as Finding), unsettled: true } : value,
-  storedFinding,
-);
-export type StoredFinding = z.infer<typeof finding>;
-
-export function fromStored({ unsettled, ...stored }: StoredFinding): Finding {
-  return unsettled ? { ...stored, proof: "unsettled" } : stored;
-}
-
-export function toStored(value: Finding): StoredFinding {
-  return finding.parse(value);
-}
 
 /** Opens each inline comment. It outlives the summary, and changes only when there is more to say of its finding. */
 export const THREAD_STATE = z.object({
@@ -63,12 +18,6 @@ export const THREAD_STATE = z.object({
   distinctFrom: z.array(id),
 });
 export type ThreadState = z.infer<typeof THREAD_STATE>;
-
-const closure: z.ZodType<Closure> = z.object({
-  status: z.enum(["fixed", "refuted", "dismissed"]),
-  by: z.string(),
-  reason: z.string(),
-});
 
 const tracked = z.object({
   finding,

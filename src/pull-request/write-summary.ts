@@ -1,6 +1,6 @@
 import type { Draft } from "./draft.ts";
 import type { PullRequestContext } from "./job.ts";
-import { joinMemory } from "./join.ts";
+import { joinMemory } from "../findings/join.ts";
 import { planPublication, type Publication } from "./publication.ts";
 import { hasMovedOn, readState, type PullRequestState } from "./state.ts";
 import { insist, MAX_ATTEMPTS, WriteFailed } from "./write.ts";

@@ -1,7 +1,6 @@
-import { hasStatus, isOver, type Memory, type Tracked } from "../findings/memory.ts";
-import { takeId } from "../findings/merge.ts";
-import { isBetterProven, isWorse, sameBug } from "../findings/same-bug.ts";
-import { FIXED } from "./checkpoint.ts";
+import { FIXED, hasStatus, isOver, type Memory, type Tracked } from "./memory.ts";
+import { takeId } from "./merge.ts";
+import { isBetterProven, isWorse, sameBug } from "./same-bug.ts";
 
 /** This run's memory, joined with what people and other runs did while it worked. */
 export function joinMemory(ours: Memory, latest: Memory): Memory {
