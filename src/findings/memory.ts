@@ -24,8 +24,17 @@ export interface Tracked {
   filesHash?: string;
   /** `posted`: it has a comment, and so keeps its place under the cap. `held`: it has waited for a place before. */
   placement?: "posted" | "held";
+  /** Where reviews of one branch choose different changes: the change that it was found in. */
+  foundIn?: FoundIn;
   /** Absent while it is open. */
   closure?: Closure;
+}
+
+export interface FoundIn {
+  base: string | null;
+  /** A hash of the base's version of the files that the finding rests on. */
+  baseHash: string;
+  staged: boolean;
 }
 
 export interface Closure {

@@ -56,4 +56,3 @@ export const closure: z.ZodType<Closure> = z.object({
   by: z.string(),
   reason: z.string(),
 });
-

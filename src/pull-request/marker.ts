@@ -4,14 +4,7 @@ import { deflateSync, inflateSync } from "node:zlib";
 import type * as z from "zod";
 import type { Finding } from "../core/finding.ts";
 import { clip } from "../core/text.ts";
-import {
-  CHECKPOINT,
-  STATE_VERSION,
-  THREAD_STATE,
- 
-  type Checkpoint,
-  type ThreadState,
-} from "./stored-format.ts";
+import { CHECKPOINT, STATE_VERSION, THREAD_STATE, type Checkpoint, type ThreadState } from "./stored-format.ts";
 
 // A marker is one line, `<!-- reticle:KIND:VERSION:STATE -->`, and the state is JSON, deflated, in base 64.
 type Kind = "summary" | "finding";

@@ -33,6 +33,8 @@ export interface SessionOptions {
   readAll?: boolean;
   /** Recheck every finding that was proven on another version, and not only those whose code changed. */
   recheckAll?: boolean;
+  /** Why this very claim was refuted on this very change, if it was. */
+  refutationOf?: (claim: Finding) => string | undefined;
   /** Called once, and only when a model is needed. Undefined if there is none. */
   openModels?: () => Promise<Models | undefined>;
   /** On abort, what is finished is returned as `incomplete`. */

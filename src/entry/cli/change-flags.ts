@@ -64,7 +64,7 @@ export async function chooseChange(flags: ChangeFlags, paths: string[], context:
     }
     return { kind: "pull-request", options: { ...common, pullRequest: pr === true ? undefined : pr } };
   }
-  const options: InProcess<PlanOptions> = { ...common, base, head, uncommitted, staged };
+  const options: InProcess<PlanOptions> = { ...common, base, head, uncommitted, staged, remember: true };
   if (paths.length > 0) options.paths = paths;
   if (flags.diff !== undefined) options.diff = await readDiff(flags.diff, context);
   return { kind: "local", options };

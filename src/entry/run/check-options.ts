@@ -28,6 +28,7 @@ const SCHEMAS = {
     paths: z.array(z.string()),
     title: z.string(),
     description: z.string(),
+    remember: z.boolean(),
   } satisfies Record<keyof ReviewOptions, z.ZodType>),
   pullRequest: z.strictObject({
     ...COMMON,

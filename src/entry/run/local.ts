@@ -4,7 +4,8 @@ import type { Source } from "../../ports/source.ts";
 import type { Warning } from "../../core/warning.ts";
 import { openLocalChange } from "../../adapters/git/local-change.ts";
 import { EMPTY_MEMORY } from "../../findings/memory.ts";
-import { openSession } from "../../review/session.ts";
+import { openSession, type Session } from "../../review/session.ts";
+import type { WithMemory } from "./branch-memory.ts";
 import type { InProcess, PlanOptions, ReviewOptions } from "./options.ts";
 import { loadLocalSettings, withRuleFiles, type LocalSettings } from "./settings.ts";
 
@@ -21,28 +22,46 @@ export function runPlan(options: InProcess<PlanOptions>): Promise<Plan> {
   return withChange(options, loading, async ({ change, source }, [loaded, { chooseModels }, { planReview }]) => {
     const { profiles, warnings } = await chooseModels({ ...loaded, env });
     const session = await openSession(change, { ...loaded, source, verify });
-    const plan = await planReview(change, EMPTY_MEMORY, session, profiles);
-    return warned(await withRuleFiles(plan, loaded, source), [...loaded.warnings, ...warnings]);
+    const run = await recallBranch(change, session, options);
+    const plan = await planReview(run.change, run.memory, run.session, profiles);
+    return warned(await withRuleFiles(plan, loaded, source), [...loaded.warnings, ...warnings, ...run.warnings]);
   });
 }
 
 export function runReview(options: InProcess<ReviewOptions>): Promise<Review> {
-  const { env, verify = true, cache = true, download, signal, onProgress } = options;
-  const loading = Promise.all([
-    loadLocalSettings(options),
-    import("../../adapters/model/open.ts"),
-    import("../../review/review.ts"),
-  ]);
+  const loading = import("../../review/review.ts");
+  return withSession(options, async ({ change, session, warnings }) => {
+    const run = await recallBranch(change, session, options);
+    const report = await run.save(await (await loading).review(run.change, run.memory, run.session));
+    return warned(report, [...warnings, ...run.warnings]);
+  });
+}
 
-  return withChange(options, loading, async ({ change, source }, [loaded, { openModels }, { review }]) => {
+/** Runs a step on the change that the options choose. `warnings` are about the settings. */
+export function withSession<Result>(
+  options: InProcess<ReviewOptions>,
+  step: (opened: { change: Change; session: Session; warnings: Warning[] }) => Promise<Result>,
+): Promise<Result> {
+  const { env, verify = true, cache = true, download, signal, onProgress } = options;
+  const loading = Promise.all([loadLocalSettings(options), import("../../adapters/model/open.ts")]);
+
+  return withChange(options, loading, async ({ change, source }, [loaded, { openModels }]) => {
     const run = { ...loaded, source, env, verify, cache, download, signal, onProgress };
     const session = await openSession(change, { ...run, openModels: () => openModels(run) });
     try {
-      return warned((await review(change, EMPTY_MEMORY, session)).report, loaded.warnings);
+      return await step({ change, session, warnings: loaded.warnings });
     } finally {
       await session.close();
     }
   });
+}
+
+/** Only a change that ends at the working tree or the index is the branch's own. */
+async function recallBranch(change: Change, session: Session, options: InProcess<PlanOptions>): Promise<WithMemory> {
+  if (options.remember && options.head === undefined && options.diff === undefined) {
+    return (await import("./branch-memory.ts")).withBranchMemory(change, session, options);
+  }
+  return { change, session, memory: EMPTY_MEMORY, warnings: [], save: ({ report }) => Promise.resolve(report) };
 }
 
 /** Git reads the change while the rest loads. If both fail, the same failure is reported every time. */

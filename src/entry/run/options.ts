@@ -25,7 +25,10 @@ export interface ModelOptions {
   download?: DownloadConsent;
 }
 
-export interface PlanOptions extends CommonOptions, ChangeOptions {}
+export interface PlanOptions extends CommonOptions, ChangeOptions {
+  /** Use and update the branch's remembered findings, as the command does. Ignored with `head` or `diff`. */
+  remember?: boolean;
+}
 
 export interface ReviewOptions extends PlanOptions, ModelOptions {}
 

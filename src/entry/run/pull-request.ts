@@ -2,14 +2,19 @@ import { ReticleError } from "../../core/error.ts";
 import type { PullRequestTarget } from "../../ports/forge.ts";
 import type { Outcome } from "../../core/outcome.ts";
 import type { Plan } from "../../core/report.ts";
+import type { Warning } from "../../core/warning.ts";
+import type { Memory } from "../../findings/memory.ts";
 import { openForge } from "../../adapters/forge/open.ts";
-import { resolveTarget, runsInOwnCi } from "../../adapters/forge/target.ts";
+import { resolveBranchTarget, resolveTarget, runsInOwnCi } from "../../adapters/forge/target.ts";
 import { findRoot } from "../../adapters/git/repository.ts";
 import { chooseModels } from "../../adapters/model/profiles.ts";
 import { rememberPermissions } from "../../pull-request/dismissals.ts";
+import type { PullRequestContext } from "../../pull-request/job.ts";
 import { planPullRequest } from "../../pull-request/review.ts";
+import { readState } from "../../pull-request/state.ts";
 import type { InProcess, PullRequestOptions } from "./options.ts";
-import { loadPullRequestSettings, type SettingsLayers } from "./pull-request-settings.ts";
+import { loadPullRequestSettings, type PullRequestSettings, type SettingsLayers } from "./pull-request-settings.ts";
+import type { RememberedOptions } from "./remembered.ts";
 import { reportFailure, reviewTarget } from "./review-target.ts";
 import { OPTIONS_ORIGIN, readConfigFile, withRuleFiles } from "./settings.ts";
 
@@ -31,9 +36,34 @@ export async function runPullRequest(options: InProcess<PullRequestOptions>): Pr
 }
 
 /** What `runPullRequest` would read next. */
-export async function runPullRequestPlan(options: InProcess<PullRequestOptions>): Promise<Plan> {
+export function runPullRequestPlan(options: InProcess<PullRequestOptions>): Promise<Plan> {
+  return reading(options, resolveTarget, async (context, loaded) => {
+    const { profiles, warnings } = await chooseModels({ ...loaded, env: options.env });
+    const plan = await planPullRequest({ ...context, warnings: [...loaded.warnings, ...warnings] }, profiles);
+    return withRuleFiles(plan, loaded, context.contents.source);
+  });
+}
+
+/** What earlier reviews left on a pull request. It calls no model and writes nothing. */
+export function readPullRequestMemory(
+  options: InProcess<RememberedOptions>,
+): Promise<{ label: string; base: string; memory: Memory; warnings: Warning[] }> {
+  const named = options.pullRequest === true ? undefined : options.pullRequest;
+  const resolve = named === undefined ? resolveBranchTarget : resolveTarget;
+  return reading({ ...options, pullRequest: named }, resolve, async (context) => {
+    const { pullRequest, contents } = context;
+    const { memory } = await readState(context);
+    return { label: `pull request ${pullRequest.number}`, base: contents.mergeBase, memory, warnings: [] };
+  });
+}
+
+async function reading<Result>(
+  options: InProcess<PullRequestOptions>,
+  resolve: typeof resolveTarget,
+  read: (context: PullRequestContext, loaded: PullRequestSettings) => Promise<Result>,
+): Promise<Result> {
   const { env, signal, verify = true } = options;
-  const { target, layers, checkout } = await locate(options);
+  const { target, layers, checkout } = await locate(options, resolve);
   const forge = await openForge(target, { env, checkout, signal });
   const pullRequest = await forge.readPullRequest();
   const contents = await forge.readContents(pullRequest);
@@ -45,11 +75,9 @@ export async function runPullRequestPlan(options: InProcess<PullRequestOptions>)
         "The default branch's settings are broken. Name a working file with --config.",
       );
     }
-    const { profiles, warnings } = await chooseModels({ ...loaded, env });
+    forge.believe(loaded.settings.reviewerAccounts);
     const canWrite = rememberPermissions(forge);
-    const context = { ...loaded, warnings: [...loaded.warnings, ...warnings], forge, canWrite, pullRequest, contents };
-    const plan = await planPullRequest({ ...context, trigger: { kind: "push" }, verify }, profiles);
-    return await withRuleFiles(plan, loaded, contents.source);
+    return await read({ ...loaded, forge, canWrite, pullRequest, contents, trigger: { kind: "push" }, verify }, loaded);
   } finally {
     await contents.source.close();
   }
@@ -57,9 +85,10 @@ export async function runPullRequestPlan(options: InProcess<PullRequestOptions>)
 
 async function locate(
   options: InProcess<PullRequestOptions>,
+  resolve = resolveTarget,
 ): Promise<{ target: PullRequestTarget; layers: SettingsLayers; checkout: string | undefined }> {
   const { cwd, env, config, settings: values, signal } = options;
-  const target = await resolveTarget(options);
+  const target = await resolve(options);
   const layers: SettingsLayers = {
     trustRepositoryFile: runsInOwnCi(target, env),
     file: config === undefined ? undefined : await readConfigFile(cwd, config),

@@ -83,7 +83,9 @@ function dropBeforeVerifying(
     const { finding } = claim;
     const original = byId.get(finding.id) ?? tracked.find((each) => hasVerdictOn(finding, each, session));
     const stopped = asHiddenAnyway(finding, session) ?? (original && asRepeat(finding, original));
+    const refutation = session.refutationOf?.(finding);
     if (stopped) dropped.push(stopped);
+    else if (refutation !== undefined) dropped.push({ ...finding, reason: "ungrounded", detail: refutation });
     else byId.set(finding.id, claim);
   }
   return { claims: [...byId.values()], dropped };
@@ -101,7 +103,7 @@ function hasVerdictOn(claim: Finding, tracked: Tracked, session: Session): boole
 /** Without history, the only sign of a fix in another file is that a new reading no longer finds the bug. */
 function wasMissed(tracked: Tracked, { change, found }: Input, session: Session): boolean {
   const { finding, provenAt } = tracked;
-  if (change.compare || finding.origin === "check" || provenAt === session.head || !isOpen(tracked)) return false;
+  if (change.head !== null || finding.origin === "check" || provenAt === session.head || !isOpen(tracked)) return false;
   const wasRead = found.files.some(({ path, outcome }) => path === finding.path && outcome === "reviewed");
   return (
     wasRead && mayBeRechecked(tracked, session) && !found.claims.some((claim) => mayBeSameBug(claim.finding, finding))

@@ -1,0 +1,91 @@
+import * as z from "zod";
+import type { Repository } from "../../adapters/git/run.ts";
+import { openStateFile, type StateFile } from "../../adapters/state-file.ts";
+import type { Warning } from "../../core/warning.ts";
+import { hasStatus, isOpen, isOver, type Memory, type Tracked } from "../../findings/memory.ts";
+import { closure, finding, fromStored, id, toStored } from "../../findings/stored.ts";
+
+const MAX_OPEN = 1000;
+const MAX_DISMISSED = 1000;
+const MAX_OVER = 50;
+const MAX_RETIRED_IDS = 1000;
+
+/** A branch's memory. Every review reads its change whole, so it has no `lastReview`. */
+export interface LocalMemory extends Memory {
+  /** Where the last review's change started. */
+  base: string | null;
+  /** The last review's refuted claims, each under a hash of the claim, the change and the settings. */
+  refuted: Record<string, string>;
+}
+
+export const NO_LOCAL_MEMORY: Readonly<LocalMemory> = {
+  findings: [],
+  retiredIds: [],
+  lastReview: undefined,
+  base: null,
+  refuted: {},
+};
+
+const hash = z.string().regex(/^[0-9a-f]{7,64}$/);
+
+const STORED = z.object({
+  base: hash.nullable(),
+  findings: z.array(
+    z.object({
+      finding,
+      head: hash,
+      provenAt: hash,
+      needsRecheck: z.boolean(),
+      filesHash: hash.optional(),
+      foundIn: z.object({ base: hash.nullable(), baseHash: hash, staged: z.boolean() }).optional(),
+      closure: closure.optional().catch(undefined),
+    }),
+  ),
+  retiredIds: z.array(id),
+  refuted: z.record(z.string(), z.string()).catch({}),
+});
+type Stored = z.infer<typeof STORED>;
+
+export interface MemoryFile {
+  read(): Promise<LocalMemory>;
+  /** `change` may be called again, with newer memory, so it must have no other effect. */
+  update(change: (memory: LocalMemory) => LocalMemory): Promise<LocalMemory>;
+}
+
+/** The memory of the branch that is checked out. */
+export async function openMemoryFile(repository: Repository, warn: (warning: Warning) => void): Promise<MemoryFile> {
+  const format = { name: "memory", version: 1, parse: (stored: unknown) => STORED.parse(stored) };
+  const file: StateFile<Stored> = await openStateFile(repository, format, warn);
+  return {
+    read: async () => load(await file.read()),
+    async update(change) {
+      let changed: LocalMemory = NO_LOCAL_MEMORY;
+      await file.update((stored) => store((changed = change(load(stored)))));
+      const lost = changed.findings.filter(isOpen).length - MAX_OPEN;
+      const message = `Only ${MAX_OPEN} open findings are remembered, so the oldest ${lost} were forgotten.`;
+      if (lost > 0) warn({ code: "memory-full", message });
+      return changed;
+    },
+  };
+}
+
+function load(stored: Stored | undefined): LocalMemory {
+  const findings = stored?.findings.map((each) => ({ ...each, finding: fromStored(each.finding) })) ?? [];
+  return { ...NO_LOCAL_MEMORY, ...stored, findings };
+}
+
+/** Keeps the newest of each kind. */
+function store({ base, findings, retiredIds, refuted }: LocalMemory): Stored {
+  const kept = new Set<Tracked>([
+    ...findings.filter(isOpen).slice(-MAX_OPEN),
+    ...findings.filter((each) => hasStatus(each, "dismissed")).slice(-MAX_DISMISSED),
+    ...findings.filter(isOver).slice(-MAX_OVER),
+  ]);
+  const retired = findings.filter((each) => isOver(each) && !kept.has(each)).map((each) => each.finding.id);
+  return STORED.parse({
+    base,
+    findings: [...kept].map((each) => ({ ...each, finding: toStored(each.finding) })),
+    retiredIds: [...retiredIds, ...retired].slice(-MAX_RETIRED_IDS),
+    refuted,
+  });
+}
