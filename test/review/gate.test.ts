@@ -65,6 +65,7 @@ describe("a serious claim", () => {
 
   test.for([
     ["placed", found(ambiguous)],
+    ["placed without a quote", found({ ...ambiguous, quote: "" })],
     ["read", { findings: [candidate({ ...bug, severity: "low" }), { title: ambiguous.title, severity: "critical" }] }],
   ])("that still cannot be %s is shown, and the review is not clean", async ([, find]) => {
     const { review } = await setUpReview({ after, handlers: { find, verify: REFUTED }, settings: GATE });

@@ -130,7 +130,7 @@ function scriptModel(server, { script, verbose }, files) {
       real,
       { ...real, quote: "invented" },
       { ...real, confidence: 0.1 },
-      { quote: "", severity: "low" },
+      { severity: "low" },
     ];
     return found(
       ...variants.map((fields) => ({

@@ -86,7 +86,7 @@ test.each([
 });
 
 test.each([
-  [" \n", {}, "absent", "blank"],
+  [" \n", {}, "blank", "blank"],
   ["...", {}, "absent", "not in the file"],
   ["invented();", { startLine: 6 }, "absent", "not in the file"],
   ["db.query('SELECT ' + item.price);", { startLine: 6 }, "absent", "not in the file"],

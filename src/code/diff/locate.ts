@@ -36,7 +36,7 @@ export interface Located {
 export interface Unlocated {
   found: false;
   /** `near`: code much like the quote is there, so the claim is probably real. `absent`: it looks invented. */
-  cause: "absent" | "ambiguous" | "near";
+  cause: "absent" | "blank" | "ambiguous" | "near";
   detail: string;
 }
 
@@ -81,11 +81,9 @@ export async function locateEvidence(claim: QuoteClaim, where: QuotedFile): Prom
 }
 
 function nowhere({ quote }: QuoteClaim): Unlocated {
-  return {
-    found: false,
-    cause: "absent",
-    detail: quote.trim() === "" ? "The quote is blank." : "The quote is not in the file.",
-  };
+  return quote.trim() === ""
+    ? { found: false, cause: "blank", detail: "The quote is blank." }
+    : { found: false, cause: "absent", detail: "The quote is not in the file." };
 }
 
 /** The most literal match wins, unless the quote in another escaping stands on the very line stated. */
@@ -125,7 +123,8 @@ async function findUnescaped(
 
 async function isNear({ quote, side }: QuoteClaim, { file, read }: QuotedFile): Promise<boolean> {
   const runsOf = (line: string): string[] => {
-    const code = line.replace(/[\s\\"'`]/g, "").toLowerCase();
+    // Without all that escaping may change.
+    const code = line.replace(/&#?\w+;|[\s\\"'`&<>]/g, "").toLowerCase();
     return Array.from({ length: Math.max(0, code.length - 3) }, (_, start) => code.slice(start, start + 4));
   };
   const quoted = splitLines(quote).slice(0, MAX_NEAR_LINES);
