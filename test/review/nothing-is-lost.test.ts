@@ -125,13 +125,7 @@ function scriptModel(server, { script, verbose }, files) {
   server.handlers.find = scripted((call) => {
     const [first] = read(call);
     const real = { path: files[Number(first?.[2] ?? 0)].path, quote: first?.[1] ?? "nothing" };
-    const variants = [
-      real,
-      real,
-      { ...real, quote: "invented" },
-      { ...real, confidence: 0.1 },
-      { severity: "low" },
-    ];
+    const variants = [real, real, { ...real, quote: "invented" }, { ...real, confidence: 0.1 }, { severity: "low" }];
     return found(
       ...variants.map((fields) => ({
         ...fields,
