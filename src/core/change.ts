@@ -46,6 +46,12 @@ export interface FileDiff {
   jsonHunks?: Hunk[];
 }
 
+/** An issue that a change says it closes. */
+export interface LinkedIssue {
+  number: number;
+  text: string;
+}
+
 export interface Change {
   /** Commit ids, where the change has them. */
   base: string | null;
@@ -58,6 +64,7 @@ export interface Change {
   title: string;
   description: string;
   commitMessages: string[];
+  issues?: LinkedIssue[];
   files: FileDiff[];
   warnings: Warning[];
 }

@@ -63,6 +63,8 @@ export interface LastReview {
   /** A hash for each candidate that a learning hid, and for each of the repository's own learnings that hid one. */
   suppressed: string[];
   suppressedBy: string[];
+  /** Which learning hid what, in words. */
+  hidden?: string[];
   /** What did not fit where memory is kept: `findings`, whose files are pending instead, or even the pending files. */
   overflow: "none" | "findings" | "everything";
 

@@ -1,5 +1,6 @@
 import { ADVISORY_CATEGORIES, isAtLeast, type Dropped, type Finding } from "../core/finding.ts";
 import { matchesGlob } from "../core/glob.ts";
+import { describeLearning, isFact } from "../settings/learnings.ts";
 import type { Learning, Settings, Threshold } from "../settings/settings.ts";
 
 /** What the user does not want to hear of. It applies to remembered findings too, for as long as it holds. */
@@ -24,7 +25,7 @@ export function asHidden(finding: Finding, policy: Policy): Dropped | undefined 
     return drop("advisory", `suppressAdvisory drops ${category} findings.`);
   }
   const learning = matchingLearning(finding, learnings);
-  return learning && drop("learned", `It matches the learned phrase "${learning.phrase}".`);
+  return learning && drop("learned", `It matches the learned phrase ${describeLearning(learning)}.`);
 }
 
 /** A candidate that would be hidden even with the worst verdict is not worth verifying. */
@@ -51,11 +52,13 @@ function thresholdFor({ path, category }: Finding, settings: Settings): Required
   };
 }
 
-type Matchable = Pick<Dropped, "title" | "message" | "ruleId" | "path" | "category" | "severity" | "origin">;
+export type Matchable = Pick<Dropped, "title" | "message" | "ruleId" | "path" | "category" | "severity" | "origin">;
 
 export function matchingLearning(finding: Matchable, learnings: Learning[]): Learning | undefined {
   const texts = [finding.title, finding.message, finding.ruleId].map((text = "") => text.toLowerCase());
-  return learnings.find(({ phrase, path, rule }) => {
+  return learnings.find((learning) => {
+    if (isFact(learning)) return false;
+    const { phrase, path, rule } = learning;
     if (rule !== undefined && (rule !== finding.ruleId || outlivesDismissals(finding))) return false;
     const words = phrase.trim().toLowerCase();
     return texts.some((text) => holdsWords(text, words)) && (!path || matchesGlob(finding.path ?? "", path));

@@ -34,6 +34,7 @@ export function toCheckpoint(memory: Memory, last: LastReview, extras: Checkpoin
     fixed: [...new Set([...memory.retiredIds, ...overIds])],
     learned: last.suppressed,
     learnedBy: last.suppressedBy,
+    hidden: last.hidden,
     costUsd,
   };
 }
@@ -86,6 +87,7 @@ export function lastReviewOf(checkpoint: Checkpoint, summaryText: string): LastR
     excluded: excluded ?? [],
     suppressed: learned,
     suppressedBy: learnedBy ?? [],
+    hidden: checkpoint.hidden,
     overflow,
     summary,
     passes,

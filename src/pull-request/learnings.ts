@@ -1,33 +1,79 @@
-import { outlivesDismissals } from "../findings/policy.ts";
-import type { Forge } from "../ports/forge.ts";
 import { globForPath } from "../core/glob.ts";
+import { outlivesDismissals } from "../findings/policy.ts";
+import type { ForgeRepository, History, ListedPullRequest } from "../ports/forge.ts";
+import { hashLearning } from "../settings/learnings.ts";
 import type { Learning } from "../settings/settings.ts";
-import { shortHash } from "../core/text.ts";
-import { objectionsOn, weightiest, type CanWrite } from "./dismissals.ts";
-import { decodeThreadState, readMark } from "./marker.ts";
+import { dismissalsIn, objectionsOn, weightiest, type CanWrite, type Objection } from "./dismissals.ts";
+import { decodeSummary, decodeThreadState, readMark } from "./marker.ts";
+import { isSummary } from "./state.ts";
+import type { StoredFinding } from "./stored-format.ts";
 
 /** Each costs a request, and anyone can give a thumbs-down. */
 const MAX_PERMISSION_CHECKS = 20;
+/** One page of pull requests is listed, and each that is read costs a few requests. */
+const MAX_LISTED = 50;
+const MAX_CONVERSATIONS = 5;
 
-/** What writers rejected on merged pull requests. Resolving a thread teaches nothing: it may only mean "later". */
-export async function readLearnings(forge: Pick<Forge, "readMergedThreads">, canWrite: CanWrite): Promise<Learning[]> {
+/**
+ * What writers rejected on merged pull requests: a phrase for each finding, and a fact for each reason.
+ * Resolving a thread teaches nothing: it may only mean "later".
+ */
+export async function readLearnings(forge: ForgeRepository, canWrite: CanWrite): Promise<Learning[]> {
   const asked = new Set<string>();
   const canWriteWithinBound: CanWrite = async (login) =>
     (asked.has(login) || asked.size < MAX_PERMISSION_CHECKS) && asked.add(login).has(login) && canWrite(login);
 
-  const learnings = new Map<string, Learning>();
+  const learnings: Learning[] = [];
+  const lackingReasons = new Set<string>();
   for (const thread of await forge.readMergedThreads()) {
     const { ours, tampered, body } = thread.opening;
     const finding = ours && !tampered ? decodeThreadState(body)?.finding : undefined;
-    if (!finding || outlivesDismissals(finding) || finding.title.trim() === "") continue;
-    const { id, path, ruleId, title } = finding;
-    const key = shortHash(path, ruleId, title);
-    if (learnings.has(key)) continue;
+    if (!finding) continue;
+    const objections = objectionsOn(thread, finding.id, [finding.id]).filter(({ way }) => way !== "resolution");
+    const objection = await weightiest(objections, canWriteWithinBound);
+    const isMarked = readMark(thread.opening) === "dismissed";
+    if (objection || isMarked) learnings.push(...learningsFrom(finding, objection, thread.pullRequestUrl));
+    if (isMarked && !objection?.reason) lackingReasons.add(thread.pullRequestUrl);
+  }
 
-    const objections = objectionsOn(thread, id, [id]).filter(({ way }) => way !== "resolution");
-    if (readMark(thread.opening) === "dismissed" || (await weightiest(objections, canWriteWithinBound))) {
-      learnings.set(key, { phrase: title, path: globForPath(path), rule: ruleId, source: thread.pullRequestUrl });
+  for await (const { pullRequest, history } of forge.readHistories(await recentlyMerged(forge, lackingReasons))) {
+    for (const { finding, objections } of dismissalsById(history)) {
+      const objection = await weightiest(objections, canWriteWithinBound);
+      if (objection) learnings.push(...learningsFrom(finding, objection, pullRequest.url));
     }
   }
-  return [...learnings.values()];
+  const keys = learnings.map(hashLearning);
+  return learnings.filter((learning, index) => keys.indexOf(hashLearning(learning)) === index);
+}
+
+function learningsFrom(finding: StoredFinding, objection: Objection | undefined, source: string): Learning[] {
+  const { title, path, ruleId: rule } = finding;
+  const isPhrase = !outlivesDismissals(finding) && title.trim() !== "";
+  return [
+    ...(isPhrase ? [{ phrase: title, path: globForPath(path), rule, source }] : []),
+    ...(objection?.reason ? [{ fact: objection.reason, by: objection.by, source, about: `${path}: ${title}` }] : []),
+  ];
+}
+
+/** A thread does not show a dismissal by id. Those that are known to have one come first. */
+async function recentlyMerged(forge: ForgeRepository, preferredUrls: Set<string>): Promise<ListedPullRequest[]> {
+  const listed: ListedPullRequest[] = [];
+  for await (const pullRequest of forge.listPullRequests("all")) if (listed.push(pullRequest) >= MAX_LISTED) break;
+  return listed
+    .filter(({ state }) => state === "merged")
+    .sort((a, b) => Number(preferredUrls.has(b.url)) - Number(preferredUrls.has(a.url)))
+    .slice(0, MAX_CONVERSATIONS);
+}
+
+/** The summary also knows the findings that have no thread. */
+function dismissalsById({ comments, threads }: History): { finding: StoredFinding; objections: Objection[] }[] {
+  const summary = comments.find((comment) => isSummary(comment) && !comment.tampered);
+  const findings = [
+    ...(decodeSummary(summary?.body ?? "").checkpoint?.findings ?? []),
+    ...threads.flatMap(({ opening }) => (opening.ours && decodeThreadState(opening.body)) || []),
+  ].map(({ finding }) => finding);
+  const ids = [...new Set(findings.map(({ id }) => id))];
+  const written = [...comments, ...threads.flatMap(({ opening, replies }) => [opening, ...replies])];
+  const dismissals = written.flatMap((comment) => dismissalsIn(comment, ids));
+  return findings.map((finding) => ({ finding, objections: dismissals.filter(({ id }) => id === finding.id) }));
 }

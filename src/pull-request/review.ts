@@ -11,6 +11,7 @@ import { openSession, type ChangeUnderReview, type Session } from "../review/ses
 import type { Learning } from "../settings/settings.ts";
 import type { PullRequestContext, PullRequestJob } from "./job.ts";
 import { readLearnings } from "./learnings.ts";
+import { withLinkedIssues } from "./linked-issues.ts";
 import { publish } from "./publish.ts";
 import { readState, type PullRequestState } from "./state.ts";
 import { asksForReview } from "./trigger.ts";
@@ -47,7 +48,7 @@ async function open(
   const { pullRequest, contents, trigger } = job;
   const state = await readState(job);
   const { checkpoint } = state;
-  const change = changeOf(job);
+  const change = asksForReview(trigger) ? await withLinkedIssues(changeOf(job), job) : changeOf(job);
   const leftDraft = trigger.kind === "ready" || (checkpoint?.draft === true && !pullRequest.draft);
   const session = await openSession(change, {
     ...job,

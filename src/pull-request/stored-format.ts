@@ -73,6 +73,7 @@ export const CHECKPOINT = z.object({
   fixed: z.array(id),
   learned: z.array(id),
   learnedBy: z.array(id).optional(),
+  hidden: z.array(z.string()).optional().catch(undefined),
   costUsd: z.number().min(0).nullable(),
 });
 export type Checkpoint = z.infer<typeof CHECKPOINT>;

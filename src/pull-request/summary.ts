@@ -7,6 +7,7 @@ import {
   dismissalsBlock,
   folded,
   joinBlocks,
+  learnedBlock,
   link,
   listedBlocks,
   listedFinding,
@@ -18,6 +19,7 @@ import {
   type LinkTo,
 } from "../report/markdown-parts.ts";
 import { describeGate, describeModels, describeResult, findingLabels } from "../report/wording.ts";
+import { listHidden } from "../review/remember.ts";
 import type { Checkpoint } from "./stored-format.ts";
 
 export interface SummaryFacts {
@@ -59,6 +61,7 @@ function render(facts: SummaryFacts, limit: number): string {
     explanations(facts, limit),
     listedBlocks(review, { linkTo, maxItems: limit }),
     dismissalsBlock(review, Math.max(limit, 10)),
+    learnedBlock(listHidden(checkpoint.hidden, review.dropped).slice(0, limit)),
     warningsBlock(warnings.map(({ code, message }) => ({ code, message: clip(message, MAX_TEXT_LENGTH) }))),
     describePasses(reading.passes, review.packing),
     titledList(`${plural(reading.oversized.length, "file")} oversized: ${OVERSIZED}`, oversized),

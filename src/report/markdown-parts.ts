@@ -93,6 +93,11 @@ export function listedBlocks(
   return joinBlocks(...listedFindings(review).map(block));
 }
 
+export function learnedBlock(sentences: string[]): string {
+  const items = sentences.map((sentence) => `- ${inertPhrase(sentence)}`);
+  return items.length > 0 ? folded("Hidden by learnings", items.join("\n")) : "";
+}
+
 /** What was dismissed, by whom and why. */
 export function dismissalsBlock(review: Review, maxItems = Infinity): string {
   const all = dismissalsOf(review);

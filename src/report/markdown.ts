@@ -5,6 +5,7 @@ import {
   costLine,
   droppedBlock,
   dismissalsBlock,
+  learnedBlock,
   listedBlocks,
   findingSection,
   joinBlocks,
@@ -15,7 +16,7 @@ import {
   warningsBlock,
   type LinkTo,
 } from "./markdown-parts.ts";
-import { describeChange, describeDrops, describeGate, describeResult, splitWarnings } from "./wording.ts";
+import { describeChange, describeDrops, describeGate, describeLearned, describeResult, splitWarnings } from "./wording.ts";
 
 export interface MarkdownOptions {
   /** List every dropped candidate with its reason. */
@@ -35,6 +36,7 @@ export function renderMarkdown(review: Review, { showDropped = false, linkTo }: 
     ...review.findings.map((finding) => findingSection(finding, { linkTo })),
     listedBlocks(review, { linkTo }),
     dismissalsBlock(review),
+    !showDropped && learnedBlock(describeLearned(review.dropped)),
     showDropped && review.dropped.length > 0 && joinBlocks("### Dropped", droppedBlock(review.dropped)),
     "---",
     warningsBlock(warnings.others),

@@ -8,6 +8,7 @@ import {
   describeChange,
   describeDrops,
   describeGate,
+  describeLearned,
   describeModels,
   describeResult,
   describeStatus,
@@ -49,6 +50,10 @@ export function renderTerminal(review: Review, options: TerminalOptions = {}): s
       dismissalsOf(review).flatMap((closed) =>
         wrap(screen, oneLine(`${closed.title}, ${describeDismissal(closed)}`), 2),
       ),
+    ),
+    titled(
+      "Hidden by learnings",
+      options.showDropped ? [] : describeLearned(review.dropped).flatMap((line) => wrap(screen, oneLine(line), 2)),
     ),
     titled("Dropped", options.showDropped ? review.dropped.flatMap((drop) => droppedLines(screen, drop)) : []),
     [...passLines(screen, review), ...unreadLines(screen, review.files)],

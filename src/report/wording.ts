@@ -101,6 +101,13 @@ export function countFindings(findings: Pick<Finding, "severity">[]): string {
   return `${plural(findings.length, "finding")}: ${counts.join(", ")}.`;
 }
 
+/** Which learning hid what. */
+export function describeLearned(dropped: Dropped[]): string[] {
+  return dropped
+    .filter(({ reason }) => reason === "learned")
+    .map(({ title, path, detail }) => `${title}${path ? ` (${path})` : ""}. ${detail}`);
+}
+
 export function describeDrops(dropped: Dropped[]): string[] {
   const learned = countDrops(dropped, "learned");
   const unverified = countDrops(dropped, "unverified");

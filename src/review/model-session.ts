@@ -131,7 +131,8 @@ async function maskChange(change: Change, kept: FileDiff[], { source, signal }: 
     redactText(change.description),
     Promise.all(change.commitMessages.map((message) => redactText(message))),
   ]);
-  return { base, head, since, label, warnings, title, description, commitMessages, files };
+  const issues = await pMap(change.issues ?? [], async (issue) => ({ ...issue, text: await redactText(issue.text) }));
+  return { base, head, since, label, warnings, title, description, commitMessages, issues, files };
 }
 
 interface Deadline {

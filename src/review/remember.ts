@@ -9,16 +9,22 @@ import { hasStatus, type LastReview, type Tracked } from "../findings/memory.ts"
 import { matchingLearning } from "../findings/policy.ts";
 import { statusOf } from "../findings/select.ts";
 import { oversizedPaths } from "../report/coverage.ts";
+import { describeLearned } from "../report/wording.ts";
+import type { Learning } from "../settings/settings.ts";
+import { hashLearning } from "../settings/learnings.ts";
 import type { Checked } from "./checks/check-change.ts";
+import { relevantFacts } from "./facts.ts";
 import type { Found } from "./find/read-scope.ts";
 import type { ModelSession } from "./model-session.ts";
 import { modelsUsed } from "./plan/describe.ts";
 import { openReader } from "./recall.ts";
-import { hashLearning, hashSettings, pathKey, type Scope } from "./scope.ts";
+import { hashSettings, pathKey, type Scope } from "./scope.ts";
 import type { Session } from "./session.ts";
 import { binarySourceWarnings, faultWarnings, modelWarnings, noModelWarning, skippedWarnings } from "./warnings.ts";
 
 const MAX_SUMMARY_LENGTH = 1500;
+const MAX_HIDDEN = 10;
+const MAX_HIDDEN_LENGTH = 700;
 
 interface Results {
   change: Change;
@@ -40,7 +46,7 @@ export function rememberReview(
   const continued = scope.since === null ? undefined : before;
   const pending = pendingAfter(results);
   const learned = dropped.filter(({ reason }) => reason === "learned");
-  const hiders = learned.flatMap((candidate) => matchingLearning(candidate, session.learnings) ?? []);
+  const hiders = dropped.flatMap((candidate) => possibleHiders(candidate, session));
   const wasRead = models !== undefined && found.passes.length > 0;
   // A rerun with nothing to add leaves the summary as it is.
   const isIdle = before?.pending.length === 0 && pending.length === 0 && !wasRead && continued !== undefined;
@@ -68,6 +74,7 @@ export function rememberReview(
     excluded: [...session.unread].flatMap(([path, { outcome }]) => (outcome === "excluded" ? pathKey(path) : [])),
     suppressed: [...new Set([...(continued?.suppressed ?? []), ...learned.map(hashCandidate)])],
     suppressedBy: [...new Set([...(continued?.suppressedBy ?? []), ...hiders.map(hashLearning)])],
+    hidden: listHidden(continued?.hidden, dropped),
     overflow: "none",
     // A summary of the latest push says little about the whole change.
     summary: clip(continued?.summary || found.summary || (before?.summary ?? ""), MAX_SUMMARY_LENGTH),
@@ -76,6 +83,19 @@ export function rememberReview(
     models: used,
     warnings,
   };
+}
+
+/** The verifier may have gone by a fact without naming it, so each that it was shown counts. */
+function possibleHiders(candidate: Dropped, { learnings }: Session): Learning[] {
+  if (candidate.reason !== "learned" && candidate.reason !== "ungrounded") return [];
+  const phrase = candidate.reason === "learned" && matchingLearning(candidate, learnings);
+  return phrase ? [phrase] : relevantFacts(learnings, [candidate]);
+}
+
+/** The latest few sentences that say which learning hid what. */
+export function listHidden(earlier: string[] | undefined, dropped: Dropped[]): string[] {
+  const sentences = describeLearned(dropped).map((sentence) => clip(sentence, MAX_HIDDEN_LENGTH));
+  return [...new Set([...(earlier ?? []), ...sentences])].slice(-MAX_HIDDEN);
 }
 
 export function hashCandidate({ path = "", ruleId = "", title }: Dropped): string {

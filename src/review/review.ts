@@ -36,7 +36,7 @@ export async function review(change: ChangeUnderReview, memory: Memory, session:
   ]);
   const verified = await verifyAll({ change, found, checked }, policy, models);
   const merged = merge({ ...memory, findings: verified.tracked }, verified.findings, session.head, policy);
-  const ranked = await rank(merged.memory.findings, found.summary, session, models);
+  const ranked = await rank(merged.memory.findings, found.summary, policy, models);
 
   const dropped = [...merged.dropped, ...verified.dropped, ...found.dropped];
   const warnings = [...ranked.warnings, ...(more?.warnings ?? [])];

@@ -3,7 +3,8 @@ import type { FileDiff } from "../core/change.ts";
 import { shortHash } from "../core/text.ts";
 import type { Step } from "../findings/follow.ts";
 import type { LastReview } from "../findings/memory.ts";
-import { readingKey, type Learning } from "../settings/settings.ts";
+import { hashLearning } from "../settings/learnings.ts";
+import { readingKey } from "../settings/settings.ts";
 import type { ChangeUnderReview, Session } from "./session.ts";
 
 /** What this run reads. */
@@ -63,10 +64,6 @@ export function pathKey(path: string): string {
 /** Under other values, a file or a candidate that was left out might not be. */
 export function hashSettings({ settings, verify }: Session): string {
   return shortHash(JSON.stringify([...readingKey(settings), verify]));
-}
-
-export function hashLearning({ phrase, path = "", rule = "" }: Learning): string {
-  return shortHash(phrase, path, rule);
 }
 
 export function byPath<File extends { path: string }>(files: File[]): Map<string, File> {

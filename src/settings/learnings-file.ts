@@ -3,6 +3,7 @@ import { ReticleError } from "../core/error.ts";
 import { isObject } from "../core/json.ts";
 import type { Learning } from "./settings.ts";
 import { assertSmall } from "./files.ts";
+import { isFact } from "./learnings.ts";
 import { globProblem } from "./glob-problem.ts";
 
 /** The file as it stands, fields that we do not know included, and what each of its entries means. */
@@ -11,7 +12,12 @@ interface LearningsFile {
   entries: { written: unknown; learning: Learning }[];
 }
 
-const SHAPE = `{"suppress": ["phrase", {"phrase": "…", "path": "glob"}]}`;
+const SHAPE = `{"suppress": ["phrase", {"phrase": "…", "path": "glob"}], "facts": ["fact"]}`;
+/** By the name of each list: the field that holds an entry's words, and the others. */
+const LISTS = {
+  suppress: ["phrase", "path", "source", "rule"],
+  facts: ["fact", "path", "by", "source", "about"],
+} as const;
 
 export function parseLearnings(name: string, text: string): Learning[] {
   return readLearningsFile(name, text).entries.map((entry) => entry.learning);
@@ -24,11 +30,17 @@ export function editLearnings(
   { keep = () => true, add = [] }: { keep?: (learning: Learning) => boolean; add?: Learning[] },
 ): string {
   const { fields, entries } = readLearningsFile(name, text);
-  const suppress = [
-    ...entries.filter((entry) => keep(entry.learning)).map((entry) => entry.written),
-    ...add.map((learning) => ((learning.path ?? learning.source ?? learning.rule) ? learning : learning.phrase)),
+  const all = [
+    ...entries.filter((entry) => keep(entry.learning)),
+    ...add.map((learning) => {
+      const [words, ...others] = Object.values<unknown>({ ...learning }).filter((value) => value !== undefined);
+      return { learning, written: others.length > 0 ? learning : words };
+    }),
   ];
-  return `${JSON.stringify({ ...fields, suppress }, null, 2)}\n`;
+  // The first release passes over "facts", but only beside a list named "suppress".
+  const suppress = all.filter(({ learning }) => !isFact(learning)).map(({ written }) => written);
+  const facts = all.filter(({ learning }) => isFact(learning)).map(({ written }) => written);
+  return `${JSON.stringify({ ...fields, suppress, facts: facts.length > 0 ? facts : undefined }, null, 2)}\n`;
 }
 
 function readLearningsFile(name: string, raw: string): LearningsFile {
@@ -46,29 +58,37 @@ function readLearningsFile(name: string, raw: string): LearningsFile {
   }
   if (!isObject(fields)) return refuse([], `learnings must have the shape ${SHAPE}`);
   // A list under another name is a misspelt "suppress" far more often than a field of some later version.
-  if (!("suppress" in fields) && Object.values(fields).some(Array.isArray))
-    refuse([], `the list must be named "suppress"`);
-  const list = fields.suppress ?? [];
-  if (!Array.isArray(list)) return refuse(["suppress"], `"suppress" must be a list, as in ${SHAPE}`);
+  const { facts: _facts, ...others } = fields;
+  if (!("suppress" in fields) && Object.values(others).some(Array.isArray))
+    refuse([], `the list must be named "suppress" or "facts"`);
 
-  const entries = list.map((written: unknown, index) => ({
-    written,
-    learning: readEntry(written, (problem) => refuse(["suppress", index], `suppress[${index}] ${problem}`)),
-  }));
+  const entries = Object.entries(LISTS).flatMap(([key, names]) => {
+    const list = fields[key] ?? [];
+    if (!Array.isArray(list)) return refuse([key], `"${key}" must be a list, as in ${SHAPE}`);
+    return list.map((written: unknown, index) => ({
+      written,
+      learning: readEntry(written, names, (problem) => refuse([key, index], `${key}[${index}] ${problem}`)),
+    }));
+  });
   return { fields, entries };
 }
 
-function readEntry(written: unknown, refuse: (problem: string) => never): Learning {
-  const entry = typeof written === "string" ? { phrase: written } : written;
-  if (!isObject(entry) || typeof entry.phrase !== "string")
-    return refuse(`must be a phrase, or an object with a "phrase"`);
-  const learning: Learning = { phrase: entry.phrase.trim() };
-  if (learning.phrase === "") refuse("is blank, which would hide every finding. Remove it");
+function readEntry(
+  written: unknown,
+  [kind, ...names]: (typeof LISTS)[keyof typeof LISTS],
+  refuse: (problem: string) => never,
+): Learning {
+  const entry = typeof written === "string" ? { [kind]: written } : written;
+  if (!isObject(entry) || typeof entry[kind] !== "string")
+    return refuse(`must be a ${kind}, or an object with a "${kind}"`);
+  const words = entry[kind].trim();
+  if (words === "") refuse(`is blank${kind === "phrase" ? ", which would hide every finding" : ""}. Remove it`);
 
-  for (const field of ["path", "source", "rule"] as const) {
-    const value = entry[field] ?? "";
-    if (typeof value !== "string") refuse(`needs text for "${field}"`);
-    if (value !== "") learning[field] = value;
+  const learning: Learning = kind === "fact" ? { fact: words } : { phrase: words };
+  for (const name of names) {
+    const value = entry[name] ?? "";
+    if (typeof value !== "string") refuse(`needs text for "${name}"`);
+    if (value !== "") Object.assign(learning, { [name]: value });
   }
   const problem = learning.path && globProblem(learning.path);
   return problem ? refuse(problem) : learning;

@@ -30,3 +30,11 @@ test("editing keeps unknown fields", () => {
   const edited = editLearnings("f", text, { keep: ({ phrase }) => phrase !== "a", add: [{ phrase: "c" }] });
   expect(JSON.parse(edited)).toEqual({ note: 1, suppress: [{ phrase: "b", by: "team" }, "c"] });
 });
+
+test("reads stored facts, and writes them back the same", () => {
+  const text = readFileSync(new URL("../../test/fixtures/stored/learnings-facts.json", import.meta.url), "utf8");
+  const facts = parseLearnings("f", text);
+  expect(facts).toEqual([{ fact: "Amounts are whole cents" }, JSON.parse(text).facts[1]]);
+  expect(editLearnings("f", "", { add: facts })).toBe(text);
+  expect(parseLearnings("f", '{"facts": ["alone"]}')).toEqual([{ fact: "alone" }]);
+});

@@ -46,7 +46,20 @@ export function finderRole({ thorough }: Pick<Settings, "thorough">): "deep" | "
   return thorough ? "deep" : "review";
 }
 
-export interface Learning {
+export type Learning = Phrase | Fact;
+
+/** Something true of the codebase. A model decides what it covers, so it never hides a security, critical or built-in finding. */
+export interface Fact {
+  fact: string;
+  /** A glob; without it the fact applies everywhere. */
+  path?: string;
+  by?: string;
+  source?: string;
+  /** The finding that was dismissed with it. */
+  about?: string;
+}
+
+export interface Phrase {
   phrase: string;
   /** A glob; without it the phrase applies everywhere. */
   path?: string;

@@ -322,7 +322,9 @@ describe("dismissing a finding below the gate", () => {
       expect(await learned()).toEqual([]);
       pull.merge();
       const lesson = { phrase: title, path: "/a.ts", rule: "correctness/null-dereference", source: pull.url };
-      expect(await learned()).toEqual(way === "resolving the thread" ? [] : [lesson]);
+      const fact = { "a reply": "not reachable", "a comment with the id": "by design" }[way];
+      const facts = fact ? [{ fact, by: "maintainer", source: pull.url, about: `a.ts: ${title}` }] : [];
+      expect(await learned()).toEqual(way === "resolving the thread" ? [] : [lesson, ...facts]);
     },
   );
 

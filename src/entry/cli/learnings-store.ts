@@ -2,7 +2,7 @@ import { open, rename, rm, type FileHandle } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { editLearnings, parseLearnings } from "../../settings/learnings-file.ts";
-import { LEARNINGS_PATHS, loadLearnings } from "../../settings/learnings.ts";
+import { hashLearning, isFact, LEARNINGS_PATHS, loadLearnings, wordsOf } from "../../settings/learnings.ts";
 import { ReticleError } from "../../core/error.ts";
 import type { Learning } from "../../settings/settings.ts";
 import { resolveInside, type Project } from "../run/settings.ts";
@@ -26,10 +26,10 @@ export async function addLearnings(project: Project, learnings: Learning[]): Pro
   return add;
 }
 
-/** Removes the phrase from both files: the entry with this `path` if one is given, else all. Resolves to what went. */
-export async function forgetLearnings(project: Project, { phrase, path: glob }: Learning): Promise<Learning[]> {
+/** Removes the phrase or fact from both files: the entry with this `path` if one is given, else all. Resolves to what went. */
+export async function forgetLearnings(project: Project, words: string, glob?: string): Promise<Learning[]> {
   const matches = (learning: Learning): boolean =>
-    samePhrase(learning.phrase, phrase) && (glob === undefined || learning.path === glob);
+    wordsOf(learning).toLowerCase() === words.toLowerCase() && (glob === undefined || learning.path === glob);
   const forgotten = (await listLearnings(project)).filter(matches);
   for (const path of LEARNINGS_PATHS) {
     if (!parseLearnings(path, (await project.read(path)) ?? "").some(matches)) continue;
@@ -39,11 +39,8 @@ export async function forgetLearnings(project: Project, { phrase, path: glob }: 
 }
 
 function isSame(a: Learning, b: Learning): boolean {
-  return samePhrase(a.phrase, b.phrase) && a.path === b.path && a.rule === b.rule;
-}
-
-function samePhrase(a: string, b: string): boolean {
-  return a.toLowerCase() === b.toLowerCase();
+  const inLowerCase = (each: Learning): Learning => ({ ...each, [isFact(each) ? "fact" : "phrase"]: wordsOf(each).toLowerCase() });
+  return hashLearning(inLowerCase(a)) === hashLearning(inLowerCase(b));
 }
 
 /** As git does it: the new text is written to a lock file, which then takes the old file's place in one step. */

@@ -107,7 +107,7 @@ export function renderSetup(setup: Setup, colors: Output["colors"]): string {
   const facts: [string, string][] = [
     ["Settings files", setup.ruleFiles.settings.join(", ") || "none"],
     ["Guidelines", setup.ruleFiles.guidelines.join(", ") || "none"],
-    ["Learnings", plural(setup.learnings, "phrase")],
+    ["Learnings", plural(setup.learnings, "learning")],
     ["Provider", describeProvider(setup)],
     ["Models", models.join(", ") || "none"],
     ...setup.warnings.map(({ message }): [string, string] => ["Warning", message]),

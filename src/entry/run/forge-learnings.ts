@@ -1,12 +1,18 @@
-import type { Environment, Learning } from "../../settings/settings.ts";
-import { openForge } from "../../adapters/forge/open.ts";
+import { openRepository } from "../../adapters/forge/open.ts";
 import { resolveRepository } from "../../adapters/forge/target.ts";
+import { redactText } from "../../code/secrets/redact.ts";
 import { rememberPermissions } from "../../pull-request/dismissals.ts";
 import { readLearnings } from "../../pull-request/learnings.ts";
+import { isFact } from "../../settings/learnings.ts";
+import type { Environment, Learning } from "../../settings/settings.ts";
+import { loadLocalSettings } from "./settings.ts";
 
-/** What writers dismissed on the repository's merged pull requests. */
-export async function readForgeLearnings(options: { cwd: string; env: Environment }): Promise<Learning[]> {
-  // Neither merged threads nor permissions belong to one pull request, so its number is never used.
-  const forge = await openForge({ ...(await resolveRepository(options)), number: 0 }, { env: options.env });
-  return readLearnings(forge, rememberPermissions(forge));
+/** What writers dismissed on the repository's merged pull requests, and why. Masked, since it is to be committed. */
+export async function readForgeLearnings({ cwd, env }: { cwd: string; env: Environment }): Promise<Learning[]> {
+  const forge = await openRepository(await resolveRepository({ cwd, env }), { env });
+  forge.believe((await loadLocalSettings({ cwd, env })).settings.reviewerAccounts);
+  const learnings = await readLearnings(forge, rememberPermissions(forge));
+  return Promise.all(
+    learnings.map(async (each) => (isFact(each) ? { ...each, fact: await redactText(each.fact) } : each)),
+  );
 }

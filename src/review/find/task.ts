@@ -9,7 +9,7 @@ import { byteLength } from "../../core/tokens.ts";
 import type { Source } from "../../ports/source.ts";
 import { finderRole, type Settings } from "../../settings/settings.ts";
 import { totalBytes, type Pass } from "../plan/pass.ts";
-import { fileRules, intentSection, languageNotice, teamRules } from "../prompt/instructions.ts";
+import { fileRules, intentSection, issuesSection, languageNotice, teamRules } from "../prompt/instructions.ts";
 import { fitOutput, needsBriefPrompts, promptRoomBytes } from "../prompt/token-limits.ts";
 import { thinkingTokens, type ExpectedCalls, type Task, type TaskModels } from "../task.ts";
 import { ADVISORY_INVITATION, BRIEF_FIND_SYSTEM, FIND_SYSTEM } from "./prompt.ts";
@@ -131,6 +131,7 @@ function sharedText(
     languageNotice(settings),
     teamRules(settings, guidelines),
     intentSection(change, intentBytes),
+    issuesSection(change, 2 * intentBytes),
     section("Also changed, and not shown", "files", fitBytes(listCollapsed(unread), overviewBytes / 3)),
   ]);
   const whole = section("The whole change, of which you read a part", "files", listFiles(files, overviewBytes));

@@ -3,8 +3,9 @@ import { byImportance, type Finding } from "../../core/finding.ts";
 import { clip } from "../../core/text.ts";
 import type { Warning } from "../../core/warning.ts";
 import { isOpen, type Tracked } from "../../findings/memory.ts";
-import { asHidden, type Policy } from "../../findings/policy.ts";
+import { asHidden, outlivesDismissals, type Policy } from "../../findings/policy.ts";
 import { capFor, mayBeMinor } from "../../findings/select.ts";
+import { FACTS_FOR_RANKING, showFacts } from "../facts.ts";
 import type { ModelSession } from "../model-session.ts";
 import { intentSection } from "../prompt/instructions.ts";
 import { rankTask } from "./task.ts";
@@ -43,15 +44,22 @@ export async function rank(
     section("What the change does", "summary", summary),
     section("The findings", "findings", compared.slice(0, MAX_RANKED).map(describe).join("\n\n")),
   ]);
-  const [reply] = await models.each("rank", [user], () => models.ask(task, { user }));
-  if (!reply?.ok) {
-    const message = `The findings could not be ranked, so they are in order of severity. ${reply?.message}`;
+  // What no fact may demote takes its likelihood from a call that was shown none.
+  const facts = (await showFacts(policy.learnings, inOrder(unranked))).section;
+  const requestFor = ({ finding }: Tracked): string =>
+    facts === "" || outlivesDismissals(finding) ? user : `${user}\n\n${facts}\n${FACTS_FOR_RANKING}`;
+  const requests = [...new Set(unranked.map(requestFor))];
+  const replies = await models.each("rank", requests, (text) => models.ask(task, { user: text }));
+  const failed = replies.find((reply) => !reply.ok);
+  if (failed) {
+    const message = `The findings could not be ranked, so they are in order of severity. ${failed.message}`;
     return { tracked, warnings: [{ code: "unranked", message }] };
   }
-  const ranked = (each: Tracked): Tracked => ({
-    ...each,
-    finding: { ...each.finding, likelihood: reply.value.get(each.finding.id) ?? null },
-  });
+  const ranked = (each: Tracked): Tracked => {
+    const reply = replies[requests.indexOf(requestFor(each))];
+    const likelihood = reply?.ok ? reply.value.get(each.finding.id) : undefined;
+    return { ...each, finding: { ...each.finding, likelihood: likelihood ?? null } };
+  };
   return { tracked: tracked.map((each) => (unranked.includes(each) ? ranked(each) : each)), warnings: [] };
 }
 

@@ -26,11 +26,16 @@ const Verdict = z.object({
   differentFrom: hints(filledText),
 });
 
+/** Asked for only beside facts: the number of the one that covers the claim. */
+const Covered = z.object({
+  coveredBy: z.preprocess((value) => Number(/^\D{0,9}?(\d+)\b/.exec(String(value))?.[1]), z.int().nullable()).catch(null),
+});
+
 /** A model that asks for code, or refutes a claim, may leave the questions that follow unanswered. */
-const Answer = Verdict.partial({ grounded: true, impactConfirmed: true });
+const Answer = Verdict.partial({ grounded: true, impactConfirmed: true }).extend(Covered.shape);
 export type Answer = z.infer<typeof Answer>;
 
-const spell = respell(Verdict, { explanation: ["reasoning", "reason"], grounded: ["isgrounded"] });
+const spell = respell(Answer, { explanation: ["reasoning", "reason"], grounded: ["isgrounded"] });
 
 /** A list or an object around one verdict is only wrapping. */
 function unwrap(json: unknown): unknown {
@@ -50,13 +55,13 @@ function formatOf(name: string, asked: z.ZodType, isFinal: (answer: Answer) => b
   };
 }
 
-export function verdictFormat(brief: boolean): ReplyFormat<Answer> {
+export function verdictFormat(brief: boolean, withFacts = false): ReplyFormat<Answer> {
   const asked = brief
     ? Verdict.pick({ explanation: true, grounded: true, impactConfirmed: true, fixValid: true })
     : Verdict;
   return formatOf(
     "verify",
-    asked,
+    withFacts ? z.object({ ...asked.shape, ...Covered.shape }) : asked,
     ({ grounded, impactConfirmed }) => grounded === false || (grounded === true && impactConfirmed !== undefined),
   );
 }

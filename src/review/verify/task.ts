@@ -16,9 +16,9 @@ export interface VerdictTask<T = Answer> extends Task<T> {
   expect(claims: number): ExpectedCalls;
 }
 
-export function verifierTask(profiles: TaskModels, settings: Settings): VerdictTask {
+export function verifierTask(profiles: TaskModels, settings: Settings, withFacts = false): VerdictTask {
   const brief = needsBriefPrompts(profiles.verify);
-  const format = async (): Promise<ReplyFormat<Answer>> => (await import("./reply.ts")).verdictFormat(brief);
+  const format = async (): Promise<ReplyFormat<Answer>> => (await import("./reply.ts")).verdictFormat(brief, withFacts);
   return verdictTask(brief ? BRIEF_VERIFY_SYSTEM : VERIFY_SYSTEM, format, profiles, settings);
 }
 

@@ -38,6 +38,7 @@ export async function verifyAll(input: Input, session: Session, models: ModelSes
 
   const guidelines = found.guidelines ?? NO_GUIDELINES;
   const earlier = tracked.filter((each) => !hasStatus(each, "fixed")).map(({ finding }) => finding);
+  const { learnings } = session;
   const byStrength = claims.map(({ finding }) => finding);
   const verify = async (claim: Claim, index: number): Promise<void> => {
     if (!models) return;
@@ -45,7 +46,7 @@ export async function verifyAll(input: Input, session: Session, models: ModelSes
     const stronger = [...earlier, ...checked.findings, ...byStrength.slice(0, index)];
     const neighbours = stronger.filter((other) => mayBeSameBug(finding, other));
     const onSameFile = byStrength.filter(({ path }) => path === finding.path);
-    verdicts.set(claim, await verifyClaim(claim, { neighbours, onSameFile, guidelines }, models));
+    verdicts.set(claim, await verifyClaim(claim, { neighbours, onSameFile, guidelines, learnings }, models));
   };
   const settle = async (each: Tracked, index: number): Promise<void> => {
     const isDue = each.needsRecheck || wasMissed(each, input, session);

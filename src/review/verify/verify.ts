@@ -11,17 +11,19 @@ import {
   type VerifiedFinding,
 } from "../../core/finding.ts";
 import { clip } from "../../core/text.ts";
-import { isSerious } from "../../findings/policy.ts";
+import { isSerious, outlivesDismissals } from "../../findings/policy.ts";
+import type { Learning } from "../../settings/settings.ts";
+import { FACTS_FOR_VERIFIER, showFacts } from "../facts.ts";
 import type { Claim } from "../find/locate.ts";
 import type { ModelSession } from "../model-session.ts";
-import { fileRules, intentSection, languageNotice, teamRules } from "../prompt/instructions.ts";
+import { fileRules, intentSection, issuesSection, languageNotice, teamRules } from "../prompt/instructions.ts";
 import { askWithLookups, type Question } from "./ask-with-lookups.ts";
 import { claimSection, diffSection } from "./context.ts";
 import type { Answer } from "./reply.ts";
 import { verifierTask } from "./task.ts";
 
 const LATENT_NOTICE = "Latent hazard: no caller or input was shown to trigger this.";
-const SHARE = { intent: 0.015, teamRules: 0.25, fileRules: 0.12, neighbours: 0.08 };
+const SHARE = { intent: 0.015, teamRules: 0.25, fileRules: 0.12, neighbours: 0.08, facts: 0.12, issues: 0.08 };
 const MAX_DETAIL_LENGTH = 1000;
 
 /** What the verifier is told of the rest of the review. */
@@ -32,6 +34,7 @@ export interface Surroundings {
   onSameFile: Finding[];
   /** Those that the finder had. */
   guidelines: Guidelines;
+  learnings?: Learning[];
 }
 
 /** Checks one claim. A check that fails withholds it. */
@@ -42,13 +45,22 @@ export async function verifyClaim(
 ): Promise<VerifiedFinding | Dropped> {
   const { finding } = claim;
   const { codebase, profiles, settings } = models;
-  const reply = await askWithLookups(verifierTask(profiles, settings), questionOn(claim, surroundings, models), models);
+  const { caseBytes } = verifierTask(profiles, settings);
+  const facts = await showFacts(surroundings.learnings ?? [], [finding], caseBytes * SHARE.facts);
+  const task = verifierTask(profiles, settings, facts.section !== "");
+  const reply = await askWithLookups(task, questionOn(claim, surroundings, facts.section, models), models);
   if (!reply.ok || reply.value.grounded === undefined) {
     const detail = reply.ok ? "The verifier kept asking for code and gave no verdict." : reply.message;
     return { ...finding, reason: "unverified", detail, undecided: true };
   }
 
   const answer = reply.value;
+  // It has turned out to be beyond the reach of facts, so it gets a verdict that none has touched.
+  if (facts.section !== "" && outlivesDismissals({ ...finding, severity: answer.severity ?? finding.severity })) {
+    return verifyClaim(claim, { ...surroundings, learnings: [] }, models);
+  }
+  const fact = facts.lines[(answer.coveredBy ?? 0) - 1];
+  if (fact) return { ...finding, reason: "learned", detail: `It is covered by the learned fact ${fact}.` };
   // That the repository cannot show a fact is no reason to think it false.
   const isUnsettled = answer.restsOn !== null && isSerious(finding, settings);
   if (!answer.grounded && !isUnsettled) {
@@ -63,6 +75,7 @@ export async function verifyClaim(
 function questionOn(
   { finding, lookups }: Claim,
   { neighbours, onSameFile, guidelines }: Surroundings,
+  facts: string,
   { change, settings }: ModelSession,
 ): Question {
   const others = neighbours.map(
@@ -75,6 +88,7 @@ function questionOn(
       languageNotice(settings),
       teamRules(settings, guidelines, maxBytes * SHARE.teamRules),
       intentSection(change, Math.floor(maxBytes * SHARE.intent)),
+      issuesSection(change, maxBytes * SHARE.issues),
     ]),
     prefix: joinSections([
       fileRules([finding.path], settings, guidelines, maxBytes * SHARE.fileRules),
@@ -87,6 +101,7 @@ function questionOn(
         "findings",
         fitBytes(others.join("\n"), maxBytes * SHARE.neighbours),
       ),
+      facts && `${facts}\n${FACTS_FOR_VERIFIER}`,
     ]),
   });
   return { finding, lookups, texts };

@@ -2,6 +2,7 @@ import { realpath } from "node:fs/promises";
 import { posix, relative, sep } from "node:path";
 import { Option } from "commander";
 import { ReticleError } from "../../../core/error.ts";
+import { describeLearning, isFact } from "../../../settings/learnings.ts";
 import type { Learning } from "../../../settings/settings.ts";
 import { plural } from "../../../core/text.ts";
 import { inertTerminal, oneLine } from "../../../report/inert.ts";
@@ -9,6 +10,7 @@ import { declareCommand, type Context, type Subcommand } from "../command.ts";
 
 interface LearnFlags {
   path?: string;
+  fact?: true;
   list?: true;
   forget?: true;
   fromForge?: true;
@@ -16,17 +18,19 @@ interface LearnFlags {
 
 export const learn: Subcommand<LearnFlags> = {
   declare: () =>
-    declareCommand("learn", "Suppress findings that contain a phrase", [
+    declareCommand("learn", "Teach a fact about the codebase, or a phrase to suppress", [
+      ['reticle learn --fact "Our gateway enforces a timeout on every request"', "Hide what this fact covers"],
       ['reticle learn "missing timeout"', "Never report this again"],
       ['reticle learn "hard-coded password" --path "test/**"', "Only in some files"],
       ['reticle learn --forget "missing timeout"', "Report it again"],
       ["reticle learn --from-forge", "Learn from what was dismissed on merged pull requests"],
     ])
       .argument("[phrase...]", "matched, in any case, against a finding's title, message and rule")
+      .addOption(new Option("--fact", "the words are a fact for the model to weigh, not a phrase to match").conflicts(["list", "fromForge"]))
       .option("--path <glob>", "only for files that match")
-      .option("--forget", "remove the phrase")
+      .option("--forget", "remove the phrase or fact")
       .addOption(new Option("--list", "print what has been learned").conflicts(["path", "forget", "fromForge"]))
-      .addOption(new Option("--from-forge", "add the findings that your team dismissed").conflicts(["path", "forget"])),
+      .addOption(new Option("--from-forge", "add the findings that your team dismissed, and its reasons").conflicts(["path", "forget"])),
 
   async run(flags, words, context) {
     if ((flags.list || flags.fromForge) && words.length > 0) {
@@ -54,13 +58,19 @@ async function perform(flags: LearnFlags, phrase: string, context: Context): Pro
     const { readForgeLearnings } = await import("../../run/forge-learnings.ts");
     const found = await readForgeLearnings(context);
     const added = await addLearnings(project, found);
-    const total = `Found ${plural(found.length, "dismissed finding")} on merged pull requests, ${added.length} of them new.`;
-    return [...added.map((learning) => `Learned ${describe(learning)}`), total];
+    const count = (facts: boolean, noun: string): string => {
+      const [all, fresh] = [found, added].map((list) => list.filter((each) => isFact(each) === facts).length);
+      return `Found ${plural(all ?? 0, noun)} on merged pull requests, ${fresh} of them new.`;
+    };
+    const totals = [count(false, "dismissed finding"), ...(found.some(isFact) ? [count(true, "reason")] : [])];
+    return [...added.map((learning) => `Learned ${describe(learning)}`), ...totals];
   }
 
-  const learning = await checkedLearning(phrase, flags.path && (await fromRoot(flags.path, project.root, context.cwd)));
+  const path = flags.path && (await fromRoot(flags.path, project.root, context.cwd));
+  await assertUsable(phrase, path);
+  const learning: Learning = flags.fact ? { fact: phrase, path } : { phrase, path };
   if (flags.forget) {
-    const forgotten = await forgetLearnings(project, learning);
+    const forgotten = await forgetLearnings(project, phrase, path);
     if (forgotten.length > 0) return forgotten.map((entry) => `Forgot ${describe(entry)}`);
     throw new ReticleError("usage", `${describe(learning)} has not been learned. See \`reticle learn --list\`.`);
   }
@@ -81,7 +91,7 @@ async function fromRoot(glob: string, root: string, cwd: string): Promise<string
   return /^\.\/?$/.test(joined) ? "**" : `/${joined}`;
 }
 
-async function checkedLearning(phrase: string, path: string | undefined): Promise<Learning> {
+async function assertUsable(phrase: string, path: string | undefined): Promise<void> {
   if (phrase === "") {
     throw new ReticleError(
       "usage",
@@ -90,11 +100,8 @@ async function checkedLearning(phrase: string, path: string | undefined): Promis
   }
   const problem = path !== undefined && (await import("../../../settings/glob-problem.ts")).globProblem(path);
   if (problem) throw new ReticleError("usage", `--path ${problem}.`);
-  return { phrase, path };
 }
 
-function describe({ phrase, path, rule, source }: Learning): string {
-  return [`"${phrase}"`, path && `in ${path}`, rule && `for ${rule}`, source && `(${source})`]
-    .filter(Boolean)
-    .join(" ");
+function describe(learning: Learning): string {
+  return `${isFact(learning) ? "fact " : ""}${describeLearning(learning)}`;
 }
