@@ -25,7 +25,8 @@ export async function readLearnings(forge: ForgeRepository, canWrite: CanWrite):
 
   const learnings: Learning[] = [];
   const lackingReasons = new Set<string>();
-  for (const thread of await forge.readMergedThreads()) {
+  const threads = await forge.readMergedThreads();
+  for (const thread of threads) {
     const { ours, tampered, body } = thread.opening;
     const finding = ours && !tampered ? decodeThreadState(body)?.finding : undefined;
     if (!finding) continue;
@@ -36,6 +37,7 @@ export async function readLearnings(forge: ForgeRepository, canWrite: CanWrite):
     if (isMarked && !objection?.reason) lackingReasons.add(thread.pullRequestUrl);
   }
 
+  if (threads.length === 0) return [];
   for await (const { pullRequest, history } of forge.readHistories(await recentlyMerged(forge, lackingReasons))) {
     for (const { finding, objections } of dismissalsById(history)) {
       const objection = await weightiest(objections, canWriteWithinBound);

@@ -16,7 +16,14 @@ import {
   warningsBlock,
   type LinkTo,
 } from "./markdown-parts.ts";
-import { describeChange, describeDrops, describeGate, describeLearned, describeResult, splitWarnings } from "./wording.ts";
+import {
+  describeChange,
+  describeDrops,
+  describeGate,
+  describeLearned,
+  describeResult,
+  splitWarnings,
+} from "./wording.ts";
 
 export interface MarkdownOptions {
   /** List every dropped candidate with its reason. */

@@ -37,13 +37,13 @@ describe("a dismissal's reason", () => {
 
   test("counts when given by id for a finding without a thread", async () => {
     const settings = { minSeverityToComment: "critical" };
-    const { github, pull, run } = await setUpPullRequest({ after: files("one"), settings });
-    const [{ id }] = (await run()).review.findings;
+    const { github, pull, run } = await setUpPullRequest({ after: files("one", "critical_two"), settings });
+    const [, { id }] = (await run()).review.findings;
     pull.comment("maintainer", `/reticle dismiss ${id} ${FACT}`);
     pull.merge();
 
     const { calls } = await run({ on: github.openPullRequest({ files: files("again") }) });
-    expect([pull.threads.length, shownFact(calls, "verify").length]).toEqual([0, 1]);
+    expect([pull.threads.length, shownFact(calls, "verify").length]).toEqual([1, 1]);
   });
 });
 
@@ -101,7 +101,10 @@ describe("linked issues", () => {
   ])("%j closes %j", async ([description, numbers]) => {
     const forge = { readIssue: async () => ({ title: "A title", body: "" }) };
     const change: any = { title: "", description, commitMessages: [], warnings: [] };
-    const { issues } = await withLinkedIssues(change, { forge, pullRequest: { url: "https://git.test/acme/shop/pull/9" } });
+    const { issues } = await withLinkedIssues(change, {
+      forge,
+      pullRequest: { url: "https://git.test/acme/shop/pull/9" },
+    });
     expect(issues.map(({ number }) => number)).toEqual(numbers);
   });
 
@@ -113,7 +116,10 @@ describe("linked issues", () => {
     github.inject({ at: new RegExp(`issues/${second}`), kind: "fail", times: 9 });
 
     const { calls, review } = await run();
-    expect(calls.filter(({ user }) => user.includes("never exceed")).map(({ kind }) => kind)).toEqual(["find", "verify"]);
+    expect(calls.filter(({ user }) => user.includes("never exceed")).map(({ kind }) => kind)).toEqual([
+      "find",
+      "verify",
+    ]);
     expect(calls.filter(({ user }) => user.includes(TOKEN) || user.length > 12_000)).toEqual([]);
     expect(review).toMatchObject({ status: "complete" });
     expect(review.warnings).toContainEqual({ code: "issue-unread", message: expect.stringContaining(`${second}`) });

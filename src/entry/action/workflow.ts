@@ -13,6 +13,7 @@ on:
 
 permissions:
   contents: read # "write" lets reticle resolve the threads of fixed findings
+  issues: read
   pull-requests: write
   statuses: write
 

@@ -39,7 +39,10 @@ export async function forgetLearnings(project: Project, words: string, glob?: st
 }
 
 function isSame(a: Learning, b: Learning): boolean {
-  const inLowerCase = (each: Learning): Learning => ({ ...each, [isFact(each) ? "fact" : "phrase"]: wordsOf(each).toLowerCase() });
+  const inLowerCase = (each: Learning): Learning => ({
+    ...each,
+    [isFact(each) ? "fact" : "phrase"]: wordsOf(each).toLowerCase(),
+  });
   return hashLearning(inLowerCase(a)) === hashLearning(inLowerCase(b));
 }
 

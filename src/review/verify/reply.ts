@@ -28,7 +28,9 @@ const Verdict = z.object({
 
 /** Asked for only beside facts: the number of the one that covers the claim. */
 const Covered = z.object({
-  coveredBy: z.preprocess((value) => Number(/^\D{0,9}?(\d+)\b/.exec(String(value))?.[1]), z.int().nullable()).catch(null),
+  coveredBy: z
+    .preprocess((value) => Number(/^\D{0,9}?(\d+)\b/.exec(String(value))?.[1]), z.int().nullable())
+    .catch(null),
 });
 
 /** A model that asks for code, or refutes a claim, may leave the questions that follow unanswered. */

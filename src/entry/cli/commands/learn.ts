@@ -26,11 +26,21 @@ export const learn: Subcommand<LearnFlags> = {
       ["reticle learn --from-forge", "Learn from what was dismissed on merged pull requests"],
     ])
       .argument("[phrase...]", "matched, in any case, against a finding's title, message and rule")
-      .addOption(new Option("--fact", "the words are a fact for the model to weigh, not a phrase to match").conflicts(["list", "fromForge"]))
+      .addOption(
+        new Option("--fact", "the words are a fact for the model to weigh, not a phrase to match").conflicts([
+          "list",
+          "fromForge",
+        ]),
+      )
       .option("--path <glob>", "only for files that match")
       .option("--forget", "remove the phrase or fact")
       .addOption(new Option("--list", "print what has been learned").conflicts(["path", "forget", "fromForge"]))
-      .addOption(new Option("--from-forge", "add the findings that your team dismissed, and its reasons").conflicts(["path", "forget"])),
+      .addOption(
+        new Option("--from-forge", "add the findings that your team dismissed, and its reasons").conflicts([
+          "path",
+          "forget",
+        ]),
+      ),
 
   async run(flags, words, context) {
     if ((flags.list || flags.fromForge) && words.length > 0) {
