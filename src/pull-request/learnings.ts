@@ -1,3 +1,4 @@
+import type { Finding } from "../core/finding.ts";
 import { globForPath } from "../core/glob.ts";
 import { outlivesDismissals } from "../findings/policy.ts";
 import type { ForgeRepository, History, ListedPullRequest } from "../ports/forge.ts";
@@ -6,7 +7,6 @@ import type { Learning } from "../settings/settings.ts";
 import { dismissalsIn, objectionsOn, weightiest, type CanWrite, type Objection } from "./dismissals.ts";
 import { decodeSummary, decodeThreadState, readMark } from "./marker.ts";
 import { isSummary } from "./state.ts";
-import type { StoredFinding } from "./stored-format.ts";
 
 /** Each costs a request, and anyone can give a thumbs-down. */
 const MAX_PERMISSION_CHECKS = 20;
@@ -48,7 +48,7 @@ export async function readLearnings(forge: ForgeRepository, canWrite: CanWrite):
   return learnings.filter((learning, index) => keys.indexOf(hashLearning(learning)) === index);
 }
 
-function learningsFrom(finding: StoredFinding, objection: Objection | undefined, source: string): Learning[] {
+function learningsFrom(finding: Finding, objection: Objection | undefined, source: string): Learning[] {
   const { title, path, ruleId: rule } = finding;
   const isPhrase = !outlivesDismissals(finding) && title.trim() !== "";
   return [
@@ -68,7 +68,7 @@ async function recentlyMerged(forge: ForgeRepository, preferredUrls: Set<string>
 }
 
 /** The summary also knows the findings that have no thread. */
-function dismissalsById({ comments, threads }: History): { finding: StoredFinding; objections: Objection[] }[] {
+function dismissalsById({ comments, threads }: History): { finding: Finding; objections: Objection[] }[] {
   const summary = comments.find((comment) => isSummary(comment) && !comment.tampered);
   const findings = [
     ...(decodeSummary(summary?.body ?? "").checkpoint?.findings ?? []),

@@ -192,6 +192,16 @@ describe("init", () => {
 });
 
 describe("learn", () => {
+  test("adds, lists and forgets a fact, and takes no finding's id", async () => {
+    const { run } = project();
+    await run(["learn", "--fact", "Amounts are cents", "--path", "src/**"]);
+    await run(["learn", "dead", "code"]);
+    expect(await run(["learn", "3f2a9c0d41be"])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("id") });
+    expect((await run(["learn", "--list"])).stdout).toBe('"dead code"\nfact "Amounts are cents" in src/**\n');
+    await run(["learn", "--forget", "amounts are cents"]);
+    expect((await run(["learn", "--list"])).stdout).toBe('"dead code"\n');
+  });
+
   test("adds side by side, lists and forgets", async () => {
     const { run, root } = project({ ".lupe/learnings.json": '{"suppress": ["old"]}' });
     await Promise.all([run(["learn", "one"]), run(["learn", "two", "--path", "src/**"])]);

@@ -32,7 +32,8 @@ describe("a dismissal's reason", () => {
     expect([shownFact(calls, "verify").length, shownFact(calls, "rank").length]).toEqual([2, 1]);
     expect(JSON.stringify([calls, review])).not.toMatch(new RegExp(`${TOKEN}|ever fails`));
     expect(later.comments[0].body).toMatch(/about again.*gateway enforces/);
-    expect((await run({ on: later })).writes).not.toContain("PATCH issues");
+    expect((await run({ on: later })).calls).toEqual([]);
+    expect(later.comments[0].body).toMatch(/about again.*gateway enforces/);
   });
 
   test("counts when given by id for a finding without a thread", async () => {

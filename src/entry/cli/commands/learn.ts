@@ -8,6 +8,8 @@ import { plural } from "../../../core/text.ts";
 import { inertTerminal, oneLine } from "../../../report/inert.ts";
 import { declareCommand, type Context, type Subcommand } from "../command.ts";
 
+const ID_LENGTH = 12;
+
 interface LearnFlags {
   path?: string;
   fact?: true;
@@ -84,6 +86,7 @@ async function perform(flags: LearnFlags, phrase: string, context: Context): Pro
     if (forgotten.length > 0) return forgotten.map((entry) => `Forgot ${describe(entry)}`);
     throw new ReticleError("usage", `${describe(learning)} has not been learned. See \`reticle learn --list\`.`);
   }
+  await assertNoId(phrase, context);
   const added = await addLearnings(project, [learning]);
   return added.length > 0
     ? [`Learned ${describe(learning)}. Commit .reticle/learnings.json to share it.`]
@@ -110,6 +113,24 @@ async function assertUsable(phrase: string, path: string | undefined): Promise<v
   }
   const problem = path !== undefined && (await import("../../../settings/glob-problem.ts")).globProblem(path);
   if (problem) throw new ReticleError("usage", `--path ${problem}.`);
+}
+
+/** An id is in no finding's words, so as a phrase it would hide nothing, and seem to have worked. */
+async function assertNoId(words: string, context: Context): Promise<void> {
+  const [, word] = /^\W?([0-9a-f]{4,12})\W?(?: |$)/.exec(words.toLowerCase()) ?? [];
+  if (word === undefined) return;
+  const { openRemembered } = await import("../../run/remembered.ts");
+  const known = await openRemembered(context).then(
+    ({ findings }) => findings.find(({ finding }) => finding.id.startsWith(word))?.finding,
+    // Outside a repository nothing is remembered.
+    () => undefined,
+  );
+  if (!known && word.length < ID_LENGTH) return;
+  throw new ReticleError(
+    "usage",
+    `${word} is a finding's id${known ? ` ("${known.title}")` : ""}, so nothing was learned. ` +
+      `Close that finding with \`reticle dismiss ${word} REASON\`, or teach the reason with \`reticle learn --fact REASON\`.`,
+  );
 }
 
 function describe(learning: Learning): string {
