@@ -1,7 +1,7 @@
 import { clip } from "../../../core/text.ts";
 import type { BenchReport } from "../conclude.ts";
 import { isPriced, priceOf } from "../decide.ts";
-import { html, type Markup } from "./markup.ts";
+import { html, type Markup } from "../../../report/markup.ts";
 import { formatCount, formatRate, measureName } from "./sections.ts";
 
 const PLOT = { left: 76, right: 540, top: 20, bottom: 340 };

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { BenchReport } from "../conclude.ts";
 import { renderChart } from "./chart.ts";
-import { html, STYLE, type Markup } from "./markup.ts";
+import { html, STYLE, type Markup } from "../../../report/markup.ts";
 import { describeRun, sectionsOf, type Section } from "./sections.ts";
 
 /** One file with no script, which asks the network for nothing. */
