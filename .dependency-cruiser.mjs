@@ -1,5 +1,5 @@
 // Imports point one way, down this list. Adapters stand beside it: only `entry` may open one.
-const LAYERS = ["entry", "pull-request", "review", "report", "findings", "code", "core|ports|settings"];
+const LAYERS = ["entry", "stats", "pull-request", "review", "report", "findings", "code", "core|ports|settings"];
 
 const under = (...folders) => `^src/(${folders.join("|")})/`;
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });
@@ -13,7 +13,7 @@ export default {
     ...LAYERS.slice(1).map((layer, index) =>
       forbid("imports-point-down", { path: under(layer) }, { path: under("adapters", ...LAYERS.slice(0, index + 1)) }),
     ),
-    forbid("adapters-know-no-review", { path: under("adapters") }, { path: under(...LAYERS.slice(0, 5)) }),
+    forbid("adapters-know-no-review", { path: under("adapters") }, { path: under(...LAYERS.slice(0, 6)) }),
     forbid("wiring-knows-no-entry-point", { path: under("entry/run") }, { path: "^src/entry/(?!run/)" }),
     forbid("only-the-cli-starts-others", { path: "^src/entry/(?!cli/)" }, { path: under("entry/cli") }),
     forbid("the-action-stays-small", { path: under("entry/action") }, { path: under("entry/(service|bench|mcp)") }),

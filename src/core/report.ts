@@ -138,6 +138,7 @@ export type Progress =
   | { kind: "step"; step: Step; done: number; total: number }
   | { kind: "download"; name: string; receivedBytes: number; totalBytes: number | null }
   | { kind: "local-model"; phase: "reading" | "writing"; tokensPerSecond: number; secondsLeft: number | null }
+  | { kind: "pull-requests"; listed: number; read: number | undefined }
   | { kind: "note"; message: string };
 
 export type OnProgress = (progress: Progress) => void;

@@ -21,7 +21,7 @@ export function asHidden(finding: Finding, policy: Policy): Dropped | undefined 
   if (confidence < minConfidence) return drop("below-threshold", `Confidence ${confidence} is below ${minConfidence}.`);
   if (!isAtLeast(severity, minSeverity))
     return drop("below-threshold", `Severity ${severity} is below ${minSeverity}.`);
-  if (settings.suppressAdvisory && ADVISORY_CATEGORIES.some((advisory) => advisory === category)) {
+  if (settings.suppressAdvisory && isAdvisory(finding)) {
     return drop("advisory", `suppressAdvisory drops ${category} findings.`);
   }
   const learning = matchingLearning(finding, learnings);
@@ -32,6 +32,10 @@ export function asHidden(finding: Finding, policy: Policy): Dropped | undefined 
 export function asHiddenAnyway(finding: Finding, policy: Policy): Dropped | undefined {
   const dropped = asHidden({ ...finding, severity: "critical" }, policy);
   return dropped && { ...dropped, severity: finding.severity };
+}
+
+export function isAdvisory({ category }: Pick<Finding, "category">): boolean {
+  return ADVISORY_CATEGORIES.some((advisory) => advisory === category);
 }
 
 export function failsGate({ severity }: Pick<Finding, "severity">, { failOnSeverity }: Settings): boolean {
@@ -66,7 +70,7 @@ export function matchingLearning(finding: Matchable, learnings: Learning[]): Lea
 }
 
 /** One person's thumbs-down on one pull request must not hide these from everyone. */
-export function outlivesDismissals({ category, severity, origin }: Matchable): boolean {
+export function outlivesDismissals({ category, severity, origin }: Omit<Matchable, "title">): boolean {
   return category === "security" || severity === "critical" || origin === "check";
 }
 

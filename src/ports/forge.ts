@@ -141,7 +141,7 @@ export interface ForgeRepository {
   readIssue(number: number): Promise<{ title: string; body: string } | undefined>;
   /** The most recently updated first. A page is fetched only when it is reached, so stop when you have enough. */
   listPullRequests(state: "open" | "all"): AsyncIterable<ListedPullRequest>;
-  /** Many at little cost, in any order. They lack reactions, and on GitHub who edited or resolved what. */
+  /** Many at little cost, in any order. On GitHub they lack who edited or resolved what; elsewhere, reactions. */
   readHistories(pullRequests: ListedPullRequest[]): AsyncIterable<{ pullRequest: ListedPullRequest; history: History }>;
   /** Our own threads on the repository's merged pull requests, newest first, in a bounded number of requests. */
   readMergedThreads(): Promise<(Thread & { pullRequestUrl: string })[]>;

@@ -1,7 +1,7 @@
 import { FIXED, type Memory, type Tracked } from "../findings/memory.ts";
 import { isWorse, sameBug, type FindingAtCommit } from "../findings/same-bug.ts";
 import { fromStored } from "../findings/stored.ts";
-import type { Comment, History, Thread } from "../ports/forge.ts";
+import type { Comment, Forge, History, Thread } from "../ports/forge.ts";
 import { lastReviewOf, trackedOf } from "./checkpoint.ts";
 import { applyDismissals, type Dismissals } from "./dismissals.ts";
 import type { PullRequestContext } from "./job.ts";
@@ -25,7 +25,7 @@ export interface PullRequestState extends SummaryState, Omit<Dismissals, "findin
 }
 
 export async function readState(
-  context: Pick<PullRequestContext, "forge" | "canWrite" | "settings">,
+  context: Pick<PullRequestContext, "canWrite" | "settings"> & { forge: Pick<Forge, "readHistory"> },
 ): Promise<PullRequestState> {
   const history = await context.forge.readHistory();
   const summaries = history.comments.filter(isSummary);

@@ -39,6 +39,17 @@ th, td { padding: .4rem .8rem; border-bottom: 1px solid var(--rule); text-align:
 tr:first-child th { color: var(--faint); font-size: .8125rem; }
 tr > :first-child { position: sticky; left: 0; padding-left: 0; background: var(--paper); }
 .words { text-align: left; }
+.figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr)); gap: .75rem; margin: 1.5rem 0; }
+.figures div { padding: .75rem 1rem; border-radius: 6px; background: var(--wash); }
+dt { color: var(--faint); font-size: .8125rem; }
+dd { margin: 0; font-size: 1.6rem; font-weight: 600; }
+table:has(.bar) { width: 100%; }
+.key { width: 45%; padding-right: 0; text-align: left; font-weight: 400; }
+.key i { display: inline-block; width: .7em; height: .7em; margin: 0 .35em 0 1em; }
+.key i:first-child { margin-left: 0; }
+.bar { padding-right: 0; vertical-align: middle; }
+.bar div { display: flex; height: .9rem; }
+.part-0 { background: var(--2); } .part-1 { background: var(--0); } .part-2 { background: var(--1); } .part-3 { background: var(--rule); }
 svg { display: block; min-width: 20rem; max-height: 28rem; font-size: 14px; fill: currentColor; }
 svg path { fill: none; stroke: currentColor; }
 svg .grid { stroke: var(--rule); }

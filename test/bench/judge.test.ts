@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { renderBenchPage } from "../../src/entry/bench/report/page.ts";
-import { renderBenchTerminal } from "../../src/entry/bench/report/terminal.ts";
+import { renderBenchPage, renderBenchTerminal } from "../../src/entry/bench/report/page.ts";
 import { found, NO_FINDINGS } from "../support/model-server.ts";
 import { bugReport, commentsIn, JUDGE, remarkOn, setUpBench } from "./support.ts";
 

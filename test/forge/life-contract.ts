@@ -1,6 +1,7 @@
 import { openForge } from "../../src/adapters/forge/open.ts";
 import { expect, test } from "vitest";
 import { reviewPullRequest } from "../../src/index.ts";
+import { runStats } from "../../src/entry/run/stats.ts";
 import { triggerOfComment } from "../../src/pull-request/trigger.ts";
 import { CONFIRMED, found, REFUTED, startModelServer } from "../support/model-server.ts";
 import { cleanEnvironment, scratchFolder } from "../support/repository.ts";
@@ -113,6 +114,10 @@ export function testPullRequestLife(startProject: StartProject, { suggestionFenc
     await pull.merge();
     const merged = await reviewPullRequest({ pullRequest: pull.url, cwd, env, settings: model.settings, cache: false });
     expect(merged).toMatchObject({ status: "complete", published: false });
+
+    const url = pull.url.replace(/(\/-)?\/\w+\/\d+$/, "");
+    const { totals } = await runStats({ url, since: undefined, cwd, env, onProgress() {} });
+    expect(totals).toMatchObject({ pullRequests: 1, posted: 3, fixed: 1, dismissed: 2, open: 0 });
 
     // A thumbs-down teaches; resolving a thread does not.
     const again = { "cart.ts": `${BUGS.cart.quote}\n`, "tax.ts": `${BUGS.tax.quote}\n` };

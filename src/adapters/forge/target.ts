@@ -68,6 +68,17 @@ export async function resolveRepository(options: { cwd: string; env: Environment
   throw new ReticleError("untrusted-endpoint", `The origin remote is on ${origin.hostname}, an unknown host. ${cure}`);
 }
 
+/** From its address in a browser, or the one that it is cloned from over HTTP. */
+export function repositoryOfUrl(text: string, env: Environment): RepositoryTarget {
+  const url = /^https?:/i.test(text.trim()) ? URL.parse(text) : null;
+  const path = url?.pathname.replace(/(\.git)?\/*$/, "") ?? "";
+  const target = url && findOn(knownHosts(env), { hostname: url.hostname, origin: url.origin, path }, env);
+  if (target) return target;
+  const cure =
+    "Give its URL, such as https://github.com/owner/name. For another server, set GITHUB_API_URL, GITEA_URL or GITLAB_URL.";
+  throw new ReticleError("usage", `That is not a repository on a forge that the environment names. ${cure}`);
+}
+
 /** Whether this process is a CI job of the very repository that it reviews. */
 export function runsInOwnCi(target: RepositoryTarget, env: Environment): boolean {
   return isCiOf(target, env);

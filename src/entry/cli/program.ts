@@ -10,8 +10,9 @@ import { learn } from "./commands/learn.ts";
 import { plan } from "./commands/plan.ts";
 import { review } from "./commands/review.ts";
 import { serve, worker } from "./commands/service.ts";
+import { stats } from "./commands/stats.ts";
 
-const SUBCOMMANDS: Subcommand<object>[] = [review, plan, check, init, learn, bench, serve, worker];
+const SUBCOMMANDS: Subcommand<object>[] = [review, plan, check, init, learn, stats, bench, serve, worker];
 
 /** With less than this left beside the flags, wrapping a description makes it no easier to read. */
 const MIN_HELP_COLUMNS = 16;

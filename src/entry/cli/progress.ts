@@ -97,6 +97,7 @@ function plainDisplay(output: Output): ProgressDisplay {
 /** A log gets each topic when it first comes up, and then now and again. */
 function topicOf(progress: Progress): string {
   if (progress.kind === "step") return progress.step;
+  if (progress.kind === "pull-requests") return progress.read === undefined ? "listing" : "reading";
   if (progress.kind === "download") return `download ${progress.name}`;
   return progress.kind === "note" ? `note ${progress.message}` : progress.kind;
 }
@@ -115,6 +116,10 @@ export function describeProgress(progress: Progress): string {
       const speed = `${phase} ${tokensPerSecond.toFixed(tokensPerSecond < 10 ? 1 : 0)} tokens/s`;
       return secondsLeft === null ? `Model ${speed}` : `Model ${speed}, about ${formatDuration(secondsLeft)} left`;
     }
+    case "pull-requests":
+      return progress.read === undefined
+        ? `Listing pull requests: ${progress.listed} so far`
+        : `Reading pull requests: ${progress.read} of ${progress.listed} done`;
     case "note":
       return progress.message;
   }

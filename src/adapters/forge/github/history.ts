@@ -86,13 +86,16 @@ export async function readHistory(source: HistorySource): Promise<History> {
 
 /** GitHub lists a whole repository's comments, a hundred to a request. */
 export async function* readHistories(
-  { api, accounts }: HistorySource,
+  source: HistorySource,
   pullRequests: ListedPullRequest[],
 ): ReturnType<Forge["readHistories"]> {
+  const { api, accounts } = source;
   const isOurs = await accounts.read();
-  const toHistory = (comments: IssueComment[], reviewComments: ReviewComment[]): History => ({
+  const readThread = async (thread: RestThread): Promise<Thread> =>
+    thread.opening.reactions?.["-1"] ? withThumbsDown(source, thread, isOurs) : toThread(thread, isOurs);
+  const toHistory = async (comments: IssueComment[], reviewComments: ReviewComment[]): Promise<History> => ({
     comments: comments.map((comment) => toComment(comment, isOurs)),
-    threads: groupThreads(reviewComments).map((thread) => toThread(thread, isOurs)),
+    threads: await pMap(groupThreads(reviewComments), readThread, { concurrency: 1 }),
   });
   const rest = pullRequests.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
   const oldest = rest.splice(0, HISTORIES_READ_SINGLY);

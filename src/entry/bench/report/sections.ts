@@ -1,21 +1,10 @@
 import { formatUsd, plural } from "../../../core/text.ts";
+import type { Section } from "../../../report/document.ts";
 import { MAX_FILES } from "../case.ts";
 import type { BenchReport } from "../conclude.ts";
 import { LOSSES, WORTHS } from "../results.ts";
 import type { Score } from "../score.ts";
 import { sum, type Count, type Rate } from "../statistics.ts";
-
-/** What the terminal and the page both show, as plain text. */
-export interface Section {
-  title: string;
-  /** The first row holds the headings. */
-  table?: string[][];
-  /** Columns of words, besides the first. The rest hold figures. */
-  wordColumns?: number[];
-  code?: string[];
-  notes?: string[];
-  bullets?: string[];
-}
 
 /** The cell for each arm, under its heading. */
 type Columns = Record<string, (score: Score) => string | number>;

@@ -134,8 +134,8 @@ async function measure(flags: BenchFlags, context: Context): Promise<BenchReport
 
 async function render(report: BenchReport, { format, style }: Destination<Format>): Promise<string> {
   if (format === "json") return inertJson(report);
-  if (format === "html") return (await import("../../bench/report/page.ts")).renderBenchPage(report);
-  return (await import("../../bench/report/terminal.ts")).renderBenchTerminal(report, style);
+  const { renderBenchPage, renderBenchTerminal } = await import("../../bench/report/page.ts");
+  return format === "html" ? renderBenchPage(report) : renderBenchTerminal(report, style);
 }
 
 function list(text: string, earlier: string[] = []): string[] {
