@@ -13,8 +13,10 @@ inputs:
     description: Where to write the standing findings as SARIF.
   config:
     description: Settings as YAML text, such as an organisation's defaults. The repository's file overrides them.
+  reproduce:
+    description: If true, proves findings by running tests in a sandbox, with the default branch's reproduce.command.
   allow-untrusted-checkout:
-    description: Accepted and ignored. reticle never runs a pull request's code.
+    description: Accepted and ignored.
   # From here to the blank line, scripts/settings-reference.mjs writes the inputs.
   provider:
     description: "Who runs the models: auto, anthropic, openai, google, bedrock, azure, openrouter, gateway, openai-compatible, ollama, embedded, none."

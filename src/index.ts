@@ -7,7 +7,7 @@ import type { CommonOptions, InProcess, PlanOptions, PullRequestOptions, ReviewO
 export type { FileStatus, LineRange, Side } from "./core/change.ts";
 export type { DownloadRequest } from "./core/download.ts";
 export { ReticleError, type ErrorCode } from "./core/error.ts";
-export type { Category, Dropped, DropReason, Evidence, Finding, Severity } from "./core/finding.ts";
+export type { Category, Dropped, DropReason, Evidence, Finding, Reproduction, Severity } from "./core/finding.ts";
 export type { PullRequestResult } from "./core/outcome.ts";
 export type {
   Estimate,

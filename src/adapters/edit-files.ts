@@ -23,7 +23,7 @@ export async function readForEditing(repository: Repository, path: string): Prom
   }
 }
 
-function readIfThere(file: string): Buffer | undefined {
+export function readIfThere(file: string): Buffer | undefined {
   const stats = fs.lstatSync(file, { throwIfNoEntry: false });
   if (stats && !stats.isFile()) throw new Error("it is not a regular file");
   return stats && fs.readFileSync(file);

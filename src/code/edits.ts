@@ -11,6 +11,8 @@ export interface Edit {
   replacement: string;
   /** For a quote taken before the user could edit: `a + b` must then not be found in `a + b + c`. */
   wholeLines?: boolean;
+  /** Where the quote starts, if that is known for certain. It tells equal lines apart. */
+  line?: number;
 }
 
 export interface EditedFile {
@@ -63,7 +65,7 @@ function refuse(reason: Refusal, message: string): Placement {
 }
 
 function editFile(before: Buffer | undefined, edits: Edit[]): Buffer | Refusal {
-  if (edits.some(({ replacement }) => holdsMask(replacement))) return "mask";
+  if (edits.some(({ quote, replacement }) => holdsMask(quote + replacement))) return "mask";
   if (!before) return edits.length === 1 && edits[0]?.quote === "" ? Buffer.from(edits[0].replacement) : "missing";
 
   const { text, encode, asciiOnly } = decode(before);
@@ -104,9 +106,10 @@ function locate(original: string, edit: Edit): Span | Refusal {
   const isLines = (at: number): boolean =>
     (text[at - 1] ?? "\n") === "\n" && (text[at + quote.length] ?? "\n") === "\n";
   const splitsWord = (at: number): boolean => at > 0 && /^\w\w$/.test(text.slice(at - 1, at + 1));
-  const found = positionsOf(quote, text).filter((at) =>
+  const all = positionsOf(quote, text).filter((at) =>
     edit.wholeLines ? isLines(at) : !splitsWord(at) && !splitsWord(at + quote.length),
   );
+  const found = all.filter((at) => edit.line === undefined || text.slice(0, at).split("\n").length === edit.line);
   const [start] = found;
   if (start === undefined) return "changed";
   if (found.length > 1) return "ambiguous";

@@ -43,6 +43,30 @@ export interface Symptom {
   startLine: number;
 }
 
+export interface TestFile {
+  path: string;
+  content: string;
+}
+
+/** So that a test fits in a comment, beside the copy that is stored there. */
+export const MAX_TEST_LENGTH = 8000;
+
+/** What came of running a test that a model wrote for a finding. Its texts are masked. */
+export interface Reproduction {
+  /** `reproduced`: it fails with the symptom, and the control passes. `not-reproduced`: it passes. */
+  status: "reproduced" | "not-reproduced" | "inconclusive";
+  test: TestFile | null;
+  /** The lines of the run that matter. */
+  output: string;
+  symptom?: string;
+  /** Where it passes: before the change, with the suggestion, or with a fix that the model wrote. */
+  control?: "base" | "suggestion" | "fix";
+  /** Absent if no suggestion was tried. */
+  suggestionPasses?: boolean;
+  /** Why it is not settled. */
+  cause?: string;
+}
+
 export interface Finding extends Place {
   id: string;
   origin: "model" | "check";
@@ -70,6 +94,7 @@ export interface Finding extends Place {
   /** That a maintainer would want it fixed before merging, from 0 to 1. Null if it was not ranked. */
   likelihood: number | null;
   symptoms?: Symptom[];
+  reproduction?: Reproduction;
 }
 
 /** A finding that passed, with the verifier's word on the findings near it. */

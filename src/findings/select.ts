@@ -63,8 +63,8 @@ export function capFor(files: { additions: number; deletions: number }[], { maxF
   return Math.min(MAX_GROWN_CAP, Math.max(DEFAULT_LIMITS.maxFindings, grown));
 }
 
-export function mayBeMinor({ severity, origin }: Finding): boolean {
-  return origin === "model" && !isAtLeast(severity, "high");
+export function mayBeMinor({ severity, origin, reproduction }: Finding): boolean {
+  return origin === "model" && !isAtLeast(severity, "high") && reproduction?.status !== "reproduced";
 }
 
 function isMinor(finding: Finding, { minLikelihood }: Settings): boolean {

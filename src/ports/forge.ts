@@ -52,6 +52,8 @@ export interface Contents {
   commits: string[];
   /** If false the list is cut or out of date, and a commit that it lacks may still be in the history. */
   allCommitsListed: boolean;
+  /** The folder of a git repository that holds the head and the merge base. Undefined if they cannot be fetched. */
+  fetchCommits(): Promise<string | undefined>;
   /** Its `trusted` revision is the tip of the default branch. */
   source: Source;
 }

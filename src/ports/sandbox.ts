@@ -17,5 +17,7 @@ export type TestResult =
 export interface Sandbox {
   /** Rejects only when interrupted. */
   run: (test: TestRun) => Promise<TestResult>;
+  /** A file of the copy; undefined if there is none. Rejects for a link, a folder or a path that leaves the copy. */
+  read: (path: string, side: TestRun["side"]) => Promise<Buffer | undefined>;
   close: () => Promise<void>;
 }

@@ -47,6 +47,7 @@ function storeTracked(tracked: Tracked, { refused, excused }: CheckpointExtras):
     suggestion: null,
     evidence: [],
     symptoms: [],
+    reproduction: undefined,
   };
   const isExcused = closure?.status === "dismissed" && excused.has(finding.id);
   return {

@@ -52,7 +52,8 @@ export function rewrittenComment(
 
 function saysMore(finding: Finding, posted: Finding): boolean {
   const hasMoreSymptoms = (finding.symptoms?.length ?? 0) > (posted.symptoms?.length ?? 0);
-  return isBetterProven(finding, posted) || isWorse(finding, posted) || hasMoreSymptoms;
+  const [isProven, wasProven] = [finding, posted].map(({ reproduction }) => reproduction?.status === "reproduced");
+  return (isProven && !wasProven) || isBetterProven(finding, posted) || isWorse(finding, posted) || hasMoreSymptoms;
 }
 
 function asStored({ finding, head }: FindingAtCommit): FindingAtCommit {
@@ -86,7 +87,7 @@ function fitComment(finding: Finding, maxLength: number, context: PullRequestCon
   if (whole.length <= maxLength) return whole;
   const message = clip(finding.message, SHORT_MESSAGE_LENGTH);
   const short = renderComment(
-    { ...bounded(finding), message, suggestion: null, evidence: [], symptoms: [] },
+    { ...bounded(finding), message, suggestion: null, evidence: [], symptoms: [], reproduction: undefined },
     context,
     linkTo,
   );

@@ -7,7 +7,7 @@ import type { CanWrite } from "./dismissals.ts";
 import type { Trigger } from "./trigger.ts";
 
 /** A pull request at one head, and the rules under which it is read. Its `learnings` are the default branch's. */
-export interface PullRequestContext extends Pick<SessionOptions, "settings" | "learnings" | "verify"> {
+export interface PullRequestContext extends Pick<SessionOptions, "settings" | "learnings" | "verify" | "openSandbox"> {
   forge: Forge;
   canWrite: CanWrite;
   trigger: Trigger;

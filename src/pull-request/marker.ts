@@ -33,7 +33,7 @@ export function encodeThreadState(finding: Finding, head: string, distinctFrom: 
 
 /** A finding cut to the size that we store. */
 export function bounded<Kind extends Finding>(finding: Kind): Kind {
-  const { title, ruleId, message, snippet, suggestion, evidence, symptoms } = finding;
+  const { title, ruleId, message, snippet, suggestion, evidence, symptoms, reproduction } = finding;
   return {
     ...finding,
     title: clip(title, MAX_TITLE_LENGTH),
@@ -42,6 +42,8 @@ export function bounded<Kind extends Finding>(finding: Kind): Kind {
     snippet: clip(snippet, MAX_CODE_LENGTH),
     suggestion: suggestion !== null && suggestion.length <= MAX_CODE_LENGTH ? suggestion : null,
     symptoms: symptoms?.map((other) => ({ ...other, message: clip(other.message, MAX_SYMPTOM_LENGTH) })),
+    // A test that proves nothing is never run again. One that does is short, and is no use if it is cut.
+    reproduction: reproduction?.status === "reproduced" ? reproduction : reproduction && { ...reproduction, test: null, output: "" },
     evidence: evidence
       .slice(0, MAX_EVIDENCE)
       .map((item) => ({ ...item, snippet: clip(item.snippet, MAX_EVIDENCE_LENGTH) })),

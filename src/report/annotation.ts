@@ -1,8 +1,8 @@
 import type { Finding } from "../core/finding.ts";
 import type { Review } from "../core/report.ts";
 import { shortHash } from "../core/text.ts";
-import { oneLine } from "./inert.ts";
-import { allFindings, describeSymptoms, findingLabels, formatPlace } from "./wording.ts";
+import { codeFence, oneLine } from "./inert.ts";
+import { allFindings, describeReproduction, describeSymptoms, findingLabels, formatPlace, provingTest } from "./wording.ts";
 
 /** A finding as code-scanning tools want it: on the new file, with a text that stands alone. */
 export interface Annotation {
@@ -45,5 +45,7 @@ function linesInNewFile(finding: Finding, review: Review): { startLine: number; 
 function textOf(finding: Finding): string {
   const notes = findingLabels(finding);
   if (finding.side === "LEFT") notes.push(`about ${formatPlace(finding)} before the change`);
-  return `${oneLine(finding.title)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}\n\n${[finding.message, ...describeSymptoms(finding)].join("\n\n")}`;
+  const test = provingTest(finding);
+  const proof = [describeReproduction(finding), test && `${test.path}:\n${codeFence(test.content.trimEnd())}\n${codeFence(test.output)}`];
+  return `${oneLine(finding.title)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}\n\n${[finding.message, ...describeSymptoms(finding), ...proof].filter(Boolean).join("\n\n")}`;
 }

@@ -17,10 +17,12 @@ import {
   dismissalsOf,
   listedFindings,
   describeModels,
+  describeReproduction,
   describeStatus,
   describeUsage,
   findingLabels,
   formatPlace,
+  provingTest,
 } from "./wording.ts";
 
 // Blocks of Markdown, shared by the report and the comments on a pull request. One with nothing to say is "".
@@ -119,8 +121,15 @@ function findingBody(finding: Finding, { linkTo, suggestionTag }: FindingOptions
     inertMarkdown(finding.message),
     ...(finding.symptoms ?? []).map(symptomBlock),
     suggestionBlock(finding, suggestionTag),
+    reproductionBlock(finding),
     evidenceBlock(finding.evidence, linkTo),
   );
+}
+
+function reproductionBlock(finding: Finding): string {
+  const test = provingTest(finding);
+  const body = test && joinBlocks(inlineCode(test.path), codeFence(test.content.trimEnd(), languageTag(test.path)), codeFence(test.output));
+  return joinBlocks(inertPhrase(describeReproduction(finding)), body && folded("The test, and how it fails", body));
 }
 
 function symptomBlock(symptom: Symptom): string {
@@ -150,9 +159,12 @@ function excerptFence({ path, snippet }: Pick<Evidence, "path" | "snippet">): st
   const lines = snippet.split(/\r?\n/);
   const shown = lines.slice(0, MAX_CODE_LINES).map((line) => clip(line, MAX_CODE_LINE_LENGTH));
   if (lines.length > shown.length) shown.push(`… ${plural(lines.length - shown.length, "more line")}`);
-  // A short extension only: forges draw or apply fences tagged `mermaid`, `geojson` or `suggestion`.
-  const language = /\.(?!stl$|math$)([a-z]{1,4})$/.exec(path)?.[1];
-  return codeFence(shown.join("\n"), language);
+  return codeFence(shown.join("\n"), languageTag(path));
+}
+
+/** A short extension only: forges draw or apply fences tagged `mermaid`, `geojson` or `suggestion`. */
+function languageTag(path: string): string | undefined {
+  return /\.(?!stl$|math$)([a-z]{1,4})$/.exec(path)?.[1];
 }
 
 /** Empty for a complete review. */

@@ -5,11 +5,12 @@ import { describeGroup, describeUnreadLines, groupUnread, type ChangedFile } fro
 import { oneLine } from "./inert.ts";
 import { pathText, wrap, wrapAdvice, type Paint, type Screen } from "./screen.ts";
 import { suggestedDiff } from "./suggested-diff.ts";
-import { describeSymptoms, findingLabels, formatPlace } from "./wording.ts";
+import { describeReproduction, describeSymptoms, findingLabels, formatPlace, provingTest } from "./wording.ts";
 
 const SEVERITY_COLORS = { critical: "magenta", high: "red", medium: "yellow", low: "cyan", info: "blue" } as const;
 const OUTCOME_COLORS = { failed: "red", skipped: "yellow", excluded: "dim" } as const;
 const FINDING_FRAME = { maxLines: 12, maxRowsALine: 6 };
+const TEST_FRAME = { maxLines: 100, maxRowsALine: 3 };
 const EVIDENCE_FRAME = { maxLines: 5, maxRowsALine: 1 };
 
 /** A finding as a compiler would show it: what, where, the code, why, the cure, the proof. */
@@ -35,7 +36,19 @@ export function findingParagraph(screen: Screen, finding: Finding): string[] {
     ...(diff.length > 0 ? ["", `  ${bold(green("Suggested change"))}`, ...diffFrame(gutter, diff)] : []),
     ...(finding.evidence.length > 0 ? ["", `  ${bold("Evidence")}`] : []),
     ...finding.evidence.flatMap((lines) => [placeLine(gutter, lines), ...codeFrame(gutter, lines, EVIDENCE_FRAME)]),
+    ...reproductionLines(screen, finding),
   ];
+}
+
+function reproductionLines(screen: Screen, finding: Finding): string[] {
+  if (!finding.reproduction) return [];
+  const test = provingTest(finding);
+  const frame = (title: string, snippet: string): string[] => [
+    `     ${screen.colors.dim("┌─")} ${screen.colors.cyan(title)}`,
+    ...codeFrame({ screen, digits: 4 }, { snippet: snippet.trimEnd(), startLine: 1 }, TEST_FRAME),
+  ];
+  const frames = test ? [...frame(pathText(test.path), test.content), ...frame("its output", test.output)] : [];
+  return ["", ...wrap(screen, describeReproduction(finding), 2), ...frames];
 }
 
 /** A finding without its code. Its heading is one line whatever the width, so that the list can be searched. */
@@ -43,7 +56,7 @@ export function listedLines(screen: Screen, finding: Finding): string[] {
   const severity = severityPaint(screen, finding.severity)(finding.severity.padEnd("critical".length));
   const proof = finding.proof === "confirmed" ? "" : ` (${finding.proof})`;
   const place = screen.colors.cyan(pathText(formatPlace(finding, false)));
-  const text = [finding.message, ...describeSymptoms(finding)].flatMap((part) => wrap(screen, part, 4));
+  const text = [finding.message, ...describeSymptoms(finding), describeReproduction(finding)].filter(Boolean).flatMap((part) => wrap(screen, part, 4));
   return [`  ${severity} ${place} ${pathText(oneLine(finding.title))}${proof}`, ...text.map(screen.colors.dim)];
 }
 

@@ -1,5 +1,5 @@
 import type { LineRange } from "../core/change.ts";
-import { isListed, SEVERITIES, type Dropped, type Finding } from "../core/finding.ts";
+import { isListed, SEVERITIES, type Dropped, type Finding, type TestFile } from "../core/finding.ts";
 import type { ChangeSummary, ClosedFinding, Estimate, ModelsUsed, Plan, Review } from "../core/report.ts";
 import { formatUsd, plural } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
@@ -28,7 +28,26 @@ export function findingLabels(finding: Finding): string[] {
     finding.origin === "check" ? "built-in check" : undefined,
     finding.state === "standing" ? "from an earlier review" : undefined,
     PROOF_LABELS[finding.proof],
+    finding.reproduction?.status === "reproduced" ? "reproduced" : undefined,
   ].filter((label) => label !== undefined);
+}
+
+const CONTROLS = { base: "before the change", suggestion: "with the suggested change", fix: "with a fix that the model wrote" };
+
+/** One or two sentences; empty if no test was tried. */
+export function describeReproduction({ reproduction }: Finding): string {
+  if (!reproduction) return "";
+  const { status, control = "fix", suggestionPasses, cause = "" } = reproduction;
+  if (status === "inconclusive") return `Testing it was inconclusive. ${cause}`;
+  if (status === "not-reproduced") return "Not reproduced: the test that was written for it passes.";
+  const isTold = suggestionPasses === undefined || control === "suggestion";
+  const suggestion = isTold ? "" : ` The suggested change ${suggestionPasses ? "makes" : "does not make"} it pass.`;
+  return `Reproduced: the test fails with this change, and passes ${CONTROLS[control]}.${suggestion}`;
+}
+
+/** The test that reproduced a finding, and the lines of its failure. */
+export function provingTest({ reproduction }: Finding): (TestFile & { output: string }) | undefined {
+  return reproduction?.status === "reproduced" && reproduction.test ? { ...reproduction.test, output: reproduction.output } : undefined;
 }
 
 export function describeSymptoms({ symptoms = [] }: Finding): string[] {

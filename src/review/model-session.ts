@@ -34,6 +34,8 @@ export interface ModelSession {
   /** Does one step for each item, as many at once as the settings allow, and shows the progress. */
   each<Item, Result>(step: Step, items: Item[], run: (item: Item) => Promise<Result>): Promise<Result[]>;
   onProgress: OnProgress;
+  /** Fires at the deadline, and on an interruption. */
+  signal: AbortSignal;
   isStopped(task: Task<unknown>): boolean;
   /** Why work was stopped early, if it was. */
   whyStopped(): string | undefined;
@@ -103,6 +105,7 @@ export async function openModelSession(
       return pMap(items, counted, { concurrency: concurrencyOf(step, profiles, settings) });
     },
     onProgress,
+    signal: deadline.final,
     isStopped: (task) => signalFor(task).aborted,
     whyStopped: () => deadline.explain(),
     usage: () => models.usage(),

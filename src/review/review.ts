@@ -8,6 +8,7 @@ import { rank } from "./rank/rank.ts";
 import { awaitsVerdict, recall } from "./recall.ts";
 import { rememberReview, withFileHashes } from "./remember.ts";
 import { buildReport, type Work } from "./report.ts";
+import { dueForTest, reproduceAll, rerunTests } from "./reproduce/reproduce-all.ts";
 import type { ChangeUnderReview, Session } from "./session.ts";
 import { verifyAll } from "./verify/verify-all.ts";
 
@@ -23,13 +24,15 @@ export interface Reviewed {
  * It rejects only before any model call. What fails after that is part of the report.
  */
 export async function review(change: ChangeUnderReview, memory: Memory, session: Session): Promise<Reviewed> {
-  const { scope, tracked } = await recall(change, memory, session);
+  await session.sandbox();
+  const { scope, tracked: recalled } = await recall(change, memory, session);
   const needsModel =
-    scope.files.some(({ path }) => !session.unread.has(path)) || tracked.some((each) => awaitsVerdict(each, session));
+    scope.files.some(({ path }) => !session.unread.has(path)) || recalled.some((each) => awaitsVerdict(each, session)) || dueForTest(recalled, change, session).length > 0;
   const models = needsModel ? await session.connect() : undefined;
   const more = models && (await session.readMoreLearnings?.());
   const policy = { ...session, learnings: [...session.learnings, ...(more?.learnings ?? [])] };
 
+  const tracked = await rerunTests(recalled, change, session, models);
   const [found, checked] = await Promise.all([
     readScope({ change, scope, tracked }, session, models),
     checkChange(change, scope, tracked, session),
@@ -37,12 +40,13 @@ export async function review(change: ChangeUnderReview, memory: Memory, session:
   const verified = await verifyAll({ change, found, checked }, policy, models);
   const merged = merge({ ...memory, findings: verified.tracked }, verified.findings, session.head, policy);
   const ranked = await rank(merged.memory.findings, found.summary, policy, models);
+  const tested = await reproduceAll({ change, tracked: ranked.tracked, guidelines: found.guidelines }, policy, models);
 
-  const dropped = [...merged.dropped, ...verified.dropped, ...found.dropped];
+  const dropped = [...tested.dropped, ...merged.dropped, ...verified.dropped, ...found.dropped];
   const warnings = [...ranked.warnings, ...(more?.warnings ?? [])];
   const next: Memory = {
     retiredIds: memory.retiredIds,
-    findings: await withFileHashes(ranked.tracked, change, session),
+    findings: await withFileHashes(tested.tracked, change, session),
     lastReview: rememberReview(
       { change, scope, found, checked, dropped, warnings },
       memory.lastReview,

@@ -6,6 +6,7 @@ import type { Warning } from "../core/warning.ts";
 import { isSecretFile } from "../code/secrets/secret-files.ts";
 import type { Policy } from "../findings/policy.ts";
 import type { Models } from "../ports/model.ts";
+import type { Sandbox } from "../ports/sandbox.ts";
 import type { Source } from "../ports/source.ts";
 import type { Learning, Settings } from "../settings/settings.ts";
 import type { ModelSession } from "./model-session.ts";
@@ -37,6 +38,8 @@ export interface SessionOptions {
   refutationOf?: (claim: Finding) => string | undefined;
   /** Called once, and only when a model is needed. Undefined if there is none. */
   openModels?: () => Promise<Models | undefined>;
+  /** Present only if the user asked for tests to be run. Called once. */
+  openSandbox?: () => Promise<Sandbox>;
   /** On abort, what is finished is returned as `incomplete`. */
   signal?: AbortSignal;
   onProgress?: OnProgress;
@@ -50,7 +53,9 @@ export interface Session extends Omit<SessionOptions, "openModels">, Policy {
   unread: Map<string, Unread>;
   /** Every call gives the same one, so that one cap and one deadline cover the run. */
   connect(): Promise<ModelSession | undefined>;
-  /** Also closes the models, but not the source. */
+  /** Every call gives the same one. Undefined where no code may run. */
+  sandbox(): Promise<Sandbox | undefined>;
+  /** Also closes the models and the sandbox, but not the source. */
   close(): Promise<void>;
 }
 
@@ -58,6 +63,7 @@ export async function openSession(change: Change, options: SessionOptions): Prom
   const { settings, source } = options;
   const { kept, unread } = await triage(change.files, settings, source, options.signal);
   let connecting: Promise<ModelSession | undefined> | undefined;
+  let sandbox: Promise<Sandbox> | undefined;
   const connect = async (): Promise<ModelSession | undefined> => {
     const [models, { openModelSession }] = await Promise.all([options.openModels?.(), import("./model-session.ts")]);
     return models && openModelSession(models, change, kept, options);
@@ -68,8 +74,11 @@ export async function openSession(change: Change, options: SessionOptions): Prom
     unread,
     isFilteredOut: (finding) => isFilteredOut(finding, change.files, settings),
     connect: () => (connecting ??= connect()),
-    // A failure to connect has already reached the caller.
-    close: async () => (await connecting?.catch(() => undefined))?.close(),
+    sandbox: async () => (sandbox ??= options.openSandbox?.()),
+    async close() {
+      // A failure to open has already reached the caller.
+      for (const opening of [sandbox, connecting]) await (await opening?.catch(() => undefined))?.close();
+    },
   };
 }
 

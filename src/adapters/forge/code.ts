@@ -19,7 +19,7 @@ import { CommitId, type Outline, type Remote } from "./remote.ts";
 import { confirmMoves } from "./renames.ts";
 import type { StandIn } from "./stand-in.ts";
 
-type Code = Omit<Contents, "commitMessages" | "commits" | "allCommitsListed">;
+type Code = Omit<Contents, "commitMessages" | "commits" | "allCommitsListed" | "fetchCommits">;
 
 interface Places {
   remote: Remote;
@@ -35,18 +35,18 @@ export function createCodeReader(
   remote: Remote,
 ): Pick<Forge, "readContents" | "compare"> {
   const { env, signal } = options;
-  const folder = options.objectCache ?? (remote.prefersGit ? join(cacheFolder(env), "git") : undefined);
   const url = `${webUrlOf(target.apiUrl)}/${target.repository}.git`;
   const login = target.token === undefined ? undefined : `${remote.gitUser}:${target.token}`;
+  const fetch: Places["fetched"] = (commits) => {
+    const folder = options.objectCache ?? join(cacheFolder(env), "git");
+    return fetchCommits({ folder, url, login, commits, env, signal }).catch(ifGitFails(undefined));
+  };
   const places: Places = {
     remote,
     checkout: memoize(async () =>
       options.checkout === undefined ? undefined : openReadableClone({ cwd: options.checkout, env, signal }),
     ),
-    fetched: async (commits) =>
-      folder === undefined
-        ? undefined
-        : fetchCommits({ folder, url, login, commits, env, signal }).catch(ifGitFails(undefined)),
+    fetched: async (commits) => (options.objectCache !== undefined || remote.prefersGit ? fetch(commits) : undefined),
   };
   const headLabel = `pull-${target.number}`;
 
@@ -64,6 +64,11 @@ export function createCodeReader(
       return {
         ...code,
         source: asTextSource(code.source, code.files),
+        async fetchCommits() {
+          const checkout = await places.checkout();
+          const hasBoth = checkout && (await hasCommit(checkout, head)) && (await hasCommit(checkout, code.mergeBase));
+          return (hasBoth ? checkout : await fetch({ [headLabel]: head, base: outline.baseTip }))?.cwd;
+        },
         commitMessages,
         commits,
         allCommitsListed: !outline.commitsAreCut && commits.includes(head),

@@ -7,6 +7,7 @@ import { promisify } from "node:util";
 import { showPath } from "../../code/diff/refusals.ts";
 import { messageOf, ReticleError } from "../../core/error.ts";
 import type { Sandbox, TestResult, TestRun } from "../../ports/sandbox.ts";
+import { readIfThere } from "../edit-files.ts";
 import type { Repository } from "../git/run.ts";
 import { contains, pathInside } from "../inside.ts";
 import { type Isolation, ISOLATIONS } from "./isolation.ts";
@@ -87,7 +88,8 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
     await close();
     throw error;
   }
-  return { run: (test) => run(options[test.side], options.command, test), close };
+  const read: Sandbox["read"] = async (path, side) => readIfThere(pathInside(await exportOnce(options[side]), path));
+  return { run: (test) => run(options[test.side], options.command, test), read, close };
 }
 
 async function setUp(options: SandboxOptions): Promise<Setup> {

@@ -1,3 +1,4 @@
+import { ReticleError } from "../../core/error.ts";
 import { parseSettingText } from "../../settings/schema.ts";
 import { SETTING_ROWS, type Environment } from "../../settings/settings.ts";
 import type { SettingsLayers } from "../run/pull-request-settings.ts";
@@ -6,6 +7,12 @@ import type { SettingsLayers } from "../run/pull-request-settings.ts";
 export function readInput(env: Environment, name: string): string | undefined {
   const text = env[`INPUT_${name.toUpperCase()}`];
   return text?.trim() ? text : undefined;
+}
+
+export function readSwitch(env: Environment, name: string): boolean {
+  const text = readInput(env, name)?.trim().toLowerCase() ?? "false";
+  if (text === "true" || text === "false") return text === "true";
+  throw new ReticleError("settings", `The input ${name} must be true or false.`);
 }
 
 export function readLayers(env: Environment): Pick<SettingsLayers, "defaults" | "overrides"> {

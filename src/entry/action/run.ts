@@ -9,7 +9,7 @@ import type { Trigger } from "../../pull-request/trigger.ts";
 import { setStatus } from "../../pull-request/write.ts";
 import { reportFailure, reviewTarget } from "../run/review-target.ts";
 import { readDefaultBranch, readWorkflowEvent } from "./event.ts";
-import { readInput, readLayers } from "./inputs.ts";
+import { readInput, readLayers, readSwitch } from "./inputs.ts";
 import { screenKeyless, screenTurnedAway } from "./keyless.ts";
 import { showError, showNotReviewed, showReview } from "./outcome.ts";
 import { writeSarif } from "./sarif-file.ts";
@@ -67,6 +67,7 @@ async function review(step: Step, target: PullRequestTarget, trigger: Trigger): 
     trigger,
     env,
     post: true,
+    reproduce: readSwitch(env, "reproduce"),
     defaultBranch: await readDefaultBranch(env),
     layers: { ...readLayers(env), trustRepositoryFile },
     checkout: await findRoot({ cwd, env }).catch(() => undefined),

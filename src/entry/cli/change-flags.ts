@@ -20,6 +20,7 @@ export interface ChangeFlags extends SettingFlags {
   diff?: string;
   pr?: string | true;
   verify: boolean;
+  reproduce?: true;
 }
 
 export type ChosenChange =
@@ -55,6 +56,7 @@ export async function chooseChange(flags: ChangeFlags, paths: string[], context:
     signal,
     config,
     verify,
+    reproduce: flags.reproduce,
     settings: await settingsFromFlags(flags),
   };
 

@@ -22,6 +22,8 @@ const STEP_NAMES = {
   find: "Looking for bugs",
   verify: "Checking candidates",
   rank: "Ranking",
+  reproduce: "Writing and running tests",
+  retest: "Running earlier tests",
 };
 const STOPPING = "Stopping with what is finished. Press Ctrl-C again to quit at once.";
 

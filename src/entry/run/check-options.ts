@@ -11,6 +11,7 @@ const COMMON = {
   config: z.string(),
   env: z.custom((value) => typeof value === "object" && value !== null, "expected an object"),
   verify: z.boolean(),
+  reproduce: z.boolean(),
   signal: z.instanceof(AbortSignal),
   onProgress: aFunction,
   cache: z.boolean(),

@@ -7,6 +7,7 @@ import { EMPTY_MEMORY } from "../../findings/memory.ts";
 import { openSession, type Session } from "../../review/session.ts";
 import type { WithMemory } from "./branch-memory.ts";
 import type { InProcess, PlanOptions, ReviewOptions } from "./options.ts";
+import { localSandbox } from "./sandbox.ts";
 import { loadLocalSettings, withRuleFiles, type LocalSettings } from "./settings.ts";
 
 // Each function loads only its own half of the engine: a plan should not wait for parsers and model clients.
@@ -21,7 +22,7 @@ export function runPlan(options: InProcess<PlanOptions>): Promise<Plan> {
 
   return withChange(options, loading, async ({ change, source }, [loaded, { chooseModels }, { planReview }]) => {
     const { profiles, warnings } = await chooseModels({ ...loaded, env });
-    const session = await openSession(change, { ...loaded, source, verify });
+    const session = await openSession(change, { openSandbox: localSandbox(options, change, loaded.settings), ...loaded, source, verify });
     const run = await recallBranch(change, session, options);
     const plan = await planReview(run.change, run.memory, run.session, profiles);
     return warned(await withRuleFiles(plan, loaded, source), [...loaded.warnings, ...warnings, ...run.warnings]);
@@ -47,7 +48,7 @@ export function withSession<Result>(
 
   return withChange(options, loading, async ({ change, source }, [loaded, { openModels }]) => {
     const run = { ...loaded, source, env, verify, cache, download, signal, onProgress };
-    const session = await openSession(change, { ...run, openModels: () => openModels(run) });
+    const session = await openSession(change, { openSandbox: localSandbox(options, change, loaded.settings), ...run, openModels: () => openModels(run) });
     try {
       return await step({ change, session, warnings: loaded.warnings });
     } finally {

@@ -14,6 +14,8 @@ export interface CommonOptions {
   env?: Environment;
   /** False reports located candidates without checking them. */
   verify?: boolean;
+  /** Proves findings by running tests in a sandbox, with the command of the `reproduce` setting. */
+  reproduce?: boolean;
   signal?: AbortSignal;
   onProgress?: OnProgress;
 }

@@ -16,18 +16,19 @@ import type { InProcess, PullRequestOptions } from "./options.ts";
 import { loadPullRequestSettings, type PullRequestSettings, type SettingsLayers } from "./pull-request-settings.ts";
 import type { RememberedOptions } from "./remembered.ts";
 import { reportFailure, reviewTarget } from "./review-target.ts";
+import { pullRequestSandbox } from "./sandbox.ts";
 import { OPTIONS_ORIGIN, readConfigFile, withRuleFiles } from "./settings.ts";
 
 /** `reticle review --pr` and the library's `reviewPullRequest`. */
 export async function runPullRequest(options: InProcess<PullRequestOptions>): Promise<Outcome> {
-  const { env, post = false, verify, cache, download, signal, onProgress } = options;
+  const { env, post = false, verify, reproduce, cache, download, signal, onProgress } = options;
   const { target, layers, checkout } = await locate(options);
   if (post && target.token === undefined) {
     throw new ReticleError("credentials", `Posting needs a token. Set ${target.forge.toUpperCase()}_TOKEN.`);
   }
   let gated: boolean | undefined;
   try {
-    const run = { target, layers, checkout, env, post, verify, cache, download, signal, onProgress };
+    const run = { target, layers, checkout, env, post, verify, reproduce, cache, download, signal, onProgress };
     return await reviewTarget({ ...run, trigger: { kind: "push" }, onGate: (isSet) => (gated = isSet) });
   } catch (error) {
     if (post) await reportFailure(target, error, { env, gated });

@@ -17,6 +17,7 @@ import { asksForReview, type Trigger } from "../../pull-request/trigger.ts";
 import { hasGate, setStatus } from "../../pull-request/write.ts";
 import { redactText } from "../../code/secrets/redact.ts";
 import { loadPullRequestSettings, type PullRequestSettings, type SettingsLayers } from "./pull-request-settings.ts";
+import { pullRequestSandbox, type SandboxRequest } from "./sandbox.ts";
 
 export interface TargetOptions extends ForgeOptions {
   target: PullRequestTarget;
@@ -27,6 +28,7 @@ export interface TargetOptions extends ForgeOptions {
   /** Applies besides `maxCostUsd`, which is known only once the repository's settings are read. */
   budgetFor?: (settings: Settings) => Budget | undefined;
   verify?: boolean;
+  reproduce?: SandboxRequest["reproduce"];
   cache?: boolean;
   download?: DownloadConsent;
   onProgress?: OnProgress;
@@ -64,7 +66,7 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
     const modelOptions = { settings, untrustedPrices, env, cache, budget, download, signal, onProgress };
     const context = { forge, canWrite, trigger, pullRequest, contents, settings, learnings, warnings, verify };
     const open = (): Promise<Models | undefined> => openModels(modelOptions);
-    return await reviewPullRequest({ ...context, openModels: open, onKeyWanted, post, signal, onProgress });
+    return await reviewPullRequest({ ...context, ...pullRequestSandbox(options, context), openModels: open, onKeyWanted, post, signal, onProgress });
   } finally {
     await contents.source.close();
   }

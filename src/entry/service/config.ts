@@ -4,7 +4,7 @@ import picomatch from "picomatch";
 import * as z from "zod";
 import { assertSmall } from "../../settings/files.ts";
 import { SETTINGS_SCHEMA } from "../../settings/schema.ts";
-import { formatPath, validate, type KeyPath } from "../../settings/validate.ts";
+import { formatPath, isMapping, validate, type KeyPath } from "../../settings/validate.ts";
 import { parseYaml } from "../../settings/yaml-source.ts";
 import { messageOf, ReticleError } from "../../core/error.ts";
 import type { ForgeKind } from "../../ports/forge.ts";
@@ -46,7 +46,7 @@ export function parseConfig(name: string, text: string): ServiceConfig {
   const source = parseYaml(name, text);
   const place = (path: KeyPath): string => `${name}:${source.lineOf(path)}`;
   const subject = (path: KeyPath): string => `${place(path)}: ${formatPath(path) || "the file"}`;
-  const values = validate(source.values ?? {}, OPERATOR_FILE, [], { place, subject });
+  const values = validate(withReproduceSwitch(source.values ?? {}), OPERATOR_FILE, [], { place, subject });
   const { repositories = {}, dailyBudgetUsd, catchUp = true, ...settings } = OPERATOR_FILE.parse(values);
 
   const forges = FORGE_KINDS.filter((forge) => repositories[forge]?.length);
@@ -58,6 +58,12 @@ export function parseConfig(name: string, text: string): ServiceConfig {
     (repositories[forge] ?? []).flatMap((repository) => REPOSITORY.safeParse({ forge, repository }).data ?? []),
   );
   return { forges, allows, named, catchUp, dailyBudgetUsd, settings };
+}
+
+/** In this file `reproduce` is also the permission to run tests. `true` leaves the command to each repository. */
+function withReproduceSwitch(values: unknown): unknown {
+  if (!isMapping(values) || typeof values.reproduce !== "boolean") return values;
+  return { ...values, reproduce: values.reproduce ? {} : undefined };
 }
 
 /** The last match wins. Unlike a path's glob, one without `/` does not match at any depth: that would let strangers in. */

@@ -39,6 +39,7 @@ export function planInputOf({ change, scope, tracked }: Recalled, session: Sessi
     source,
     settings,
     verify,
+    reproduce: session.openSandbox !== undefined,
     rechecks: tracked.filter((each) => awaitsVerdict(each, session)).length,
   };
 }

@@ -4,11 +4,13 @@ import type { Estimate, Unread } from "../../core/report.ts";
 import { plural } from "../../core/text.ts";
 import { BYTES_PER_PACKED_TOKEN, DEFAULT_WINDOW_TOKENS } from "../../core/tokens.ts";
 import type { Warning } from "../../core/warning.ts";
+import { capFor } from "../../findings/select.ts";
 import type { ModelProfile, ModelProfiles } from "../../ports/model.ts";
 import type { Source } from "../../ports/source.ts";
 import { limitOf, type Settings } from "../../settings/settings.ts";
 import { candidatesIn, finderTask, type FinderTask } from "../find/task.ts";
 import { rankTask } from "../rank/task.ts";
+import { reproduceTask } from "../reproduce/task.ts";
 import type { TaskModels } from "../task.ts";
 import { recheckTask, verifierTask } from "../verify/task.ts";
 import { createForecast, type Forecast } from "./estimate.ts";
@@ -33,6 +35,7 @@ export interface PlanInput {
   profiles: ModelProfiles | undefined;
   /** How many remembered findings await a verdict. */
   rechecks: number;
+  reproduce: boolean;
 }
 
 /** Everything that is decided before a model is called. `plan` shows it and `review` carries it out. */
@@ -85,7 +88,9 @@ export function leftOutByTriage(files: FileDiff[], unread: Map<string, Unread>):
   });
 }
 
-function forecastFor(finder: FinderTask, profiles: TaskModels, { settings, verify, rechecks }: PlanInput): Forecast {
+function forecastFor(finder: FinderTask, profiles: TaskModels, input: PlanInput): Forecast {
+  const { change, settings, verify, rechecks, reproduce } = input;
+  const tester = reproduceTask(profiles, settings);
   const verifier = verifierTask(profiles, settings);
   const rechecker = recheckTask(profiles, settings);
   const ranker = rankTask(profiles, settings);
@@ -96,6 +101,7 @@ function forecastFor(finder: FinderTask, profiles: TaskModels, { settings, verif
       ...(verify ? [verifier.expect(candidates)] : []),
       ...(rechecks > 0 ? [rechecker.expect(rechecks)] : []),
       ...(ranker ? [ranker.expect(candidates)] : []),
+      ...(reproduce ? [tester.expect(Math.min(candidates, capFor(change.files, settings)))] : []),
     ],
   });
 }

@@ -13,7 +13,7 @@ import type { ChangeUnderReview, Session } from "../session.ts";
 import { recheck } from "./recheck.ts";
 import { verifyClaim } from "./verify.ts";
 
-const NO_GUIDELINES: Guidelines = { general: "", forPaths: () => "", files: [], warnings: [] };
+export const NO_GUIDELINES: Guidelines = { general: "", forPaths: () => "", files: [], warnings: [] };
 
 interface Input {
   change: ChangeUnderReview;

@@ -35,6 +35,8 @@ export interface Surroundings {
   /** Those that the finder had. */
   guidelines: Guidelines;
   learnings?: Learning[];
+  /** Sections that follow the claim. */
+  more?: (maxBytes: number) => string;
 }
 
 /** Checks one claim. A check that fails withholds it. */
@@ -74,7 +76,7 @@ export async function verifyClaim(
 
 function questionOn(
   { finding, lookups }: Claim,
-  { neighbours, onSameFile, guidelines }: Surroundings,
+  { neighbours, onSameFile, guidelines, more }: Surroundings,
   facts: string,
   { change, settings }: ModelSession,
 ): Question {
@@ -96,6 +98,7 @@ function questionOn(
     ]),
     preamble: joinSections([
       claimSection(finding, maxBytes),
+      more?.(maxBytes) ?? "",
       section(
         "Other findings that may be the same bug",
         "findings",

@@ -30,6 +30,7 @@ export const review: Subcommand<ReviewFlags> = {
     ]);
     addChangeFlags(command).option("--post", "with --pr: publish the review; without it, nothing is written there");
     addSettingFlags(command)
+      .option("--reproduce", "prove findings by running a test for each, in a sandbox")
       .option("--no-verify", "report candidates without checking them")
       .option("--no-cache", "ask the model again, even if its reply is cached")
       .option("--download", "allow the download of the embedded model");

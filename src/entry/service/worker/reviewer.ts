@@ -77,7 +77,8 @@ async function attemptWithinBudget(task: Task, options: ReviewerOptions): Promis
 
   const target = await access(address, signal);
   const objectCache = join(cacheFolder(env), "git");
-  const run = { target, layers: policy.layers, budgetFor, objectCache, env, signal };
+  const reproduce = policy.settings.reproduce && ("if-set" as const);
+  const run = { target, layers: policy.layers, reproduce, budgetFor, objectCache, env, signal };
   let gated: boolean | undefined;
   const tried = await attemptReview(triggers, { ...run, onGate: (isSet) => (gated = isSet) });
   const attempt = { ...tried, costUsd, gated };
