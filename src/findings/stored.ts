@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { CATEGORIES, SEVERITIES, type Finding } from "../core/finding.ts";
+import { CATEGORIES, SEVERITIES, type Finding, type Reproduction } from "../core/finding.ts";
 import type { Closure } from "./memory.ts";
 
 // A finding as pull requests and local memory store it. A later release may add fields and values, so each value that
@@ -10,6 +10,16 @@ export const id = z.string().regex(/^[0-9a-z][\w-]{0,63}$/);
 const line = z.int().min(0);
 const side = z.enum(["LEFT", "RIGHT"]).catch("RIGHT");
 const lines = { path: z.string(), startLine: line, endLine: line, snippet: z.string() };
+
+const reproduction: z.ZodType<Reproduction> = z.object({
+  status: z.enum(["reproduced", "not-reproduced", "inconclusive"]).catch("inconclusive"),
+  test: z.object({ path: z.string(), content: z.string() }).nullable(),
+  output: z.string(),
+  symptom: z.string().optional(),
+  control: z.enum(["base", "suggestion", "fix"]).optional().catch(undefined),
+  suggestionPasses: z.boolean().optional(),
+  cause: z.string().optional(),
+});
 
 const storedFinding = z.object({
   ...lines,
@@ -30,6 +40,7 @@ const storedFinding = z.object({
   proof: z.enum(["confirmed", "latent", "unchecked"]).catch("confirmed"),
   unsettled: z.literal(true).optional().catch(undefined),
   likelihood: z.number().nullable().catch(null),
+  reproduction: reproduction.optional().catch(undefined),
   symptoms: z
     .array(z.object({ title: z.string(), message: z.string(), path: z.string(), startLine: line }))
     .optional()

@@ -43,7 +43,10 @@ export function bounded<Kind extends Finding>(finding: Kind): Kind {
     suggestion: suggestion !== null && suggestion.length <= MAX_CODE_LENGTH ? suggestion : null,
     symptoms: symptoms?.map((other) => ({ ...other, message: clip(other.message, MAX_SYMPTOM_LENGTH) })),
     // A test that proves nothing is never run again. One that does is short, and is no use if it is cut.
-    reproduction: reproduction?.status === "reproduced" ? reproduction : reproduction && { ...reproduction, test: null, output: "" },
+    reproduction:
+      reproduction?.status === "reproduced"
+        ? reproduction
+        : reproduction && { ...reproduction, test: null, output: "" },
     evidence: evidence
       .slice(0, MAX_EVIDENCE)
       .map((item) => ({ ...item, snippet: clip(item.snippet, MAX_EVIDENCE_LENGTH) })),

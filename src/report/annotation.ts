@@ -2,7 +2,14 @@ import type { Finding } from "../core/finding.ts";
 import type { Review } from "../core/report.ts";
 import { shortHash } from "../core/text.ts";
 import { codeFence, oneLine } from "./inert.ts";
-import { allFindings, describeReproduction, describeSymptoms, findingLabels, formatPlace, provingTest } from "./wording.ts";
+import {
+  allFindings,
+  describeReproduction,
+  describeSymptoms,
+  findingLabels,
+  formatPlace,
+  provingTest,
+} from "./wording.ts";
 
 /** A finding as code-scanning tools want it: on the new file, with a text that stands alone. */
 export interface Annotation {
@@ -46,6 +53,9 @@ function textOf(finding: Finding): string {
   const notes = findingLabels(finding);
   if (finding.side === "LEFT") notes.push(`about ${formatPlace(finding)} before the change`);
   const test = provingTest(finding);
-  const proof = [describeReproduction(finding), test && `${test.path}:\n${codeFence(test.content.trimEnd())}\n${codeFence(test.output)}`];
+  const proof = [
+    describeReproduction(finding),
+    test && `${test.path}:\n${codeFence(test.content.trimEnd())}\n${codeFence(test.output)}`,
+  ];
   return `${oneLine(finding.title)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}\n\n${[finding.message, ...describeSymptoms(finding), ...proof].filter(Boolean).join("\n\n")}`;
 }

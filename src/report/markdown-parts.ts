@@ -128,7 +128,13 @@ function findingBody(finding: Finding, { linkTo, suggestionTag }: FindingOptions
 
 function reproductionBlock(finding: Finding): string {
   const test = provingTest(finding);
-  const body = test && joinBlocks(inlineCode(test.path), codeFence(test.content.trimEnd(), languageTag(test.path)), codeFence(test.output));
+  const body =
+    test &&
+    joinBlocks(
+      inlineCode(test.path),
+      codeFence(test.content.trimEnd(), languageTag(test.path)),
+      codeFence(test.output),
+    );
   return joinBlocks(inertPhrase(describeReproduction(finding)), body && folded("The test, and how it fails", body));
 }
 

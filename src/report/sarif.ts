@@ -101,7 +101,16 @@ function resultOf({ finding, startLine, endLine, text, fingerprint }: Annotation
       })),
     }),
     ...(suggestion !== null && side === "RIGHT" && { fixes: [fixOf(finding, suggestion)] }),
-    properties: { id: finding.id, severity, category, confidence, origin, proof, side, reproduction: finding.reproduction },
+    properties: {
+      id: finding.id,
+      severity,
+      category,
+      confidence,
+      origin,
+      proof,
+      side,
+      reproduction: finding.reproduction,
+    },
   };
 }
 

@@ -56,7 +56,9 @@ export function listedLines(screen: Screen, finding: Finding): string[] {
   const severity = severityPaint(screen, finding.severity)(finding.severity.padEnd("critical".length));
   const proof = finding.proof === "confirmed" ? "" : ` (${finding.proof})`;
   const place = screen.colors.cyan(pathText(formatPlace(finding, false)));
-  const text = [finding.message, ...describeSymptoms(finding), describeReproduction(finding)].filter(Boolean).flatMap((part) => wrap(screen, part, 4));
+  const text = [finding.message, ...describeSymptoms(finding), describeReproduction(finding)]
+    .filter(Boolean)
+    .flatMap((part) => wrap(screen, part, 4));
   return [`  ${severity} ${place} ${pathText(oneLine(finding.title))}${proof}`, ...text.map(screen.colors.dim)];
 }
 

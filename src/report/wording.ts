@@ -32,7 +32,11 @@ export function findingLabels(finding: Finding): string[] {
   ].filter((label) => label !== undefined);
 }
 
-const CONTROLS = { base: "before the change", suggestion: "with the suggested change", fix: "with a fix that the model wrote" };
+const CONTROLS = {
+  base: "before the change",
+  suggestion: "with the suggested change",
+  fix: "with a fix that the model wrote",
+};
 
 /** One or two sentences; empty if no test was tried. */
 export function describeReproduction({ reproduction }: Finding): string {
@@ -47,7 +51,9 @@ export function describeReproduction({ reproduction }: Finding): string {
 
 /** The test that reproduced a finding, and the lines of its failure. */
 export function provingTest({ reproduction }: Finding): (TestFile & { output: string }) | undefined {
-  return reproduction?.status === "reproduced" && reproduction.test ? { ...reproduction.test, output: reproduction.output } : undefined;
+  return reproduction?.status === "reproduced" && reproduction.test
+    ? { ...reproduction.test, output: reproduction.output }
+    : undefined;
 }
 
 export function describeSymptoms({ symptoms = [] }: Finding): string[] {

@@ -27,7 +27,9 @@ export async function review(change: ChangeUnderReview, memory: Memory, session:
   await session.sandbox();
   const { scope, tracked: recalled } = await recall(change, memory, session);
   const needsModel =
-    scope.files.some(({ path }) => !session.unread.has(path)) || recalled.some((each) => awaitsVerdict(each, session)) || dueForTest(recalled, change, session).length > 0;
+    scope.files.some(({ path }) => !session.unread.has(path)) ||
+    recalled.some((each) => awaitsVerdict(each, session)) ||
+    dueForTest(recalled, change, session).length > 0;
   const models = needsModel ? await session.connect() : undefined;
   const more = models && (await session.readMoreLearnings?.());
   const policy = { ...session, learnings: [...session.learnings, ...(more?.learnings ?? [])] };

@@ -22,7 +22,12 @@ export function runPlan(options: InProcess<PlanOptions>): Promise<Plan> {
 
   return withChange(options, loading, async ({ change, source }, [loaded, { chooseModels }, { planReview }]) => {
     const { profiles, warnings } = await chooseModels({ ...loaded, env });
-    const session = await openSession(change, { openSandbox: localSandbox(options, change, loaded.settings), ...loaded, source, verify });
+    const session = await openSession(change, {
+      openSandbox: localSandbox(options, change, loaded.settings),
+      ...loaded,
+      source,
+      verify,
+    });
     const run = await recallBranch(change, session, options);
     const plan = await planReview(run.change, run.memory, run.session, profiles);
     return warned(await withRuleFiles(plan, loaded, source), [...loaded.warnings, ...warnings, ...run.warnings]);
@@ -48,7 +53,11 @@ export function withSession<Result>(
 
   return withChange(options, loading, async ({ change, source }, [loaded, { openModels }]) => {
     const run = { ...loaded, source, env, verify, cache, download, signal, onProgress };
-    const session = await openSession(change, { openSandbox: localSandbox(options, change, loaded.settings), ...run, openModels: () => openModels(run) });
+    const session = await openSession(change, {
+      openSandbox: localSandbox(options, change, loaded.settings),
+      ...run,
+      openModels: () => openModels(run),
+    });
     try {
       return await step({ change, session, warnings: loaded.warnings });
     } finally {

@@ -40,7 +40,9 @@ export async function runPullRequest(options: InProcess<PullRequestOptions>): Pr
 export function runPullRequestPlan(options: InProcess<PullRequestOptions>): Promise<Plan> {
   return reading(options, resolveTarget, async (context, loaded) => {
     const { profiles, warnings } = await chooseModels({ ...loaded, env: options.env });
-    const plan = await planPullRequest({ ...context, warnings: [...loaded.warnings, ...warnings] }, profiles);
+    const job = { ...context, warnings: [...loaded.warnings, ...warnings] };
+    const running = pullRequestSandbox({ ...options, layers: { trustRepositoryFile: false } }, job);
+    const plan = await planPullRequest({ ...job, ...running }, profiles);
     return withRuleFiles(plan, loaded, context.contents.source);
   });
 }

@@ -66,7 +66,15 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
     const modelOptions = { settings, untrustedPrices, env, cache, budget, download, signal, onProgress };
     const context = { forge, canWrite, trigger, pullRequest, contents, settings, learnings, warnings, verify };
     const open = (): Promise<Models | undefined> => openModels(modelOptions);
-    return await reviewPullRequest({ ...context, ...pullRequestSandbox(options, context), openModels: open, onKeyWanted, post, signal, onProgress });
+    return await reviewPullRequest({
+      ...context,
+      ...pullRequestSandbox(options, context),
+      openModels: open,
+      onKeyWanted,
+      post,
+      signal,
+      onProgress,
+    });
   } finally {
     await contents.source.close();
   }

@@ -57,10 +57,15 @@ export function pullRequestSandbox(
   const openSandbox = opener(settings, async () => {
     const cwd = await contents.fetchCommits();
     if (cwd === undefined) {
-      throw new ReticleError("sandbox", "Cannot run tests: git could not fetch the pull request. Fetch it into this clone.");
+      throw new ReticleError(
+        "sandbox",
+        "Cannot run tests: git could not fetch the pull request. Fetch it into this clone.",
+      );
     }
     // The user may stand in some other project, whose files this one's settings must not name.
-    const isOwn = checkout !== undefined && (layers.trustRepositoryFile || (await hasCommit({ cwd: checkout, env, signal }, contents.mergeBase)));
+    const isOwn =
+      checkout !== undefined &&
+      (layers.trustRepositoryFile || (await hasCommit({ cwd: checkout, env, signal }, contents.mergeBase)));
     const sides = { base: { commit: contents.mergeBase }, head: { commit: pullRequest.head } };
     return { repository: { cwd, env, signal }, checkout: isOwn ? checkout : undefined, ...sides };
   });

@@ -36,11 +36,19 @@ export async function writeFix(finding: Finding, problem: string, read: ReadByte
 }
 
 /** The finding and its change, then `more`. */
-export function questionAbout(finding: Finding, { change }: ModelSession, more: (maxBytes: number) => string[]): Question {
+export function questionAbout(
+  finding: Finding,
+  { change }: ModelSession,
+  more: (maxBytes: number) => string[],
+): Question {
   const file = change.files.find(({ path }) => path === finding.path);
   const texts: Question["texts"] = (maxBytes) => ({
     shared: intentSection(change, MAX_INTENT_BYTES),
-    preamble: joinSections([claimSection(finding, maxBytes), diffSection([finding], file, maxBytes), ...more(maxBytes)]),
+    preamble: joinSections([
+      claimSection(finding, maxBytes),
+      diffSection([finding], file, maxBytes),
+      ...more(maxBytes),
+    ]),
   });
   return { finding, lookups: [], texts };
 }

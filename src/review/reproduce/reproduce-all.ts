@@ -22,7 +22,8 @@ export function dueForTest(tracked: Tracked[], change: ChangeUnderReview, sessio
   const kept = change.files.filter(({ path }) => !session.unread.has(path));
   const files = kept.map((file): ReviewedFile => ({ ...factsOf(file), outcome: "reviewed", reason: null }));
   const chosen = [session.settings.minLikelihood, 0].flatMap(
-    (minLikelihood) => select(tracked, files, false, { ...session, settings: { ...session.settings, minLikelihood } }).findings,
+    (minLikelihood) =>
+      select(tracked, files, false, { ...session, settings: { ...session.settings, minLikelihood } }).findings,
   );
   // On a pull request, every push would pay again for what could not be settled.
   const triesAgain = session.recheckAll === true || !change.compare;
@@ -49,9 +50,14 @@ export async function reproduceAll(
     const { status, test, output } = reproduction;
     if (status !== "not-reproduced" || !test || !session.verify) return { ...each, finding };
 
-    const heading = "This test was written to show the claim, yet it passes. Decide whether it misses the claim or refutes it";
+    const heading =
+      "This test was written to show the claim, yet it passes. Decide whether it misses the claim or refutes it";
     const more = (maxBytes: number): string => testSections(heading, test, output, maxBytes);
-    const verdict = await verifyClaim({ finding, lookups: [] }, { neighbours: [], onSameFile: [finding], guidelines, more }, models);
+    const verdict = await verifyClaim(
+      { finding, lookups: [] },
+      { neighbours: [], onSameFile: [finding], guidelines, more },
+      models,
+    );
     // A weaker proof has its notice in the message already.
     if ("finding" in verdict) return { ...each, finding: finding.proof === "confirmed" ? verdict.finding : finding };
     if (!verdict.undecided) return closeOnEvidence({ ...each, finding }, "refuted", verdict.detail);
@@ -61,7 +67,9 @@ export async function reproduceAll(
   const settled = await models.each("reproduce", due, settle);
   return {
     tracked: tracked.map((each) => settled[due.indexOf(each)] ?? each),
-    dropped: settled.flatMap(({ finding, closure }) => (closure ? { ...finding, reason: "ungrounded", detail: closure.reason } : [])),
+    dropped: settled.flatMap(({ finding, closure }) =>
+      closure ? { ...finding, reason: "ungrounded", detail: closure.reason } : [],
+    ),
   };
 }
 
@@ -73,7 +81,9 @@ export async function rerunTests(
   models: ModelSession | undefined,
 ): Promise<Tracked[]> {
   const sandbox = await session.sandbox();
-  const due = tracked.filter((each) => hasTest(each) && each.provenAt !== session.head && mayBeRechecked(each, session));
+  const due = tracked.filter(
+    (each) => hasTest(each) && each.provenAt !== session.head && mayBeRechecked(each, session),
+  );
   if (!sandbox || due.length === 0) return tracked;
   const reader = await openReader(change, session);
   const rerun: Tracked[] = [];

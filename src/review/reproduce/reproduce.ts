@@ -37,11 +37,17 @@ export async function reproduce(finding: Finding, sandbox: Sandbox, models: Mode
     const { shown: _shown, ...last } = tried.at(-1) ?? inconclusive(null, "");
     if (!reply.ok) return { ...last, cause: `${last.cause} ${clip(reply.message, MAX_NOTE_LENGTH)}`.trim() };
     const { test: written, symptom, explanation } = reply.value;
-    if (!written) return { ...last, cause: last.cause || `The model wrote no test. ${clip(explanation, MAX_NOTE_LENGTH)}`.trim() };
+    if (!written)
+      return { ...last, cause: last.cause || `The model wrote no test. ${clip(explanation, MAX_NOTE_LENGTH)}`.trim() };
 
     // Masked first, so that the test that is shown and stored is the one that ran.
     const test = { path: posix.normalize(await redactText(written.path)), content: await redactText(written.content) };
-    const attempt = await tryTest(finding, { test, symptom: (await redactText(symptom)).slice(0, MAX_NOTE_LENGTH) }, sandbox, models);
+    const attempt = await tryTest(
+      finding,
+      { test, symptom: (await redactText(symptom)).slice(0, MAX_NOTE_LENGTH) },
+      sandbox,
+      models,
+    );
     const { shown: _output, ...reproduction } = attempt;
     if (attempt.status !== "inconclusive" || tried.push(attempt) === MAX_TRIES) return reproduction;
   }
@@ -98,7 +104,10 @@ async function neighbouringTest({ path }: Finding, command: string, models: Mode
   const changed = new Set(change.files.map((file) => file.path));
   const name = moduleNameOf(path).replace(/^_+/, "");
   const distance = (test: string): number =>
-    folderDistance(path, test) + (test.includes(name) ? 0 : 100) + (changed.has(test) ? 0 : 50) + (shareLanguage(path, test) ? 0 : 200);
+    folderDistance(path, test) +
+    (test.includes(name) ? 0 : 100) +
+    (changed.has(test) ? 0 : 50) +
+    (shareLanguage(path, test) ? 0 : 200);
   const tests = testFilesFor(command, await codebase.list("RIGHT"));
   const [nearest] = tests.sort((a, b) => distance(a) - distance(b) || a.length - b.length);
   return nearest && `${nearest}\n${(await codebase.read(nearest, "RIGHT")) ?? ""}`;

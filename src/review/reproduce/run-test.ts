@@ -68,7 +68,9 @@ const ALWAYS_PRINTED =
 /** The line of the output where the symptom starts. What only repeats the test's own text does not count. */
 export function findSymptom(output: string, symptom: string, test: TestFile): number | undefined {
   const wanted = squeezed(symptom);
-  const source = splitLines(test.content).map(squeezed).filter((line) => line.includes(wanted));
+  const source = splitLines(test.content)
+    .map(squeezed)
+    .filter((line) => line.includes(wanted));
   const printed = [...test.content.matchAll(ALWAYS_PRINTED)].map((match) => squeezed(match[2] ?? match[3] ?? ""));
   const echoes = [...source, ...printed, test.path].filter((text) => text.includes(wanted));
   const lines = splitLines(output).map((line) => {
@@ -92,8 +94,13 @@ export function searchesSource({ content }: TestFile, paths: string[]): boolean 
   const namesSource = (line: string): boolean =>
     names.some((name) => line.split(/[^\w.-]+/).includes(name)) && (READS_TEXT.test(line) || !RUNS_IT.test(line));
   const imported: string[] = content.match(/(?<=\bimport\s*\{[^}]{0,200})\b\w+/g) ?? [];
-  const printsFunction = (name: string): boolean => new RegExp(`\\b${name}\\.toString\\(\\)|String\\(${name}\\)`).test(content);
-  return INTROSPECTS.test(content) || imported.some(printsFunction) || (READS_TEXT.test(content) && splitLines(content).some(namesSource));
+  const printsFunction = (name: string): boolean =>
+    new RegExp(`\\b${name}\\.toString\\(\\)|String\\(${name}\\)`).test(content);
+  return (
+    INTROSPECTS.test(content) ||
+    imported.some(printsFunction) ||
+    (READS_TEXT.test(content) && splitLines(content).some(namesSource))
+  );
 }
 
 /** Times and addresses, which differ from run to run. With them no request would ever repeat, or be found in a cache. */
@@ -103,6 +110,10 @@ const UNSTEADY = /(?<=duration_ms:? )[\d.]+|\b\d[\d.]* ?m?s\b|\b\d\d:\d\d:\d\d\b
 export function testSections(heading: string, test: TestFile, output: string, maxBytes: number): string {
   return joinSections([
     section(heading, "test", fitBytes(`${test.path}\n${test.content}`, Math.min(MAX_SHOWN_TEST_BYTES, maxBytes / 6))),
-    section("Its output", "output", fitBytes(output.replace(UNSTEADY, "…"), Math.min(MAX_SHOWN_OUTPUT_BYTES, maxBytes / 8))),
+    section(
+      "Its output",
+      "output",
+      fitBytes(output.replace(UNSTEADY, "…"), Math.min(MAX_SHOWN_OUTPUT_BYTES, maxBytes / 8)),
+    ),
   ]);
 }

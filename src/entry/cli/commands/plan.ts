@@ -20,7 +20,9 @@ export const plan: Subcommand<ChangeFlags & OutputFlags<Format>> = {
       ["reticle plan --provider anthropic --thorough", "The price of a thorough review; needs no key"],
       ["reticle plan --base v1.0 --format json", "For a script"],
     ]);
-    addSettingFlags(addChangeFlags(command)).option("--no-verify", "leave the checking out of the estimate").option("--reproduce", "put the writing of tests into the estimate");
+    addSettingFlags(addChangeFlags(command))
+      .option("--no-verify", "leave the checking out of the estimate")
+      .option("--reproduce", "put the writing of tests into the estimate");
     for (const flag of IDLE_FLAGS) command.addOption(new Option(flag).hideHelp());
     return addOutputFlags(command, FORMATS);
   },
