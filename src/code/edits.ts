@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { formatPatch, structuredPatch } from "diff";
+import { splitLines } from "../core/text.ts";
 import { showPath } from "./diff/refusals.ts";
 import { holdsMask } from "./secrets/mask.ts";
 
@@ -11,8 +12,8 @@ export interface Edit {
   replacement: string;
   /** For a quote taken before the user could edit: `a + b` must then not be found in `a + b + c`. */
   wholeLines?: boolean;
-  /** Where the quote starts, if that is known for certain. It tells equal lines apart. */
-  line?: number;
+  /** Which of several equal quotes is meant. If their number has changed, none is taken. */
+  copy?: { index: number; count: number };
 }
 
 export interface EditedFile {
@@ -34,7 +35,7 @@ const MESSAGES: Record<Refusal, string> = {
   mask: "the edit holds a mask, which would overwrite the real secret",
   encoding: "it is not UTF-8, and the edit holds characters that its encoding may lack",
   missing: "it is not there any more",
-  exists: "the edit quotes nothing in it",
+  exists: "it is already there, and the edit quotes nothing in it",
   empty: "the edit changes nothing",
 };
 
@@ -106,13 +107,13 @@ function locate(original: string, edit: Edit): Span | Refusal {
   const isLines = (at: number): boolean =>
     (text[at - 1] ?? "\n") === "\n" && (text[at + quote.length] ?? "\n") === "\n";
   const splitsWord = (at: number): boolean => at > 0 && /^\w\w$/.test(text.slice(at - 1, at + 1));
-  const all = positionsOf(quote, text).filter((at) =>
+  const found = positionsOf(quote, text).filter((at) =>
     edit.wholeLines ? isLines(at) : !splitsWord(at) && !splitsWord(at + quote.length),
   );
-  const found = all.filter((at) => edit.line === undefined || text.slice(0, at).split("\n").length === edit.line);
-  const [start] = found;
-  if (start === undefined) return "changed";
-  if (found.length > 1) return "ambiguous";
+  const { index, count } = edit.copy ?? { index: 0, count: 1 };
+  const start = found[index];
+  if (start === undefined || found.length < count) return "changed";
+  if (found.length > count) return "ambiguous";
   const isApplied = (offset: number): boolean => offset <= start && text.startsWith(replacement, start - offset);
   if (replacement !== quote && positionsOf(quote, replacement).some(isApplied)) return "applied";
 
@@ -121,6 +122,12 @@ function locate(original: string, edit: Edit): Span | Refusal {
   const from = offsetIn(original, start);
   const lineEnd = /\r?\n/.exec(original.slice(from)) ?? /\r?\n/.exec(original);
   return { start: from, end: offsetIn(original, end), text: replacement.replaceAll("\n", lineEnd?.[0] ?? "\n") };
+}
+
+/** The numbers of the lines at which `quote` stands, as whole lines. */
+export function linesHolding(text: string, quote: string): number[] {
+  const [lines, wanted] = [splitLines(text), quote.split(/\r?\n/)];
+  return lines.flatMap((_, at) => (wanted.every((line, offset) => lines[at + offset] === line) ? at + 1 : []));
 }
 
 function positionsOf(part: string, text: string): number[] {

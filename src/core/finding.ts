@@ -95,6 +95,8 @@ export interface Finding extends Place {
   likelihood: number | null;
   symptoms?: Symptom[];
   reproduction?: Reproduction;
+  /** If it has a suggestion and its file holds the same lines several times: which of them, from 0. */
+  copy?: { index: number; count: number };
 }
 
 /** A finding that passed, with the verifier's word on the findings near it. */

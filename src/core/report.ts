@@ -131,7 +131,7 @@ export interface Plan {
   ruleFiles?: RuleFiles;
 }
 
-export type Step = "summarise" | "find" | "verify" | "rank" | "reproduce" | "retest";
+export type Step = "summarise" | "find" | "verify" | "rank" | "reproduce" | "retest" | "fix";
 
 export type Progress =
   | { kind: "planned"; plan: Plan }

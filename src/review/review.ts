@@ -4,6 +4,7 @@ import type { Memory } from "../findings/memory.ts";
 import { merge } from "../findings/merge.ts";
 import { checkChange } from "./checks/check-change.ts";
 import { readScope } from "./find/read-scope.ts";
+import { withCopies } from "./fix/edits.ts";
 import { rank } from "./rank/rank.ts";
 import { awaitsVerdict, recall } from "./recall.ts";
 import { rememberReview, withFileHashes } from "./remember.ts";
@@ -41,7 +42,7 @@ export async function review(change: ChangeUnderReview, memory: Memory, session:
   ]);
   const verified = await verifyAll({ change, found, checked }, policy, models);
   const merged = merge({ ...memory, findings: verified.tracked }, verified.findings, session.head, policy);
-  const ranked = await rank(merged.memory.findings, found.summary, policy, models);
+  const ranked = await rank(await withCopies(merged.memory.findings, change, session), found.summary, policy, models);
   const tested = await reproduceAll({ change, tracked: ranked.tracked, guidelines: found.guidelines }, policy, models);
 
   const dropped = [...tested.dropped, ...merged.dropped, ...verified.dropped, ...found.dropped];

@@ -150,21 +150,21 @@ describe("who may run code", () => {
     });
 
   test("a pull request runs the default branch's command, and keeps the test for the next push", async () => {
-    const { run, pull, model, github } = await setUpPull();
-    const checkout = github.repository.root;
-    await run({ reproduce: true, checkout });
+    const { run, pull, model } = await setUpPull();
+
+    await run({ reproduce: true });
     expect(pull.threads[0].body).toMatch(/Reproduced: [^]*<details>\n<summary>The test[^]*Reduce of empty array/);
 
     model.handlers.find = NO_FINDINGS;
     pull.push({ "cart.mjs": cart(GOOD, "// Fixed.\n") });
-    const { review, calls } = await run({ reproduce: true, checkout });
+    const { review, calls } = await run({ reproduce: true });
     expect(review.closed).toMatchObject([{ status: "fixed", reason: "Its test passes now." }]);
     expect(calls.map(({ kind }) => kind)).toEqual(["find"]);
   });
 
   test("a fork's code runs only on a writer's command", async () => {
-    const { run, pull, model, github } = await setUpPull({ fromFork: true });
-    const options = { reproduce: true, checkout: github.repository.root };
+    const { run, pull, model } = await setUpPull({ fork: true });
+    const options = { reproduce: true };
 
     expect((await run(options)).review.warnings).toContainEqual(expect.objectContaining({ code: "not-run" }));
     await run({ ...options, trigger: { kind: "request", by: "stranger" } });

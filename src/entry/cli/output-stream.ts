@@ -9,7 +9,7 @@ export interface Output {
   colors: ReturnType<typeof picocolors.createColors>;
   /** The terminal's present width. */
   columns(): number | undefined;
-  write(text: string): void;
+  write(text: string | Uint8Array): void;
   /** Resolves once the system has taken all that was written. A reader that has left is no failure. */
   flush(): Promise<void>;
 }

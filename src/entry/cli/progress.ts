@@ -24,6 +24,7 @@ const STEP_NAMES = {
   rank: "Ranking",
   reproduce: "Writing and running tests",
   retest: "Running earlier tests",
+  fix: "Preparing fixes",
 };
 const STOPPING = "Stopping with what is finished. Press Ctrl-C again to quit at once.";
 

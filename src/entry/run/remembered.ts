@@ -32,7 +32,7 @@ export interface Remembered {
   /** Stores findings that a slow step changed, and keeps what others did meanwhile, such as a dismissal. */
   save(changed: Tracked[]): Promise<void>;
   /** Runs a step on the working tree as it is now. Models open only if the step calls `session.connect()`. */
-  onWorkingTree<Result>(step: WorkingTreeStep<Result>): Promise<Result>;
+  onWorkingTree<Result>(step: WorkingTreeStep<Result>, settings?: CommonOptions["settings"]): Promise<Result>;
 }
 
 export async function openRemembered(options: InProcess<RememberedOptions>): Promise<Remembered> {
@@ -52,9 +52,9 @@ export async function openRemembered(options: InProcess<RememberedOptions>): Pro
     find: (id) => findById(id, memory.findings, pullRequest === undefined ? "" : " --pr"),
     update: (change) => update((latest) => ({ ...latest, findings: change(latest.findings) })),
     save: (findings) => update((latest) => joinMemory({ ...latest, findings }, latest)),
-    async onWorkingTree(step) {
+    async onWorkingTree(step, settings) {
       const { runOnWorkingTree } = await import("./working-tree.ts");
-      return runOnWorkingTree(options, store.base, memory, step);
+      return runOnWorkingTree({ ...options, settings: { ...options.settings, ...settings } }, store.base, memory, step);
     },
   };
 }

@@ -1,38 +1,64 @@
-import { placeEdits, type Placement } from "../../code/edits.ts";
-import { messageOf } from "../../core/error.ts";
-import { joinSections, section } from "../../core/fence.ts";
+import { linesHolding, placeEdits, type Edit, type Placement } from "../../code/edits.ts";
+import type { Change } from "../../core/change.ts";
+import { messageOf, unlessForgeFails } from "../../core/error.ts";
+import { fitBytes, joinSections, section } from "../../core/fence.ts";
 import type { Finding } from "../../core/finding.ts";
+import type { Tracked } from "../../findings/memory.ts";
 import type { ModelSession } from "../model-session.ts";
 import { intentSection } from "../prompt/instructions.ts";
+import { openReader } from "../recall.ts";
 import { testSections } from "../reproduce/run-test.ts";
 import { fixTask } from "../reproduce/task.ts";
+import type { Session } from "../session.ts";
 import { askWithLookups, type Question } from "../verify/ask-with-lookups.ts";
 import { claimSection, diffSection } from "../verify/context.ts";
 
 const MAX_INTENT_BYTES = 1000;
 
 export type ReadBytes = (path: string) => Promise<Buffer | undefined>;
-export type Fix = Placement | { ok: false; reason: "refused" | "no-answer"; message: string };
+export type Fix = { edits: Edit[] } & (Placement | { ok: false; reason: "refused" | "no-answer"; message: string });
 
-/** Undefined if there is no suggestion. With `isInPlace` the finding's line tells equal lines apart. */
-export async function placeSuggestion(finding: Finding, read: ReadBytes, isInPlace: boolean): Promise<Fix | undefined> {
-  const { path, side, snippet: quote, suggestion: replacement, startLine } = finding;
-  if (replacement === null || side === "LEFT") return undefined;
-  const line = isInPlace ? startLine : undefined;
-  return placeEdits([{ path, quote, replacement, wholeLines: true, line }], read).catch(refused);
+/** Notes which of several equal lines each suggestion is for, since a later edit may move them or change one. */
+export async function withCopies(tracked: Tracked[], change: Change, session: Session): Promise<Tracked[]> {
+  const note = async (each: Tracked): Promise<Tracked> => {
+    const { path, side, snippet, suggestion, startLine } = each.finding;
+    if (suggestion === null || each.provenAt !== session.head) return each;
+    const text = await (await openReader(change, session)).read(path, side).catch(unlessForgeFails);
+    const lines = linesHolding(text ?? "", snippet);
+    if (!lines.includes(startLine)) return each;
+    const copy = lines.length > 1 ? { index: lines.indexOf(startLine), count: lines.length } : undefined;
+    return copy || each.finding.copy ? { ...each, finding: { ...each.finding, copy } } : each;
+  };
+  return Promise.all(tracked.map(note));
 }
 
-/** Has the model write edits, and places them. `problem` is what was wrong with the fix before. Never rejects. */
-export async function writeFix(finding: Finding, problem: string, read: ReadBytes, models: ModelSession): Promise<Fix> {
+/** Undefined if there is no suggestion. */
+export async function placeSuggestion(finding: Finding, read: ReadBytes): Promise<Fix | undefined> {
+  const { path, side, snippet: quote, suggestion: replacement, copy } = finding;
+  if (replacement === null || side === "LEFT") return undefined;
+  return place([{ path, quote, replacement, wholeLines: true, copy }], read);
+}
+
+/** Has the model write edits, and places them. `last` is the fix before, which did not do. Never rejects. */
+export async function writeFix(
+  finding: Finding,
+  last: { problem: string; output?: string; edits?: Edit[] },
+  read: ReadBytes,
+  models: ModelSession,
+): Promise<Fix> {
   const { test, output = "" } = finding.reproduction?.status === "reproduced" ? finding.reproduction : {};
   const question = questionAbout(finding, models, (maxBytes) => [
-    test ? testSections("A test that the fix must make pass", test, output, maxBytes) : "",
-    section("Why the last fix did not do", "problem", problem),
+    test ? testSections("A test that the fix must make pass", test, last.output || output, maxBytes) : "",
+    section(
+      "Your last edits, which were not applied",
+      "edits",
+      last.edits?.length ? fitBytes(JSON.stringify(last.edits), maxBytes / 8) : "",
+    ),
+    section("Why you are asked", "problem", last.problem),
   ]);
   const reply = await askWithLookups(fixTask(models.profiles, models.settings), question, models);
-  if (!reply.ok) return { ok: false, reason: "no-answer", message: reply.message };
-  if (reply.value.edits.length === 0) return { ok: false, reason: "no-answer", message: "The model wrote no fix." };
-  return placeEdits(reply.value.edits, read).catch(refused);
+  if (reply.ok && reply.value.edits.length > 0) return place(reply.value.edits, read);
+  return { ok: false, reason: "no-answer", message: reply.ok ? "The model wrote no fix." : reply.message, edits: [] };
 }
 
 /** The finding and its change, then `more`. */
@@ -53,6 +79,10 @@ export function questionAbout(
   return { finding, lookups: [], texts };
 }
 
-function refused(error: unknown): Fix {
-  return { ok: false, reason: "refused", message: messageOf(error) };
+async function place(edits: Edit[], read: ReadBytes): Promise<Fix> {
+  try {
+    return { edits, ...(await placeEdits(edits, read)) };
+  } catch (error) {
+    return { edits, ok: false, reason: "refused", message: messageOf(error) };
+  }
 }

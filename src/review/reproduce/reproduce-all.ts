@@ -26,7 +26,7 @@ export function dueForTest(tracked: Tracked[], change: ChangeUnderReview, sessio
       select(tracked, files, false, { ...session, settings: { ...session.settings, minLikelihood } }).findings,
   );
   // On a pull request, every push would pay again for what could not be settled.
-  const triesAgain = session.recheckAll === true || !change.compare;
+  const triesAgain = session.recheckAll === true || change.head === null;
   const isDue = ({ origin, reproduction }: Finding): boolean =>
     origin === "model" && (!reproduction || (triesAgain && reproduction.cause !== undefined));
   return [...new Set(chosen.filter(isDue).map(({ id }) => id))].flatMap((id) =>

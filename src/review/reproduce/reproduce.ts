@@ -84,14 +84,14 @@ async function tryTest(
   const runWith = async (fix: Fix | undefined): Promise<Run | undefined> =>
     fix?.ok ? runTest(sandbox, { ...trial, fix: fix.files }) : undefined;
   const base = await runTest(sandbox, { ...trial, side: "base" });
-  const suggested = await runWith(await placeSuggestion(finding, read, true));
+  const suggested = await runWith(await placeSuggestion(finding, read));
   const suggestionPasses = suggested && suggested.result === "passes";
   const reproduction: Reproduction = { status: "reproduced", test, symptom, output: head.excerpt, suggestionPasses };
   if (base.result === "passes") return { ...reproduction, control: "base" };
   if (suggestionPasses) return { ...reproduction, control: "suggestion" };
 
   const problem = suggested ? "The suggested replacement does not make the test pass." : "";
-  const fix = await writeFix({ ...finding, reproduction }, problem, read, models);
+  const fix = await writeFix({ ...finding, reproduction }, { problem }, read, models);
   const fixed = await runWith(fix);
   if (fixed?.result === "passes") return { ...reproduction, control: "fix" };
   const cause = "The test fails with the symptom, but passes neither before the change nor with a fix.";
