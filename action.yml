@@ -19,7 +19,7 @@ inputs:
     description: Accepted and ignored.
   # From here to the blank line, scripts/settings-reference.mjs writes the inputs.
   provider:
-    description: "Who runs the models: auto, anthropic, openai, google, bedrock, azure, openrouter, gateway, openai-compatible, ollama, embedded, none."
+    description: "Who runs the models: auto, anthropic, openai, google, bedrock, azure, openrouter, gateway, openai-compatible, ollama, embedded, agent, none."
   models:
     description: 'A model id for each role, such as {"review": "…", "verify": "…"}. As JSON.'
   base-url:

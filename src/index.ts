@@ -1,4 +1,4 @@
-import { asResult, type PullRequestResult } from "./core/outcome.ts";
+import { asResult, asWaiting, type PullRequestResult } from "./core/outcome.ts";
 import type { Plan, Progress, Review } from "./core/report.ts";
 import { checkOptions } from "./entry/run/check-options.ts";
 import { runPlan, runReview } from "./entry/run/local.ts";
@@ -10,6 +10,7 @@ export { ReticleError, type ErrorCode } from "./core/error.ts";
 export type { Category, Dropped, DropReason, Evidence, Finding, Reproduction, Severity } from "./core/finding.ts";
 export type { PullRequestResult } from "./core/outcome.ts";
 export type {
+  AgentTask,
   Estimate,
   Plan,
   PlannedFile,
@@ -40,14 +41,14 @@ export async function plan(options: PlanOptions = {}): Promise<Plan> {
  */
 export async function review(options: ReviewOptions = {}): Promise<Review> {
   checkOptions(options, "change");
-  return runReview(inProcess(options));
+  return runReview(inProcess(options)).catch((error: unknown) => asWaiting(error).review);
 }
 
 /** Reviews a pull request, and with `post` publishes the result on it. */
 export async function reviewPullRequest(options: PullRequestOptions = {}): Promise<PullRequestResult> {
   checkOptions(options, "pullRequest");
   const { runPullRequest } = await import("./entry/run/pull-request.ts");
-  return asResult(await runPullRequest(inProcess(options)));
+  return asResult(await runPullRequest(inProcess(options)).catch(asWaiting));
 }
 
 function inProcess<Options extends CommonOptions>(options: Options): InProcess<Options> {

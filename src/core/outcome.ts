@@ -1,5 +1,5 @@
 import { ReticleError } from "./error.ts";
-import type { Review, ReviewStatus } from "./report.ts";
+import type { AgentTask, Gate, Review, ReviewStatus } from "./report.ts";
 
 /** How a run ended. Every entry point's exit code follows from it. */
 export type Outcome = Reviewed | NotReviewed;
@@ -29,9 +29,26 @@ export function notReviewed(reason: string, failsGate = false): NotReviewed {
   return { kind: "not-reviewed", reason, failsGate };
 }
 
-export const EXIT = { passed: 0, gateFailed: 1, refused: 2, incomplete: 3 } as const;
+export const EXIT = { passed: 0, gateFailed: 1, refused: 2, incomplete: 3, tasksWaiting: 4 } as const;
 
-export function exitCodeOf(outcome: Outcome): 0 | 1 | 3 {
+/** Ends a run whose model is its caller, before anything is stored or posted. The same run goes on once they are answered. */
+export class TasksWaiting extends Error {
+  override readonly name = "TasksWaiting";
+  readonly review: Review & { tasks: AgentTask[] };
+
+  constructor(review: TasksWaiting["review"]) {
+    super("Tasks wait for the calling agent.");
+    this.review = review;
+  }
+}
+
+/** For `catch`, where a report is the result. */
+export function asWaiting(error: unknown): Reviewed {
+  if (error instanceof TasksWaiting) return { kind: "reviewed", review: error.review, delivery: { kind: "not-asked" } };
+  throw error;
+}
+
+export function exitCodeOf(outcome: Outcome): Gate["exitCode"] {
   if (outcome.kind === "not-reviewed") return outcome.failsGate ? EXIT.gateFailed : EXIT.passed;
   if (outcome.leftToNewerRun) return EXIT.passed;
   const isLost = outcome.delivery.kind === "read-only" || outcome.delivery.kind === "not-published";
@@ -53,7 +70,7 @@ export type PullRequestResult =
       /** Whether the forge now shows this review. If it should and does not, a warning says why. */
       published: boolean;
       /** The gate's, or 3 when the gate passed but publishing failed. */
-      exitCode: 0 | 1 | 3;
+      exitCode: Gate["exitCode"];
     };
 
 export function asResult(outcome: Outcome): PullRequestResult {

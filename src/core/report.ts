@@ -70,7 +70,7 @@ export interface Gate {
   failures: string[];
   failOnSeverity: Severity | "none";
   /** What `reticle review` exits with. */
-  exitCode: 0 | 1 | 3;
+  exitCode: 0 | 1 | 3 | 4;
 }
 
 /** A finding that no longer counts, and why. */
@@ -78,6 +78,16 @@ export interface ClosedFinding extends Pick<Finding, "id" | "title" | "severity"
   status: "fixed" | "refuted" | "dismissed";
   by: string;
   reason: string;
+}
+
+/** A request that the calling agent is to answer. */
+export interface AgentTask {
+  kind: string;
+  /** The absolute paths of the file to read, and of the one to write. */
+  request: string;
+  reply: string;
+  /** Why the reply that is there could not be read. */
+  problem?: string;
 }
 
 /** The result of a review, and the JSON report as it stands. */
@@ -97,6 +107,8 @@ export interface Review {
   models: ModelsUsed | null;
   usage: Usage;
   gate: Gate;
+  /** With `provider: agent`, what must be answered before the run can go on. Nothing else is decided yet. */
+  tasks?: AgentTask[];
   warnings: Warning[];
 }
 

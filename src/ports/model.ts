@@ -1,4 +1,4 @@
-import type { ModelsUsed, Usage } from "../core/report.ts";
+import type { AgentTask, ModelsUsed, Usage } from "../core/report.ts";
 import type { Warning } from "../core/warning.ts";
 
 export type Role = "review" | "verify" | "triage" | "deep";
@@ -27,6 +27,8 @@ export interface ModelProfile {
   price: Price | undefined;
   /** A model on the user's own hardware: it gets short prompts, and one call at a time. */
   small: boolean;
+  /** How often it may ask for code in one task, where that is less than the task would allow. */
+  maxLookupRounds?: number;
 }
 
 /** The models that a run would use. */
@@ -61,6 +63,8 @@ export interface ModelRequest<T> {
   prefix?: string;
   /** The one-off part, never marked for caching. Today's date is added after it, outside every cache key. */
   user: string;
+  /** The version of the change that it is about. */
+  head?: string;
   format: ReplyFormat<T>;
   /** The room to ask for, and the least that is worth a call when money or the window is short. */
   outputTokens: { wanted: number; floor: number };
@@ -90,6 +94,8 @@ export interface Failure {
   message: string;
   /** The real window, where a `too-long` error reveals it. */
   contextWindow?: number;
+  /** The request was left for the caller to answer. */
+  waiting?: AgentTask;
 }
 
 /** `usage` covers every call that the request made, failed ones too. */

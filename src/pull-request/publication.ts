@@ -132,7 +132,7 @@ function commitStatusOf(review: Review, { pullRequest, settings }: PullRequestCo
   const description = [describeStatus(review), ...(failures.length > 0 ? failures : [result])]
     .filter(Boolean)
     .join(" ");
-  const state = ({ 0: "success", 1: "failure", 3: "error" } as const)[exitCode];
+  const state = ({ 0: "success", 1: "failure", 3: "error", 4: "error" } as const)[exitCode];
   const gated = hasGate(settings);
   return { state, gated, description: description || "No findings.", url: pullRequest.url };
 }

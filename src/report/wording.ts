@@ -157,7 +157,8 @@ export function describeModels(models: ModelsUsed | null, showName = (name: stri
   return `${showName(review)}${review === verify ? "" : `, verified by ${showName(verify)}`} (${provider})`;
 }
 
-export function describeUsage({ usage, status, passes }: Pick<Review, "usage" | "status" | "passes">): string {
+export function describeUsage({ usage, status, passes, models }: Pick<Review, "usage" | "status" | "passes" | "models">): string {
+  if (models?.provider === "agent") return "not known to reticle, since the caller answered";
   const { calls, inputTokens, cachedInputTokens, outputTokens, costUsd } = usage;
   const spent = `${formatCost(costUsd)} for ${plural(calls, "call")}`;
   if (calls === 0 && passes.length > 0 && status !== "incomplete") return `${spent}: every reply came from the cache`;

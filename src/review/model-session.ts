@@ -1,14 +1,17 @@
-import pMap from "p-map";
+import pMap, { pMapSkip } from "p-map";
 import { createCodebase, type Codebase } from "../code/context/codebase.ts";
 import { redactDiffs, redactingSource, redactText } from "../code/secrets/redact.ts";
 import type { Change, FileDiff } from "../core/change.ts";
 import { ReticleError } from "../core/error.ts";
-import type { OnProgress, Step, Usage } from "../core/report.ts";
+import { EXIT, TasksWaiting } from "../core/outcome.ts";
+import type { AgentTask, OnProgress, Step, Usage } from "../core/report.ts";
 import { plural } from "../core/text.ts";
+import { NO_USAGE } from "../core/usage.ts";
 import type { Warning } from "../core/warning.ts";
 import type { Embedder, ModelProfiles, Models, Reply } from "../ports/model.ts";
 import type { Source } from "../ports/source.ts";
 import { limitOf, type Settings } from "../settings/settings.ts";
+import { factsOf } from "./plan/coverage.ts";
 import type { Task, TaskInput } from "./task.ts";
 
 /** Finding stops this far into the time, so that what it found can still be verified. */
@@ -17,7 +20,11 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 /** Verdicts are small calls, and the author waits for each wave of them. */
 const CONCURRENT_VERDICTS = 16;
 
-/** The only way to a model. All the code that it offers is masked, and every call is under the deadline and the cap. */
+/**
+ * The only way to a model. All the code that it offers is masked, and every call is under the deadline and the cap.
+ * When a request is left for the caller to answer, `ask` rejects with `TasksWaiting`. So do `each`, once all its items
+ * have asked, and `close`: a step that catches it cannot make the run look finished.
+ */
 export interface ModelSession {
   settings: Settings;
   profiles: ModelProfiles;
@@ -28,7 +35,7 @@ export interface ModelSession {
   /** Parts of the diff, masked. */
   mask(files: FileDiff[]): Promise<FileDiff[]>;
 
-  /** Never rejects: a failure is a value. */
+  /** A failure is a value. */
   ask<T>(task: Task<T>, input: TaskInput): Promise<Reply<T>>;
   embedder: Embedder | undefined;
   /** Does one step for each item, as many at once as the settings allow, and shows the progress. */
@@ -48,6 +55,7 @@ export interface ModelSession {
 }
 
 interface Options {
+  head: string;
   source: Source;
   settings: Settings;
   signal?: AbortSignal;
@@ -60,7 +68,7 @@ export async function openModelSession(
   kept: FileDiff[],
   options: Options,
 ): Promise<ModelSession> {
-  const { settings, onProgress = () => {} } = options;
+  const { head, settings, onProgress = () => {} } = options;
   const { profiles, embedder } = models;
   const masked = await maskChange(change, kept, options).catch(async (error: unknown) => {
     await models.close();
@@ -71,6 +79,7 @@ export async function openModelSession(
   const codebase = createCodebase(source, masked.files);
   const deadline = startDeadline(settings.deadlineMinutes, options.signal);
   const signalFor = ({ stopsEarly }: Task<unknown>): AbortSignal => (stopsEarly ? deadline.early : deadline.final);
+  const waiting = collectTasks(change, profiles, settings);
 
   return {
     settings,
@@ -89,20 +98,22 @@ export async function openModelSession(
     async ask(task, input) {
       const { role, system, output: outputTokens } = task;
       const texts = { shared: input.shared || undefined, prefix: input.prefix || undefined };
-      const format = await task.format();
-      return models[role].ask({ ...input, ...texts, system, format, outputTokens, signal: signalFor(task) });
+      const request = { ...input, ...texts, system, head, outputTokens, signal: signalFor(task) };
+      return waiting.watch(task.format().then((format) => models[role].ask({ ...request, format })));
     },
     embedder: embedder && { embed: (texts) => embedder.embed(texts, deadline.early) },
-    each(step, items, run) {
+    async each(step, items, run) {
       let done = 0;
       const show = (): void => onProgress({ kind: "step", step, done, total: items.length });
       if (items.length > 0) show();
-      const counted = (item: (typeof items)[number]): ReturnType<typeof run> =>
-        run(item).finally(() => {
+      const counted = (item: (typeof items)[number]): Promise<Awaited<ReturnType<typeof run>> | typeof pMapSkip> =>
+        Promise.resolve(run(item)).catch(skipIfWaiting).finally(() => {
           done++;
           show();
         });
-      return pMap(items, counted, { concurrency: concurrencyOf(step, profiles, settings) });
+      const results = await pMap(items, counted, { concurrency: concurrencyOf(step, profiles, settings) });
+      waiting.stopIfAny();
+      return results;
     },
     onProgress,
     signal: deadline.final,
@@ -111,12 +122,61 @@ export async function openModelSession(
     usage: () => models.usage(),
     warnings: () => models.warnings(),
     keyWanted: () => models.warnings().some(({ code }) => code === "key-wanted"),
-    close() {
+    async close() {
       deadline.clear();
       codebase.close();
-      return models.close();
+      await models.close();
+      waiting.stopIfAny();
     },
   };
+}
+
+interface Waiting {
+  watch<T>(asking: Promise<Reply<T>>): Promise<Reply<T>>;
+  stopIfAny(): void;
+}
+
+function collectTasks(change: Change, { provider, review }: ModelProfiles, settings: Settings): Waiting {
+  const tasks = new Map<string, AgentTask>();
+  const asked: Promise<unknown>[] = [];
+  const stopIfAny = (): void => {
+    if (tasks.size === 0) return;
+    const message = "Tasks wait for the calling agent. Read each request, write its reply, and run the same command again.";
+    throw new TasksWaiting({
+      version: 1,
+      status: "incomplete",
+      tasks: [...tasks.values()].sort((a, b) => a.request.localeCompare(b.request)),
+      change: { base: change.base, head: change.head, since: null, label: change.label },
+      summary: "",
+      findings: [],
+      dropped: [],
+      files: change.files.map((file) => ({ ...factsOf(file), outcome: "skipped", reason: "not-yet-read" })),
+      passes: [],
+      packing: settings.packing === "auto" ? "chunked" : settings.packing,
+      models: { provider, review: review.id, verify: review.id },
+      usage: { ...NO_USAGE },
+      gate: { failures: [], failOnSeverity: settings.failOnSeverity, exitCode: EXIT.tasksWaiting },
+      warnings: [{ code: "tasks-waiting", message }],
+    });
+  };
+  return {
+    async watch(asking) {
+      asked.push(asking);
+      const reply = await asking;
+      if (reply.ok || !reply.waiting) return reply;
+      tasks.set(reply.waiting.request, reply.waiting);
+      // Requests that were made side by side belong to the same round.
+      await Promise.allSettled(asked);
+      stopIfAny();
+      return reply;
+    },
+    stopIfAny,
+  };
+}
+
+function skipIfWaiting(error: unknown): typeof pMapSkip {
+  if (error instanceof TasksWaiting) return pMapSkip;
+  throw error;
 }
 
 function concurrencyOf(step: Step, { review }: ModelProfiles, settings: Settings): number {

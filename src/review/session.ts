@@ -62,15 +62,16 @@ export interface Session extends Omit<SessionOptions, "openModels">, Policy {
 export async function openSession(change: Change, options: SessionOptions): Promise<Session> {
   const { settings, source } = options;
   const { kept, unread } = await triage(change.files, settings, source, options.signal);
+  const head = change.head ?? hashOf(change);
   let connecting: Promise<ModelSession | undefined> | undefined;
   let sandbox: Promise<Sandbox> | undefined;
   const connect = async (): Promise<ModelSession | undefined> => {
     const [models, { openModelSession }] = await Promise.all([options.openModels?.(), import("./model-session.ts")]);
-    return models && openModelSession(models, change, kept, options);
+    return models && openModelSession(models, change, kept, { ...options, head });
   };
   return {
     ...options,
-    head: change.head ?? hashOf(change),
+    head,
     unread,
     isFilteredOut: (finding) => isFilteredOut(finding, change.files, settings),
     connect: () => (connecting ??= connect()),

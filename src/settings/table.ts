@@ -14,6 +14,7 @@ export const PROVIDERS = [
   "openai-compatible",
   "ollama",
   "embedded",
+  "agent",
   "none",
 ] as const;
 export const STRATEGIES = ["chunked", "single-shot", "per-file", "retrieval", "map-reduce"] as const;
@@ -65,7 +66,7 @@ export const SETTINGS_TABLE = {
     schema: ({ z }) => z.enum(PROVIDERS),
     summary: `Who runs the models: ${PROVIDERS.join(", ")}.`,
     details:
-      "`auto` goes by the first key that is set in the environment, else uses `embedded` if its model is on disk or may be downloaded, else no model. It probes no port. `none` runs the built-in checks alone.",
+      "`auto` goes by the first key that is set in the environment, else uses `embedded` if its model is on disk or may be downloaded, else no model. It probes no port. With `agent` the caller answers: see [coding agents](agents.md). `none` runs the built-in checks alone.",
     access: "operator",
     flag: "name",
     input: true,

@@ -4,7 +4,7 @@ import { bothBudgets, createBudget } from "./budget.ts";
 import { openReplyCache } from "./cache.ts";
 import { describeCredentials } from "./credentials.ts";
 import type { ConnectOptions, ProfileOptions } from "./endpoint.ts";
-import { PROVIDER_TABLE } from "./providers.ts";
+import { AGENT_PROFILES, PROVIDER_TABLE } from "./providers.ts";
 import { stackModels, type CallEvent } from "./stack.ts";
 
 export interface OpenOptions extends ConnectOptions, ProfileOptions {
@@ -12,13 +12,19 @@ export interface OpenOptions extends ConnectOptions, ProfileOptions {
   cache: boolean;
   /** Applies besides `maxCostUsd`. */
   budget?: Budget;
+  /** The project's folder, where a caller works who could answer tasks. The Action and the service have no such caller. */
+  root?: string;
+  cwd?: string;
   onCall?: (event: CallEvent) => void;
 }
 
 /** The models of one run. Undefined when there is none to be had. */
 export async function openModels(options: OpenOptions): Promise<Models | undefined> {
-  const { settings, env, budget: shared, signal, onCall } = options;
+  const { settings, env, budget: shared, signal, onCall, root } = options;
   const { provider, variable } = describeCredentials(settings, env);
+  if (provider === "agent" && root !== undefined) {
+    return (await import("./agent.ts")).openAgent(AGENT_PROFILES, { ...options, root });
+  }
   const connection = await PROVIDER_TABLE[provider].connect(options);
   if (!connection) return undefined;
   if (provider !== settings.provider) {

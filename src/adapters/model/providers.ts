@@ -1,4 +1,6 @@
 import { ReticleError } from "../../core/error.ts";
+import { DEFAULT_WINDOW_TOKENS } from "../../core/tokens.ts";
+import type { ModelProfile, ModelProfiles } from "../../ports/model.ts";
 import type { Environment, ModelNames, Provider } from "../../settings/settings.ts";
 import type { ChosenModels, Connection, ConnectOptions, ProfileOptions } from "./endpoint.ts";
 import { hostedProfiles } from "./hosted/profiles.ts";
@@ -16,6 +18,20 @@ interface ProviderRecord {
 
 /** Routers spell Claude's versions with a dot. */
 const ROUTED_CLAUDE = claude((name) => `anthropic/claude-${name}-5.5`);
+
+const CALLER: ModelProfile = {
+  id: "the calling agent",
+  contextWindow: DEFAULT_WINDOW_TOKENS,
+  maxOutputTokens: DEFAULT_WINDOW_TOKENS,
+  price: { costUsd: () => 0, worstCaseUsd: () => 0 },
+  small: false,
+  // Each round is a turn of the agent's, and it can read the repository itself. A review then takes five at most.
+  maxLookupRounds: 1,
+};
+export const AGENT_PROFILES: ModelProfiles = { provider: "agent", review: CALLER, verify: CALLER, triage: CALLER, deep: CALLER, embed: undefined };
+const NO_CALLER =
+  "provider: agent leaves tasks for a coding agent that runs the review, and here there is none to answer them. " +
+  "Name another provider and set its key: in the Action with the provider input, in the service in its settings file.";
 
 /** All that differs between providers. Their code is imported on use, so that a run loads only one SDK. */
 export const PROVIDER_TABLE: Record<Provider, ProviderRecord> = {
@@ -113,6 +129,10 @@ export const PROVIDER_TABLE: Record<Provider, ProviderRecord> = {
     connect: async (options) => (await import("./ollama/connect.ts")).connectOllama(options),
   },
   embedded: embedded({ onlyIfOnDisk: false }),
+  agent: {
+    profiles: async () => ({ profiles: AGENT_PROFILES, warnings: [] }),
+    connect: () => Promise.reject(new ReticleError("settings", NO_CALLER)),
+  },
   auto: embedded({ onlyIfOnDisk: true }),
   none: { profiles: async () => ({ profiles: undefined, warnings: [] }), connect: async () => undefined },
 };

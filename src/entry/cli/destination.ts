@@ -1,8 +1,11 @@
 import { access, constants, stat, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { Option, type Command } from "commander";
+import { contains } from "../../adapters/inside.ts";
 import { ReticleError } from "../../core/error.ts";
+import type { TasksWaiting } from "../../core/outcome.ts";
 import { inertTerminal } from "../../report/inert.ts";
+import { inertJson } from "../../report/json.ts";
 import type { Context } from "./command.ts";
 import { codeOf, fileProblem } from "./files.ts";
 
@@ -18,6 +21,8 @@ export interface Destination<Format extends string> {
   toFile: boolean;
   /** False if the file could not be written. The report is then printed: it has been paid for. */
   deliver(report: string): Promise<boolean>;
+  /** Tasks are always printed. This puts them in a JSON file too. */
+  deliverTasks(review: TasksWaiting["review"]): Promise<void>;
 }
 
 export function addOutputFlags(command: Command, formats: readonly string[]): Command {
@@ -42,6 +47,7 @@ export async function openDestination<Format extends string>(
       style: { color: stdout.colors.isColorSupported, width: stdout.columns() },
       toFile: false,
       deliver: (report) => Promise.resolve(print(report)),
+      deliverTasks: () => Promise.resolve(),
     };
   }
 
@@ -59,7 +65,12 @@ export async function openDestination<Format extends string>(
       return false;
     }
   };
-  return { format: format ?? "md", style: { color: false, width: undefined }, toFile: true, deliver };
+  const deliverTasks = async (review: TasksWaiting["review"]): Promise<void> => {
+    // A file in the project would join the change, and so void the tasks that it lists.
+    const isInProject = review.tasks.some(({ request }) => contains(resolve(request, "../.."), file));
+    if (format === "json" && !isInProject) await writeFile(file, inertJson(review)).catch(() => {});
+  };
+  return { format: format ?? "md", style: { color: false, width: undefined }, toFile: true, deliver, deliverTasks };
 }
 
 /** It creates nothing: an empty report would show up in the change as an untracked file. */

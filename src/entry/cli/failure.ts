@@ -1,12 +1,17 @@
 import { messageOf, ReticleError } from "../../core/error.ts";
-import { EXIT, exitCodeOfError } from "../../core/outcome.ts";
+import { EXIT, exitCodeOfError, TasksWaiting } from "../../core/outcome.ts";
 import { inertTerminal, oneLine } from "../../report/inert.ts";
 import { inertJson } from "../../report/json.ts";
+import { renderTasks } from "../../report/tasks.ts";
 import type { Context } from "./command.ts";
 
 /** Says in one line why the command stopped, and returns its exit code. */
 export function reportFailure(error: unknown, args: string[], context: Context): number {
   const { stdout, stderr, env } = context;
+  if (error instanceof TasksWaiting) {
+    stdout.write(asksForJson(args) ? inertJson(error.review) : renderTasks(error.review.tasks));
+    return EXIT.tasksWaiting;
+  }
   const { code, message } = describe(error, context.signal);
   stderr.write(`${stderr.colors.red("reticle:")} ${inertTerminal(message)}\n`);
   if (env.RETICLE_DEBUG && error instanceof Error) stderr.write(`${inertTerminal(error.stack ?? "")}\n`);

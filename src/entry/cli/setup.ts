@@ -130,6 +130,7 @@ function settingRows(settings: Settings): [key: string, value: string, unset?: s
 function describeProvider({ settings, credentials, models }: Setup): string {
   const { provider, variable, present } = credentials;
   if (provider === "none") return "none; only the built-in checks run.";
+  if (provider === "agent") return "agent; the caller answers the model's tasks.";
   if (provider === "auto") {
     return models
       ? "embedded, because no API key is set and its model is on disk."

@@ -1,6 +1,7 @@
+import { resolve } from "node:path";
 import { ReticleError } from "../../core/error.ts";
 import type { PullRequestTarget } from "../../ports/forge.ts";
-import type { Outcome } from "../../core/outcome.ts";
+import { TasksWaiting, type Outcome } from "../../core/outcome.ts";
 import type { Plan } from "../../core/report.ts";
 import type { Warning } from "../../core/warning.ts";
 import type { Memory } from "../../findings/memory.ts";
@@ -29,9 +30,9 @@ export async function runPullRequest(options: InProcess<PullRequestOptions>): Pr
   let gated: boolean | undefined;
   try {
     const run = { target, layers, checkout, env, post, verify, reproduce, cache, download, signal, onProgress };
-    return await reviewTarget({ ...run, trigger: { kind: "push" }, onGate: (isSet) => (gated = isSet) });
+    return await reviewTarget({ ...run, root: checkout ?? resolve(options.cwd), trigger: { kind: "push" }, onGate: (isSet) => (gated = isSet) });
   } catch (error) {
-    if (post) await reportFailure(target, error, { env, gated });
+    if (post && !(error instanceof TasksWaiting)) await reportFailure(target, error, { env, gated });
     throw error;
   }
 }

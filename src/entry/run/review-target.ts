@@ -27,6 +27,8 @@ export interface TargetOptions extends ForgeOptions {
   post: boolean;
   /** Applies besides `maxCostUsd`, which is known only once the repository's settings are read. */
   budgetFor?: (settings: Settings) => Budget | undefined;
+  /** The folder of a caller who could answer tasks. */
+  root?: string;
   verify?: boolean;
   reproduce?: SandboxRequest["reproduce"];
   cache?: boolean;
@@ -61,9 +63,9 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
     const passed = await screen(forge, pullRequest, loaded, options);
     if (passed) return passed;
 
-    const { verify = true, cache = true, download } = options;
+    const { verify = true, cache = true, download, root } = options;
     const budget = options.budgetFor?.(settings);
-    const modelOptions = { settings, untrustedPrices, env, cache, budget, download, signal, onProgress };
+    const modelOptions = { settings, untrustedPrices, env, root, cache, budget, download, signal, onProgress };
     const context = { forge, canWrite, trigger, pullRequest, contents, settings, learnings, warnings, verify };
     const open = (): Promise<Models | undefined> => openModels(modelOptions);
     return await reviewPullRequest({

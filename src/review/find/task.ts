@@ -82,7 +82,7 @@ export async function finderTask(input: Input): Promise<FinderTask> {
   const freeBytes = promptRoomBytes(model, output) - byteLength(sizes.system) - textBytes - FRAME_BYTES;
   const spareBytes = (codeBytes: number): number => Math.max(0, freeBytes - codeBytes);
   const { baseBytes, perDiffByte, maxBytes } = brief ? BRIEF_CONTEXT : CONTEXT;
-  const lookupRounds = brief && !settings.thorough ? 0 : 2;
+  const lookupRounds = brief && !settings.thorough ? 0 : (model.maxLookupRounds ?? 2);
   const task: FinderTask = {
     role,
     model,

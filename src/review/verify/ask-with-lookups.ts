@@ -2,6 +2,7 @@ import { messageOf } from "../../core/error.ts";
 import { joinSections } from "../../core/fence.ts";
 import type { Finding } from "../../core/finding.ts";
 import type { Lookup } from "../../core/lookup.ts";
+import { TasksWaiting } from "../../core/outcome.ts";
 import { byteLength } from "../../core/tokens.ts";
 import type { Failure } from "../../ports/model.ts";
 import type { ModelSession } from "../model-session.ts";
@@ -20,7 +21,7 @@ export interface Question {
 
 type Answered<T> = { ok: true; value: T } | Failure;
 
-/** Puts a question about a finding to the model, fetching the code that it asks for. Never rejects. */
+/** Puts a question about a finding to the model, fetching the code that it asks for. A failure is a value. */
 export async function askWithLookups<T extends { lookups: Lookup[] }>(
   task: VerdictTask<T>,
   question: Question,
@@ -31,7 +32,7 @@ export async function askWithLookups<T extends { lookups: Lookup[] }>(
     const fixedBytes = byteLength(shared + prefix);
     const { codebase } = models;
     const context = await openVerifierContext({ ...question, preamble, codebase, maxBytes: maxBytes - fixedBytes });
-    for (let roundsLeft = MAX_LOOKUP_ROUNDS; ;) {
+    for (let roundsLeft = task.model.maxLookupRounds ?? MAX_LOOKUP_ROUNDS; ;) {
       const user = joinSections([context.text(), roundsLeft === 0 ? LAST_ROUND : ""]);
       const reply = await models.ask(task, { shared, prefix, user });
       const isFinal = !reply.ok || reply.value.lookups.length === 0 || roundsLeft === 0;
@@ -47,6 +48,7 @@ export async function askWithLookups<T extends { lookups: Lookup[] }>(
     const { reply, sentBytes } = await converse(task.caseBytes);
     return reply.ok || reply.cause !== "too-long" ? reply : (await converse(sentBytes / 2)).reply;
   } catch (error) {
+    if (error instanceof TasksWaiting) throw error;
     if (models.isStopped(task)) return stopped;
     return { ok: false, cause: "unavailable", message: `The code could not be read: ${messageOf(error)}` };
   }

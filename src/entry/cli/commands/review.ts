@@ -1,5 +1,5 @@
 import { ReticleError } from "../../../core/error.ts";
-import { EXIT, exitCodeOf, type Outcome } from "../../../core/outcome.ts";
+import { EXIT, exitCodeOf, TasksWaiting, type Outcome } from "../../../core/outcome.ts";
 import type { Review } from "../../../core/report.ts";
 import { inertTerminal } from "../../../report/inert.ts";
 import { inertJson, renderJson } from "../../../report/json.ts";
@@ -42,7 +42,10 @@ export const review: Subcommand<ReviewFlags> = {
       throw new ReticleError("usage", "--post publishes on a pull request. Name one with --pr, or leave --post out.");
     }
     const destination = await openDestination(flags, context);
-    const result = await runChosen(await chooseChange(flags, paths, context), flags, context);
+    const result = await runChosen(await chooseChange(flags, paths, context), flags, context).catch(async (error: unknown) => {
+      if (error instanceof TasksWaiting) await destination.deliverTasks(error.review);
+      throw error;
+    });
 
     let report: string | undefined;
     if (result.kind === "reviewed") report = await render(result.review, destination, flags.showDropped);
