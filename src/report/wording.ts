@@ -157,7 +157,12 @@ export function describeModels(models: ModelsUsed | null, showName = (name: stri
   return `${showName(review)}${review === verify ? "" : `, verified by ${showName(verify)}`} (${provider})`;
 }
 
-export function describeUsage({ usage, status, passes, models }: Pick<Review, "usage" | "status" | "passes" | "models">): string {
+export function describeUsage({
+  usage,
+  status,
+  passes,
+  models,
+}: Pick<Review, "usage" | "status" | "passes" | "models">): string {
   if (models?.provider === "agent") return "not known to reticle, since the caller answered";
   const { calls, inputTokens, cachedInputTokens, outputTokens, costUsd } = usage;
   const spent = `${formatCost(costUsd)} for ${plural(calls, "call")}`;

@@ -107,10 +107,12 @@ export async function openModelSession(
       const show = (): void => onProgress({ kind: "step", step, done, total: items.length });
       if (items.length > 0) show();
       const counted = (item: (typeof items)[number]): Promise<Awaited<ReturnType<typeof run>> | typeof pMapSkip> =>
-        Promise.resolve(run(item)).catch(skipIfWaiting).finally(() => {
-          done++;
-          show();
-        });
+        Promise.resolve(run(item))
+          .catch(skipIfWaiting)
+          .finally(() => {
+            done++;
+            show();
+          });
       const results = await pMap(items, counted, { concurrency: concurrencyOf(step, profiles, settings) });
       waiting.stopIfAny();
       return results;
@@ -141,7 +143,8 @@ function collectTasks(change: Change, { provider, review }: ModelProfiles, setti
   const asked: Promise<unknown>[] = [];
   const stopIfAny = (): void => {
     if (tasks.size === 0) return;
-    const message = "Tasks wait for the calling agent. Read each request, write its reply, and run the same command again.";
+    const message =
+      "Tasks wait for the calling agent. Read each request, write its reply, and run the same command again.";
     throw new TasksWaiting({
       version: 1,
       status: "incomplete",

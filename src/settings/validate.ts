@@ -94,7 +94,8 @@ function contrast(value: unknown): string {
 }
 
 function hint(value: unknown, schema: z.core.$ZodType): string {
-  if (LUPE_ONLY_PROVIDERS.has(value)) return ". reticle drives no other command-line tool; use a key, a local model, or provider: agent inside that tool";
+  if (LUPE_ONLY_PROVIDERS.has(value))
+    return ". reticle drives no other command-line tool; use a key, a local model, or provider: agent inside that tool";
   if (schema instanceof z.ZodString && typeof value === "number") return ". Put it in quotes";
   if (schema instanceof z.ZodNumber && typeof value === "string")
     return ". Write plain digits, without quotes or a unit";

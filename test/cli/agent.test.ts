@@ -45,7 +45,10 @@ test("a review takes five rounds when the finder and the verifier ask for code f
   const lookups = [{ kind: "read", query: "c.ts" }];
   const orAsk = (handler, asking) => (call) => (call.user.includes("No more code") ? handler(call) : asking);
   const report = await finish(
-    { find: orAsk(bugFinder({ reword: false }).find, { ...NO_FINDINGS, lookups }), verify: orAsk(() => CONFIRMED, { lookups }) },
+    {
+      find: orAsk((call) => bugFinder().find(call), { ...NO_FINDINGS, lookups }),
+      verify: orAsk(() => CONFIRMED, { lookups }),
+    },
     () => {
       expect(git("status", "--porcelain")).toBe(status);
       expect(existsSync(join(root, ".git/reticle"))).toBe(false);
@@ -65,18 +68,27 @@ test("while tasks wait no format looks clean, and a report in the project does n
   expect(JSON.parse(readFileSync(outside, "utf8")).tasks).toEqual(first.tasks);
   await run("--output", "report.json");
 
-  const { stdout, exitCode } = await runCommand(["review", "--provider", "agent", "--format", "codequality"], { cwd: root, env });
+  const { stdout, exitCode } = await runCommand(["review", "--provider", "agent", "--format", "codequality"], {
+    cwd: root,
+    env,
+  });
   expect([exitCode, stdout]).toEqual([4, expect.stringContaining(first.tasks[0].reply)]);
   expect((await review({ cwd: root, env, settings: { provider: "agent" } })).tasks).toEqual(first.tasks);
   const text = readFileSync(first.tasks[0].request, "utf8");
-  for (const part of [first.tasks[0].reply, "# How to look", buggy("two"), '"required":["summary"']) expect(text).toContain(part);
+  for (const part of [first.tasks[0].reply, "# How to look", buggy("two"), '"required":["summary"'])
+    expect(text).toContain(part);
 });
 
 test("a bad reply comes back with its problem until it is mended, and a fenced one in UTF-16 is read", async () => {
   const { run } = setUp();
   const [task] = (await run()).tasks;
   const unrated = JSON.stringify(found({ path: "b.ts", quote: buggy("two"), severity: undefined }));
-  for (const [reply, problem] of [["", "empty"], ['{"findings": [', "never closed"], ["Looks fine.", "no JSON"], [unrated, "severity"]]) {
+  for (const [reply, problem] of [
+    ["", "empty"],
+    ['{"findings": [', "never closed"],
+    ["Looks fine.", "no JSON"],
+    [unrated, "severity"],
+  ]) {
     writeFileSync(task.reply, reply);
     expect((await run()).tasks).toEqual([{ ...task, problem: expect.stringContaining(problem) }]);
     expect(readFileSync(task.request, "utf8").split("# Instructions")[0]).toContain(problem);
@@ -126,10 +138,13 @@ test("outside a repository a finished review is replayed, unless --no-cache; rep
   expect((await run("--no-cache")).exitCode).toBe(4);
 });
 
-test.each([{ ".reticle-tasks": { linkTo: "." } }, { ".reticle-tasks/.gitignore": "!*\n" }])("%j is refused", async (files) => {
-  const { error } = await setUp({ ...BUGS, ...files }).run();
-  expect(error).toEqual({ code: "storage", message: expect.stringContaining("Remove it") });
-});
+test.each([{ ".reticle-tasks": { linkTo: "." } }, { ".reticle-tasks/.gitignore": "!*\n" }])(
+  "%j is refused",
+  async (files) => {
+    const { error } = await setUp({ ...BUGS, ...files }).run();
+    expect(error).toEqual({ code: "storage", message: expect.stringContaining("Remove it") });
+  },
+);
 
 test("nothing is posted on a pull request until the last task is answered", async () => {
   const { github, pull, env, commented } = await setUpPullRequest({ after: { "b.ts": BUGS["b.ts"] } });
@@ -140,5 +155,8 @@ test("nothing is posted on a pull request until the last task is answered", asyn
 
 test("a run without a caller, as in the Action and the service, is refused with the cure", async () => {
   const { run } = await setUpPullRequest({ after: BUGS, settings: { provider: "agent", baseURL: undefined } });
-  expect((await run()).error).toMatchObject({ code: "settings", message: expect.stringContaining("Name another provider") });
+  expect((await run()).error).toMatchObject({
+    code: "settings",
+    message: expect.stringContaining("Name another provider"),
+  });
 });

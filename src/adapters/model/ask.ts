@@ -132,7 +132,11 @@ async function understand<T>(
 }
 
 /** A model can piece together a secret that its input did not show, and what it writes is stored and published. */
-export async function readMasked<T>(text: string, request: ModelRequest<T>, earlier: unknown[] = []): Promise<ReadReply<T>> {
+export async function readMasked<T>(
+  text: string,
+  request: ModelRequest<T>,
+  earlier: unknown[] = [],
+): Promise<ReadReply<T>> {
   const reply = readReply(text, request.format);
   if (!reply.ok) return reply;
   const prompt = userMessage(request);

@@ -28,7 +28,14 @@ const CALLER: ModelProfile = {
   // Each round is a turn of the agent's, and it can read the repository itself. A review then takes five at most.
   maxLookupRounds: 1,
 };
-export const AGENT_PROFILES: ModelProfiles = { provider: "agent", review: CALLER, verify: CALLER, triage: CALLER, deep: CALLER, embed: undefined };
+export const AGENT_PROFILES: ModelProfiles = {
+  provider: "agent",
+  review: CALLER,
+  verify: CALLER,
+  triage: CALLER,
+  deep: CALLER,
+  embed: undefined,
+};
 const NO_CALLER =
   "provider: agent leaves tasks for a coding agent that runs the review, and here there is none to answer them. " +
   "Name another provider and set its key: in the Action with the provider input, in the service in its settings file.";

@@ -52,7 +52,7 @@ export function withSession<Result>(
   const loading = Promise.all([loadLocalSettings(options), import("../../adapters/model/open.ts")]);
 
   return withChange(options, loading, async ({ change, source }, [loaded, { openModels }]) => {
-    const run = { ...loaded, source, env, verify, cache, download, signal, onProgress };
+    const run = { ...loaded, cwd: options.cwd, source, env, verify, cache, download, signal, onProgress };
     const session = await openSession(change, {
       openSandbox: localSandbox(options, change, loaded.settings),
       ...run,

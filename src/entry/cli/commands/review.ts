@@ -42,10 +42,12 @@ export const review: Subcommand<ReviewFlags> = {
       throw new ReticleError("usage", "--post publishes on a pull request. Name one with --pr, or leave --post out.");
     }
     const destination = await openDestination(flags, context);
-    const result = await runChosen(await chooseChange(flags, paths, context), flags, context).catch(async (error: unknown) => {
-      if (error instanceof TasksWaiting) await destination.deliverTasks(error.review);
-      throw error;
-    });
+    const result = await runChosen(await chooseChange(flags, paths, context), flags, context).catch(
+      async (error: unknown) => {
+        if (error instanceof TasksWaiting) await destination.deliverTasks(error.review);
+        throw error;
+      },
+    );
 
     let report: string | undefined;
     if (result.kind === "reviewed") report = await render(result.review, destination, flags.showDropped);
