@@ -8,12 +8,13 @@ import { check } from "./commands/check.ts";
 import { fix } from "./commands/fix.ts";
 import { init } from "./commands/init.ts";
 import { learn } from "./commands/learn.ts";
+import { mcp } from "./commands/mcp.ts";
 import { plan } from "./commands/plan.ts";
 import { review } from "./commands/review.ts";
 import { serve, worker } from "./commands/service.ts";
 import { stats } from "./commands/stats.ts";
 
-const SUBCOMMANDS: Subcommand<object>[] = [review, plan, fix, check, init, learn, stats, bench, serve, worker];
+const SUBCOMMANDS: Subcommand<object>[] = [review, plan, fix, check, init, learn, stats, mcp, bench, serve, worker];
 
 /** With less than this left beside the flags, wrapping a description makes it no easier to read. */
 const MIN_HELP_COLUMNS = 16;
