@@ -17,7 +17,9 @@ async function setUp(...flags) {
   repository.write({ "a.ts": code("a", { 5: buggy("one") }), "b.ts": code("b", { 5: buggy("two") }) });
   const { root: cwd, env }: any = repository;
   const client = new Client({ name: "test", version: "1" });
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: [builtCommand(), "mcp", ...flags], cwd, env }));
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [builtCommand(), "mcp", ...flags], cwd, env }),
+  );
   onTestFinished(() => client.close());
   // The client checks each result against the schema that it was given here.
   const { tools } = await client.listTools();
@@ -61,7 +63,10 @@ test("with no key the agent reviews, sees its fix confirmed, and dismisses in it
 test("a slow model's review returns as running, goes on meanwhile, and is paid for once", async () => {
   let release;
   const held = new Promise((resolve) => (release = resolve));
-  const model = await startModelServer({ ...bugFinder(), find: (request) => held.then(() => bugFinder().find(request)) });
+  const model = await startModelServer({
+    ...bugFinder(),
+    find: (request) => held.then(() => bugFinder().find(request)),
+  });
   const { call, finish } = await setUp(...model.flags);
   expect((await call("review")).status).toBe("running");
   expect((await call("findings")).findings).toEqual([]);

@@ -8,7 +8,12 @@ import { describeResult, describeStatus } from "../../report/wording.ts";
 
 const Place = { id: z.string(), title: z.string(), severity: z.enum(SEVERITIES), path: z.string(), startLine: z.int() };
 const Finding = z.looseObject({ ...Place, message: z.string(), suggestion: z.string().nullable() });
-const Closed = z.object({ ...Place, status: z.enum(["fixed", "refuted", "dismissed"]), by: z.string(), reason: z.string() });
+const Closed = z.object({
+  ...Place,
+  status: z.enum(["fixed", "refuted", "dismissed"]),
+  by: z.string(),
+  reason: z.string(),
+});
 const warnings = z.array(z.object({ code: z.string(), message: z.string() }));
 
 const Task = z.object({
@@ -20,9 +25,15 @@ const Task = z.object({
 });
 
 /** Any tool that uses a model may have to be called again. */
-const unfinished = { message: z.string().describe("What happened, and what to do next"), tasks: z.array(Task).optional() };
+const unfinished = {
+  message: z.string().describe("What happened, and what to do next"),
+  tasks: z.array(Task).optional(),
+};
 
-export const RUNNING = { status: "running", message: "Not finished. Call this tool again with the same arguments." } as const;
+export const RUNNING = {
+  status: "running",
+  message: "Not finished. Call this tool again with the same arguments.",
+} as const;
 
 export function idOf({ request }: AgentTask): string {
   return basename(request, ".md");

@@ -30,7 +30,12 @@ export async function runPullRequest(options: InProcess<PullRequestOptions>): Pr
   let gated: boolean | undefined;
   try {
     const run = { target, layers, checkout, env, post, verify, reproduce, cache, download, signal, onProgress };
-    return await reviewTarget({ ...run, root: checkout ?? resolve(options.cwd), trigger: { kind: "push" }, onGate: (isSet) => (gated = isSet) });
+    return await reviewTarget({
+      ...run,
+      root: checkout ?? resolve(options.cwd),
+      trigger: { kind: "push" },
+      onGate: (isSet) => (gated = isSet),
+    });
   } catch (error) {
     if (post && !(error instanceof TasksWaiting)) await reportFailure(target, error, { env, gated });
     throw error;

@@ -24,18 +24,31 @@ const FILTERS_HINT = `
 #   - "!docs/**"
 `;
 
-export const init: Subcommand<{ workflow?: true }> = {
+export const init: Subcommand<{ workflow?: true; agent?: true; hook?: true }> = {
   declare: () =>
     declareCommand("init", "Write a short settings file with a cost cap; overwrites nothing", [
       ["reticle init", `Write ${SETTINGS_PATH}`],
       ["reticle init --workflow", "Also review every pull request on GitHub"],
-    ]).option("--workflow", `also write ${WORKFLOW_PATH}`),
+      ["reticle init --agent", "Let Claude Code, Codex and Cursor review their work, with no key"],
+      ["reticle init --hook", "Review each commit before it is made"],
+    ])
+      .option("--workflow", `also write ${WORKFLOW_PATH}`)
+      .option("--agent", "add a skill and the MCP server for coding agents")
+      .option("--hook", "add a pre-commit hook, which blocks only for a failed gate"),
 
-  async run({ workflow }, _operands, context) {
+  async run({ workflow, agent, hook }, _operands, context) {
     const { openProject } = await import("../../run/settings.ts");
     const { root, read } = await openProject(context);
     const wrote: string[] = [];
     const kept: string[] = [];
+    const finish = (): number => {
+      context.stdout.write(inertTerminal(`${[...kept, ...wrote].join("\n")}\n`));
+      return 0;
+    };
+
+    if (hook) wrote.push(...(await (await import("../init-hook.ts")).setUpHook(context)));
+    if (agent) wrote.push(...(await (await import("../init-agent.ts")).setUpAgents({ root, read })));
+    if ((agent || hook) && !workflow) return finish();
 
     const existing = (await findSettingsFile(read))?.name;
     if (existing && isLupeFile(existing)) {
@@ -55,8 +68,7 @@ export const init: Subcommand<{ workflow?: true }> = {
 
     if (wrote.length === 0)
       throw new ReticleError("usage", `${kept.join(" ")} Nothing was written; edit what is there.`);
-    context.stdout.write(inertTerminal(`${[...kept, ...wrote].join("\n")}\n`));
-    return 0;
+    return finish();
   },
 };
 

@@ -13,7 +13,10 @@ export const mcp: Subcommand<SettingFlags> = {
   async run(flags, _operands, context) {
     const { cwd, env, signal } = context;
     const { serveMcp } = await import("../../mcp/server.ts");
-    await serveMcp({ cwd, env, signal, config: flags.config, settings: await settingsFromFlags(flags) }, context.stdin());
+    await serveMcp(
+      { cwd, env, signal, config: flags.config, settings: await settingsFromFlags(flags) },
+      context.stdin(),
+    );
     return 0;
   },
 };
