@@ -27,6 +27,7 @@ export interface StateFile<State> {
 const Envelope = z.object({ version: z.int().positive(), state: z.unknown().optional() });
 const STALE_LOCK_MS = 2000;
 const MAX_BACKOFF_MS = 40;
+const KEEP_DELETED_MS = 30 * 24 * 60 * 60 * 1000;
 
 /** The file of the branch that is checked out. A detached HEAD has one for each worktree. */
 export async function openStateFile<State>(
@@ -38,8 +39,7 @@ export async function openStateFile<State>(
     (await runGit(repository, args, { okExitCodes: [1] })).replace(/\n$/, "");
   const branch = (await ask("symbolic-ref", "--quiet", "HEAD")).replace(/^refs\/heads\//, "");
   const gitFolder = await ask("rev-parse", "--path-format=absolute", branch ? "--git-common-dir" : "--git-dir");
-  // The hash keeps apart the names that a file system would take for one.
-  const name = branch ? `${branch.replace(/[^\w-]/g, "-").slice(0, 60)}-${shortHash(branch)}` : "detached";
+  const name = branch ? nameFor(branch) : "detached";
   const path = resolve(gitFolder, "reticle", format.name, `${name}.json`);
 
   const setAside = (cause: string): undefined => {
@@ -73,7 +73,28 @@ export async function openStateFile<State>(
       fs.renameSync(lock, path);
       return state;
     });
-  return { path, read: () => read().catch(explain), update: (change) => update(change).catch(explain) };
+  return {
+    path,
+    read: () => read().catch(explain),
+    update: (change) => forgetDeletedBranches(path, ask).then(() => update(change)).catch(explain),
+  };
+}
+
+/** The hash keeps apart the names that a file system would take for one. */
+function nameFor(branch: string): string {
+  return `${branch.replace(/[^\w-]/g, "-").slice(0, 60)}-${shortHash(branch)}`;
+}
+
+/** Not at once, since a branch that was deleted by mistake may come back. */
+async function forgetDeletedBranches(path: string, ask: (...args: string[]) => Promise<string>): Promise<void> {
+  const folder = dirname(path);
+  const ageOf = (name: string): number =>
+    Date.now() - (fs.statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? Infinity);
+  const old = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => ageOf(name) > KEEP_DELETED_MS) : [];
+  if (old.length === 0) return;
+  const branches = (await ask("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split("\n");
+  const kept = new Set([basename(path, ".json"), "detached", ...branches.map(nameFor)]);
+  for (const name of old) if (!kept.has(name.replace(/\.json.*/, ""))) fs.rmSync(join(folder, name), { force: true });
 }
 
 function load<State>(path: string, format: StateFormat<State>): { state: State | undefined } | { damage: string } {

@@ -112,6 +112,16 @@ export interface Review {
   warnings: Warning[];
 }
 
+/** What is remembered of a branch or a pull request, and the JSON of `reticle findings`. */
+export interface FindingList {
+  version: 1;
+  label: string;
+  /** The open ones, most important first. */
+  findings: Finding[];
+  closed: ClosedFinding[];
+  warnings: Warning[];
+}
+
 export interface Estimate {
   inputTokens: number;
   outputTokens: number;

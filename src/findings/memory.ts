@@ -1,5 +1,5 @@
 import type { Finding } from "../core/finding.ts";
-import type { ModelsUsed, Unread } from "../core/report.ts";
+import type { ClosedFinding, ModelsUsed, Unread } from "../core/report.ts";
 import type { Warning } from "../core/warning.ts";
 
 /** What reviews of one change have found and read. A pull request keeps it in comments, a working tree in a file. */
@@ -90,6 +90,12 @@ export function isOver(tracked: Tracked): boolean {
 
 export function closeOnEvidence(tracked: Tracked, status: "fixed" | "refuted", reason: string): Tracked {
   return { ...tracked, needsRecheck: false, closure: { status, by: "reticle", reason } };
+}
+
+export function closedOf(tracked: Tracked[]): ClosedFinding[] {
+  return tracked.flatMap(({ finding: { id, title, severity, path, startLine }, closure }) =>
+    closure ? { id, title, severity, path, startLine, status: closure.status, by: closure.by, reason: closure.reason } : [],
+  );
 }
 
 const MIN_SHORT_ID = 4;

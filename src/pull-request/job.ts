@@ -18,7 +18,7 @@ export interface PullRequestContext extends Pick<SessionOptions, "settings" | "l
 }
 
 export interface PullRequestJob
-  extends PullRequestContext, Pick<SessionOptions, "openModels" | "signal" | "onProgress"> {
+  extends PullRequestContext, Pick<SessionOptions, "openModels" | "download" | "signal" | "onProgress"> {
   /** Called before anything is written if the endpoint turned the run away for want of a key. It may pass it over. */
   onKeyWanted?: (review: Review, context: PullRequestContext) => NotReviewed | undefined;
   /** False writes nothing. */

@@ -21,7 +21,10 @@ export interface Annotation {
   fingerprint: string;
 }
 
-export function annotationsOf(review: Review): Annotation[] {
+/** A review, or a plain list of findings. */
+export type Annotated = Pick<Review, "findings"> & Partial<Pick<Review, "dropped" | "files">>;
+
+export function annotationsOf(review: Annotated): Annotation[] {
   const seen = new Map<string, number>();
   // Equal code under one rule is told apart by its order in the file, which outlasts a change of severity.
   const inFileOrder = allFindings(review).sort((a, b) => a.startLine - b.startLine || a.title.localeCompare(b.title));
@@ -41,10 +44,10 @@ export function annotationsOf(review: Review): Annotation[] {
 }
 
 /** Removed lines have no place in the new file. The nearest added line is where a pull request will show them. */
-function linesInNewFile(finding: Finding, review: Review): { startLine: number; endLine: number } {
+function linesInNewFile(finding: Finding, review: Annotated): { startLine: number; endLine: number } {
   const { startLine, endLine } = finding;
   if (finding.side === "RIGHT") return { startLine, endLine };
-  const starts = review.files.find(({ path }) => path === finding.path)?.addedRanges.map(([first]) => first) ?? [];
+  const starts = review.files?.find(({ path }) => path === finding.path)?.addedRanges.map(([first]) => first) ?? [];
   const [line = 1] = starts.sort((a, b) => Math.abs(a - startLine) - Math.abs(b - startLine));
   return { startLine: line, endLine: line };
 }

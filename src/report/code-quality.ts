@@ -1,7 +1,7 @@
 import type { Severity } from "../core/finding.ts";
 import type { Review } from "../core/report.ts";
 import { shortHash } from "../core/text.ts";
-import { annotationsOf } from "./annotation.ts";
+import { annotationsOf, type Annotated } from "./annotation.ts";
 import { describeGaps } from "./coverage.ts";
 import { oneLine } from "./inert.ts";
 import { inertJson } from "./json.ts";
@@ -25,14 +25,17 @@ const SEVERITY_NAMES: Record<Severity, string> = {
 
 /** GitLab's Code Quality report. */
 export function renderCodeQuality(review: Review): string {
-  const findings = annotationsOf(review).map(({ finding, startLine, endLine, text, fingerprint }): Issue => ({
+  return inertJson([...gapsOf(review), ...issuesOf(review)]);
+}
+
+export function issuesOf(report: Annotated): Issue[] {
+  return annotationsOf(report).map(({ finding, startLine, endLine, text, fingerprint }): Issue => ({
     description: oneLine(text.replace("\n\n", " — ")),
     check_name: finding.ruleId,
     fingerprint,
     severity: SEVERITY_NAMES[finding.severity],
     location: { path: finding.path, lines: { begin: startLine, end: endLine } },
   }));
-  return inertJson([...gapsOf(review), ...findings]);
 }
 
 /** The format is a list of issues and no more, so what was not reviewed must be an issue, or it would look clean. */

@@ -23,6 +23,7 @@ import {
   findingLabels,
   formatPlace,
   provingTest,
+  shortId,
 } from "./wording.ts";
 
 // Blocks of Markdown, shared by the report and the comments on a pull request. One with nothing to say is "".
@@ -62,7 +63,7 @@ export function placeLink(place: Place, linkTo?: LinkTo): string {
 export function findingSection(finding: Finding, options: FindingOptions = {}): string {
   return joinBlocks(
     `### ${inertPhrase(finding.title).replace(/#$/, "\\#")}`,
-    factsLine(finding, placeLink(finding, options.linkTo)),
+    `${factsLine(finding, placeLink(finding, options.linkTo))} · ${inlineCode(shortId(finding))}`,
     finding.suggestion === null && excerptFence(finding),
     findingBody(finding, options),
   );
@@ -101,14 +102,21 @@ export function learnedBlock(sentences: string[]): string {
 }
 
 /** What was dismissed, by whom and why. */
-export function dismissalsBlock(review: Review, maxItems = Infinity): string {
+export function dismissalsBlock(review: Pick<Review, "closed">, maxItems = Infinity): string {
   const all = dismissalsOf(review);
   const items = all.slice(0, maxItems).map((closed) => {
     const what = `**${closed.severity}** ${inlineCode(formatPlace(closed))} ${inertPhrase(closed.title)}`;
-    return `- ${what}, ${inertPhrase(describeDismissal(closed))}`;
+    return `- ${what}, ${inertPhrase(describeDismissal(closed))} · ${inlineCode(shortId(closed))}`;
   });
   if (all.length > items.length) items.push(`- and ${all.length - items.length} more`);
   return titledList("Dismissed:", items);
+}
+
+export function fixedBlock({ closed = [] }: Review): string {
+  const items = closed
+    .filter(({ status }) => status === "fixed")
+    .map((each) => `- ${inlineCode(formatPlace(each))} ${inertPhrase(each.title)} · ${inlineCode(shortId(each))}`);
+  return titledList("Fixed:", items);
 }
 
 function factsLine(finding: Finding, place?: string): string {

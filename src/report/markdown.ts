@@ -8,6 +8,7 @@ import {
   learnedBlock,
   listedBlocks,
   findingSection,
+  fixedBlock,
   joinBlocks,
   oversizedBlock,
   statusBlock,
@@ -22,6 +23,7 @@ import {
   describeGate,
   describeLearned,
   describeResult,
+  describeSinceLast,
   splitWarnings,
 } from "./wording.ts";
 
@@ -38,10 +40,12 @@ export function renderMarkdown(review: Review, { showDropped = false, linkTo }: 
     warningsBlock(warnings.opening),
     `## Review of ${inertPhrase(describeChange(review.change))}`,
     `**${describeResult(review)}**`,
+    describeSinceLast(review),
     describeGate(review),
     inertMarkdown(review.summary),
     ...review.findings.map((finding) => findingSection(finding, { linkTo })),
     listedBlocks(review, { linkTo }),
+    fixedBlock(review),
     dismissalsBlock(review),
     !showDropped && learnedBlock(describeLearned(review.dropped)),
     showDropped && review.dropped.length > 0 && joinBlocks("### Dropped", droppedBlock(review.dropped)),

@@ -2,7 +2,7 @@ import type { Finding, Severity } from "../core/finding.ts";
 import type { Review } from "../core/report.ts";
 import { clip } from "../core/text.ts";
 import { VERSION } from "../core/version.ts";
-import { annotationsOf, type Annotation } from "./annotation.ts";
+import { annotationsOf, type Annotated, type Annotation } from "./annotation.ts";
 import { describeGaps, describePasses, oversizedPaths } from "./coverage.ts";
 import { inertMarkdown } from "./inert.ts";
 import { inertJson } from "./json.ts";
@@ -31,15 +31,8 @@ const SECURITY_SCORES: Record<Severity, string> = {
 const NOTIFICATION_LEVELS = { failed: "error", skipped: "warning", excluded: "note" } as const;
 
 export function renderSarif(review: Review): string {
-  const annotations = annotationsOf(review);
-  // Findings come worst first, so each rule takes the severity of its worst one.
-  const rules = new Map<string, object>();
-  for (const { finding } of annotations) if (!rules.has(finding.ruleId)) rules.set(finding.ruleId, ruleOf(finding));
-  const ruleIds = [...rules.keys()];
-
   const { status, change, summary, files, passes, packing, models, usage, gate } = review;
-  const run = {
-    tool: { driver: { name: "reticle", semanticVersion: VERSION, rules: [...rules.values()] } },
+  return sarifOf(review, {
     invocations: [
       {
         executionSuccessful: status !== "incomplete",
@@ -47,7 +40,6 @@ export function renderSarif(review: Review): string {
         toolExecutionNotifications: notificationsOf(review),
       },
     ],
-    results: annotations.map((annotation) => resultOf(annotation, ruleIds.indexOf(annotation.finding.ruleId))),
     properties: {
       status,
       change,
@@ -59,6 +51,22 @@ export function renderSarif(review: Review): string {
       usage,
       gate,
     },
+  });
+}
+
+/** `about` is what the run says of itself. */
+export function sarifOf(report: Annotated, about: { invocations?: object[]; properties?: object } = {}): string {
+  const annotations = annotationsOf(report);
+  // Findings come worst first, so each rule takes the severity of its worst one.
+  const rules = new Map<string, object>();
+  for (const { finding } of annotations) if (!rules.has(finding.ruleId)) rules.set(finding.ruleId, ruleOf(finding));
+  const ruleIds = [...rules.keys()];
+
+  const run = {
+    tool: { driver: { name: "reticle", semanticVersion: VERSION, rules: [...rules.values()] } },
+    invocations: about.invocations,
+    results: annotations.map((annotation) => resultOf(annotation, ruleIds.indexOf(annotation.finding.ruleId))),
+    properties: about.properties,
   };
   return inertJson({ $schema: SCHEMA, version: "2.1.0", runs: [run] });
 }

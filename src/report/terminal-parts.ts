@@ -1,11 +1,12 @@
 import type { Dropped, Finding, Severity } from "../core/finding.ts";
+import type { Review } from "../core/report.ts";
 import type { Warning } from "../core/warning.ts";
 import { codeFrame, diffFrame, type Gutter } from "./code-frame.ts";
 import { describeGroup, describeUnreadLines, groupUnread, type ChangedFile } from "./coverage.ts";
 import { oneLine } from "./inert.ts";
 import { pathText, wrap, wrapAdvice, type Paint, type Screen } from "./screen.ts";
 import { suggestedDiff } from "./suggested-diff.ts";
-import { describeReproduction, describeSymptoms, findingLabels, formatPlace, provingTest } from "./wording.ts";
+import { describeDismissal, describeReproduction, describeSymptoms, findingLabels, formatPlace, provingTest, shortId } from "./wording.ts";
 
 const SEVERITY_COLORS = { critical: "magenta", high: "red", medium: "yellow", low: "cyan", info: "blue" } as const;
 const OUTCOME_COLORS = { failed: "red", skipped: "yellow", excluded: "dim" } as const;
@@ -27,7 +28,7 @@ export function findingParagraph(screen: Screen, finding: Finding): string[] {
       finding.title,
       severityPaint(screen, finding.severity),
     ),
-    placeLine(gutter, finding),
+    `${placeLine(gutter, finding)}  ${dim(shortId(finding))}`,
     ...codeFrame(gutter, finding, FINDING_FRAME),
     "",
     ...wrap(screen, finding.message, 2),
@@ -59,7 +60,15 @@ export function listedLines(screen: Screen, finding: Finding): string[] {
   const text = [finding.message, ...describeSymptoms(finding), describeReproduction(finding)]
     .filter(Boolean)
     .flatMap((part) => wrap(screen, part, 4));
-  return [`  ${severity} ${place} ${pathText(oneLine(finding.title))}${proof}`, ...text.map(screen.colors.dim)];
+  return [`  ${severity} ${place} ${pathText(oneLine(finding.title))}${proof}  ${screen.colors.dim(shortId(finding))}`, ...text.map(screen.colors.dim)];
+}
+
+export function closedLines(screen: Screen, { closed = [] }: Pick<Review, "closed">, status: "fixed" | "dismissed"): string[] {
+  const lines = closed
+    .filter((each) => each.status === status)
+    .map((each) => `${shortId(each)} ${each.title}${status === "fixed" ? "" : `, ${describeDismissal(each)}`}`)
+    .flatMap((line) => wrap(screen, oneLine(line), 2));
+  return lines.length === 0 ? [] : [screen.colors.bold(status === "fixed" ? "Fixed" : "Dismissed"), ...lines];
 }
 
 export function droppedLines(screen: Screen, drop: Dropped): string[] {

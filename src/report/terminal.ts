@@ -3,7 +3,7 @@ import { plural } from "../core/text.ts";
 import { describeCoverage, describePasses, OVERSIZED, oversizedPaths } from "./coverage.ts";
 import { oneLine } from "./inert.ts";
 import { joinParagraphs, labelled, openScreen, pathText, wrap, type Screen, type ScreenOptions } from "./screen.ts";
-import { droppedLines, listedLines, findingParagraph, unreadLines, warningLines } from "./terminal-parts.ts";
+import { closedLines, droppedLines, listedLines, findingParagraph, unreadLines, warningLines } from "./terminal-parts.ts";
 import {
   describeChange,
   describeDrops,
@@ -14,8 +14,7 @@ import {
   describeStatus,
   describeUsage,
   isClean,
-  describeDismissal,
-  dismissalsOf,
+  describeSinceLast,
   listedFindings,
   splitWarnings,
 } from "./wording.ts";
@@ -45,22 +44,23 @@ export function renderTerminal(review: Review, options: TerminalOptions = {}): s
         findings.flatMap((finding) => listedLines(screen, finding)),
       ),
     ),
-    titled(
-      "Dismissed",
-      dismissalsOf(review).flatMap((closed) =>
-        wrap(screen, oneLine(`${closed.title}, ${describeDismissal(closed)}`), 2),
-      ),
-    ),
+    closedLines(screen, review, "fixed"),
+    closedLines(screen, review, "dismissed"),
     titled(
       "Hidden by learnings",
       options.showDropped ? [] : describeLearned(review.dropped).flatMap((line) => wrap(screen, oneLine(line), 2)),
     ),
     titled("Dropped", options.showDropped ? review.dropped.flatMap((drop) => droppedLines(screen, drop)) : []),
-    [...passLines(screen, review), ...unreadLines(screen, review.files)],
+    [...passLines(screen, review), ...unreadLines(screen, review.files.filter(({ reason }) => reason !== "no-model" || !lacksModel(review)))],
     warnings.others.flatMap((warning) => warningLines(screen, warning)),
     factLines(screen, review),
     closingLines(screen, review),
   ]);
+}
+
+/** The opening then says that nothing was read, so the rest need not say it again. */
+function lacksModel({ warnings, models }: Review): boolean {
+  return models === null && splitWarnings(warnings).opening.length > 0;
 }
 
 function statusLines(screen: Screen, review: Review): string[] {
@@ -95,10 +95,13 @@ function factLines(screen: Screen, review: Review): string[] {
 function closingLines(screen: Screen, review: Review): string[] {
   const { bold, green, red } = screen.colors;
   const result = describeResult(review);
+  const sinceLast = describeSinceLast(review);
   const gate = describeGate(review);
+  const isShort = lacksModel(review) && review.findings.length === 0;
   return [
+    ...(sinceLast === undefined ? [] : wrap(screen, sinceLast)),
     ...(isClean(review) ? [bold(green(`✓ ${result}`))] : wrap(screen, result).map(bold)),
-    ...statusLines(screen, review),
+    ...(isShort ? [] : statusLines(screen, review)),
     ...(gate === undefined ? [] : wrap(screen, gate).map(review.gate.failures.length > 0 ? red : String)),
   ];
 }

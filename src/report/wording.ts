@@ -23,6 +23,13 @@ export function formatPlace({ path = "", startLine, endLine }: Partial<Finding>,
   return `${path}:${formatRange([startLine, whole ? (endLine ?? startLine) : startLine])}`;
 }
 
+const SHORT_ID_LENGTH = 8;
+
+/** Enough of an id to give to a command. */
+export function shortId({ id }: Pick<Finding, "id">): string {
+  return id.slice(0, SHORT_ID_LENGTH);
+}
+
 export function findingLabels(finding: Finding): string[] {
   return [
     finding.origin === "check" ? "built-in check" : undefined,
@@ -72,11 +79,11 @@ export function listedFindings({ dropped }: Pick<Review, "dropped">): { title: s
 }
 
 /** Findings without a comment are as real as the others. */
-export function allFindings(review: Review): Finding[] {
-  return [...review.findings, ...review.dropped.filter(isListed)];
+export function allFindings({ findings, dropped = [] }: { findings: Finding[]; dropped?: Dropped[] }): Finding[] {
+  return [...findings, ...dropped.filter(isListed)];
 }
 
-export function dismissalsOf({ closed = [] }: Review): ClosedFinding[] {
+export function dismissalsOf({ closed = [] }: Pick<Review, "closed">): ClosedFinding[] {
   return closed.filter(({ status }) => status === "dismissed");
 }
 
@@ -116,6 +123,17 @@ export function describeResult(review: Review): string {
   if (review.files.length === 0) return "Nothing to review: the change is empty.";
   if (review.files.every(({ outcome }) => outcome === "excluded")) return "Nothing to review: every file is excluded.";
   return "No findings.";
+}
+
+/** What became of the findings since the last review, if there were any: "2 fixed, 1 still open, 1 new." */
+export function describeSinceLast(review: Review): string | undefined {
+  const closed = (status: ClosedFinding["status"]): number =>
+    review.closed?.filter((each) => each.status === status).length ?? 0;
+  const open = (state: Finding["state"]): number => allFindings(review).filter((each) => each.state === state).length;
+  const earlier = { fixed: closed("fixed"), refuted: closed("refuted"), "still open": open("standing") };
+  if (Object.values(earlier).every((count) => count === 0)) return undefined;
+  const counts = Object.entries({ ...earlier, new: open("new") }).filter(([, count]) => count > 0);
+  return `${counts.map(([words, count]) => `${count} ${words}`).join(", ")}.`;
 }
 
 export function countFindings(findings: Pick<Finding, "severity">[]): string {

@@ -121,13 +121,13 @@ function pendingAfter({ found, checked, dropped }: Results): LastReview["pending
 function warningsOf(
   { change, found, checked, dropped, warnings }: Results,
   pending: LastReview["pending"],
-  { settings, verify }: Session,
+  { settings, verify, download }: Session,
   models: ModelSession | undefined,
 ): Warning[] {
   const isCutShort = pending.some(({ unread }) => !unread) || statusOf(found.files, settings) === "incomplete";
   const stopped = isCutShort ? models?.whyStopped() : undefined;
   return [
-    ...(found.files.some(({ reason }) => reason === "no-model") ? [noModelWarning(settings)] : []),
+    ...(found.files.some(({ reason }) => reason === "no-model") ? [noModelWarning(settings, Boolean(download))] : []),
     ...(stopped === undefined ? [] : [{ code: "interrupted", message: stopped }]),
     ...faultWarnings([...found.faults, ...checked.faults], dropped),
     ...skippedWarnings(found.files, settings),

@@ -4,7 +4,7 @@ import type { ClosedFinding, PassSummary, Review, ReviewedFile, Usage } from "..
 import { plural } from "../core/text.ts";
 import { NO_USAGE } from "../core/usage.ts";
 import type { Warning } from "../core/warning.ts";
-import { isOpen, isOver, type LastReview, type Memory } from "../findings/memory.ts";
+import { closedOf, isOpen, isOver, type LastReview, type Memory } from "../findings/memory.ts";
 import { asHidden } from "../findings/policy.ts";
 import { select } from "../findings/select.ts";
 import type { Settings, Strategy } from "../settings/settings.ts";
@@ -81,10 +81,7 @@ function describeWholeDiff(change: Change, last: LastReview | undefined, work: W
 
 function listClosed({ findings }: Memory, before: Memory): ClosedFinding[] {
   const longOver = new Set(before.findings.filter(isOver).map(({ finding }) => finding.id));
-  return findings.flatMap(({ finding: { id, title, severity, path, startLine }, closure }) => {
-    if (!closure || longOver.has(id)) return [];
-    return { id, title, severity, path, startLine, status: closure.status, by: closure.by, reason: closure.reason };
-  });
+  return closedOf(findings).filter(({ id }) => !longOver.has(id));
 }
 
 function recheckWarnings({ findings }: Memory, session: Session): Warning[] {

@@ -1,4 +1,5 @@
 import type { Change, FileDiff } from "../core/change.ts";
+import type { DownloadConsent } from "../core/download.ts";
 import type { Finding } from "../core/finding.ts";
 import type { OnProgress, Unread } from "../core/report.ts";
 import { shortHash } from "../core/text.ts";
@@ -38,6 +39,8 @@ export interface SessionOptions {
   refutationOf?: (claim: Finding) => string | undefined;
   /** Called once, and only when a model is needed. Undefined if there is none. */
   openModels?: () => Promise<Models | undefined>;
+  /** What `openModels` was told, for the advice when it finds no model. */
+  download?: DownloadConsent;
   /** Present only if the user asked for tests to be run. Called once. */
   openSandbox?: () => Promise<Sandbox>;
   /** On abort, what is finished is returned as `incomplete`. */

@@ -6,23 +6,29 @@ import { plural } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
 import { languageOf } from "../code/syntax/languages.ts";
 
-const HOW_TO_GET_A_MODEL =
-  "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or use --provider embedded to download a local model.";
+const WAYS_TO_A_MODEL = [
+  "In a coding agent, with no key: run `reticle init --agent`, then ask it for a review.",
+  "With a key: set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY.",
+];
+const LOCAL_WAY = "On this machine: `--provider embedded` downloads a small model, which finds far less.";
 
 /** Failures often share a cause, and a few different ones tell the story. */
 const MAX_FAULTS = 5;
 
-export function noModelWarning({ provider }: Settings): Warning {
-  const cause = provider === "none" ? "provider is none" : "none is available";
-  return {
-    code: "no-model",
-    message: `No model read this change, because ${cause}; only the built-in checks ran. ${HOW_TO_GET_A_MODEL}`,
-  };
+/** Where a download was allowed or offered, the embedded model has just failed or been declined, so it is not advised. */
+export function noModelWarning({ provider }: Settings, mayDownload: boolean): Warning {
+  const cause = provider === "none" ? "The provider is none" : "No model is available";
+  const ways = [...WAYS_TO_A_MODEL, ...(mayDownload || provider === "embedded" ? [] : [LOCAL_WAY])];
+  return { code: "no-model", message: [`${cause}. For a real review:`, ...ways].join("\n") };
 }
 
 export const NO_MODEL_TO_PLAN_FOR: Warning = {
   code: "no-model",
-  message: `No model is set up, so the cost is unknown and a review would run only the built-in checks. ${HOW_TO_GET_A_MODEL}`,
+  message: [
+    "No model is set up, so the cost is unknown and a review would run only the built-in checks.",
+    ...WAYS_TO_A_MODEL,
+    LOCAL_WAY,
+  ].join("\n"),
 };
 
 export function modelWarnings(profiles: ModelProfiles, verify: boolean): Warning[] {

@@ -73,6 +73,11 @@ export async function openDestination<Format extends string>(
   return { format: format ?? "md", style: { color: false, width: undefined }, toFile: true, deliver, deliverTasks };
 }
 
+/** Whether a person will read the report's warnings in the report itself. */
+export function showsWarnings({ format, toFile }: Destination<string>): boolean {
+  return !toFile && (format === "pretty" || format === "md");
+}
+
 /** It creates nothing: an empty report would show up in the change as an untracked file. */
 async function problemWriting(file: string): Promise<string | undefined> {
   try {
@@ -89,5 +94,5 @@ async function problemWriting(file: string): Promise<string | undefined> {
 }
 
 function withFinalNewline(text: string): string {
-  return text.endsWith("\n") ? text : `${text}\n`;
+  return text === "" || text.endsWith("\n") ? text : `${text}\n`;
 }

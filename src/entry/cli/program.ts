@@ -5,6 +5,8 @@ import { VERSION } from "../../core/version.ts";
 import { declareCommand, type Context, type Subcommand } from "./command.ts";
 import { bench } from "./commands/bench.ts";
 import { check } from "./commands/check.ts";
+import { dismiss } from "./commands/dismiss.ts";
+import { findings } from "./commands/findings.ts";
 import { fix } from "./commands/fix.ts";
 import { init } from "./commands/init.ts";
 import { learn } from "./commands/learn.ts";
@@ -14,7 +16,7 @@ import { review } from "./commands/review.ts";
 import { serve, worker } from "./commands/service.ts";
 import { stats } from "./commands/stats.ts";
 
-const SUBCOMMANDS: Subcommand<object>[] = [review, plan, fix, check, init, learn, stats, mcp, bench, serve, worker];
+const SUBCOMMANDS: Subcommand<object>[] = [review, plan, findings, fix, dismiss, check, init, learn, stats, mcp, bench, serve, worker];
 
 /** With less than this left beside the flags, wrapping a description makes it no easier to read. */
 const MIN_HELP_COLUMNS = 16;

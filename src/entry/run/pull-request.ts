@@ -4,7 +4,7 @@ import type { PullRequestTarget } from "../../ports/forge.ts";
 import { TasksWaiting, type Outcome } from "../../core/outcome.ts";
 import type { Plan } from "../../core/report.ts";
 import type { Warning } from "../../core/warning.ts";
-import type { Memory } from "../../findings/memory.ts";
+import { asHidden } from "../../findings/policy.ts";
 import { openForge } from "../../adapters/forge/open.ts";
 import { resolveBranchTarget, resolveTarget, runsInOwnCi } from "../../adapters/forge/target.ts";
 import { findRoot } from "../../adapters/git/repository.ts";
@@ -12,10 +12,11 @@ import { chooseModels } from "../../adapters/model/profiles.ts";
 import { rememberPermissions } from "../../pull-request/dismissals.ts";
 import type { PullRequestContext } from "../../pull-request/job.ts";
 import { planPullRequest } from "../../pull-request/review.ts";
+import { believingReviewers } from "../../pull-request/reviewers.ts";
 import { readState } from "../../pull-request/state.ts";
 import type { InProcess, PullRequestOptions } from "./options.ts";
 import { loadPullRequestSettings, type PullRequestSettings, type SettingsLayers } from "./pull-request-settings.ts";
-import type { RememberedOptions } from "./remembered.ts";
+import type { RememberedOptions, Store } from "./remembered.ts";
 import { reportFailure, reviewTarget } from "./review-target.ts";
 import { pullRequestSandbox } from "./sandbox.ts";
 import { OPTIONS_ORIGIN, readConfigFile, withRuleFiles } from "./settings.ts";
@@ -56,13 +57,22 @@ export function runPullRequestPlan(options: InProcess<PullRequestOptions>): Prom
 /** What earlier reviews left on a pull request. It calls no model and writes nothing. */
 export function readPullRequestMemory(
   options: InProcess<RememberedOptions>,
-): Promise<{ label: string; base: string; memory: Memory; warnings: Warning[] }> {
+): Promise<Store & { warnings: Warning[] }> {
   const named = options.pullRequest === true ? undefined : options.pullRequest;
   const resolve = named === undefined ? resolveBranchTarget : resolveTarget;
-  return reading({ ...options, pullRequest: named }, resolve, async (context) => {
-    const { pullRequest, contents } = context;
+  // With no provider, an address in the repository's settings needs nobody's trust.
+  return reading({ ...options, pullRequest: named, settings: { provider: "none" } }, resolve, async (context) => {
+    const { forge, pullRequest, contents } = context;
     const { memory } = await readState(context);
-    return { label: `pull request ${pullRequest.number}`, base: contents.mergeBase, memory, warnings: [] };
+    const last = memory.lastReview?.head;
+    const message = last ? `Its last review was of ${last.slice(0, 7)}, not of its newest commit.` : "It has no review yet.";
+    return {
+      label: `pull request ${pullRequest.number}`,
+      base: contents.mergeBase,
+      memory,
+      isHidden: (finding) => asHidden(finding, { ...context, isFilteredOut: () => false }) !== undefined,
+      warnings: [...(forge.warnings?.() ?? []), ...(last === pullRequest.head ? [] : [{ code: "not-reviewed", message }])],
+    };
   });
 }
 
@@ -84,9 +94,9 @@ async function reading<Result>(
         "The default branch's settings are broken. Name a working file with --config.",
       );
     }
-    forge.believe(loaded.settings.reviewerAccounts);
+    const believing = believingReviewers(forge, loaded.settings.reviewerAccounts);
     const canWrite = rememberPermissions(forge);
-    return await read({ ...loaded, forge, canWrite, pullRequest, contents, trigger: { kind: "push" }, verify }, loaded);
+    return await read({ ...loaded, forge: believing, canWrite, pullRequest, contents, trigger: { kind: "push" }, verify }, loaded);
   } finally {
     await contents.source.close();
   }

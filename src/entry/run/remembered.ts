@@ -2,12 +2,17 @@ import { ifGitFails } from "../../adapters/git/repository.ts";
 import { runGit, type Repository } from "../../adapters/git/run.ts";
 import { openCheckout } from "../../adapters/git/checkout.ts";
 import { ReticleError } from "../../core/error.ts";
+import { byImportance, type Finding } from "../../core/finding.ts";
+import type { FindingList } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import type { Warning } from "../../core/warning.ts";
 import { joinMemory } from "../../findings/join.ts";
-import { hasStatus, isOver, matchingIds, type Memory, type Tracked } from "../../findings/memory.ts";
+import { closedOf, hasStatus, isOpen, isOver, matchingIds, type Memory, type Tracked } from "../../findings/memory.ts";
+import { matchingLearning } from "../../findings/policy.ts";
+import { loadLearnings } from "../../settings/learnings.ts";
 import { openMemoryFile } from "./memory-file.ts";
 import type { CommonOptions, InProcess, ModelOptions } from "./options.ts";
+import { openProject } from "./settings.ts";
 import type { WorkingTreeStep } from "./working-tree.ts";
 
 const MAX_REASON_LENGTH = 300;
@@ -23,6 +28,8 @@ export interface Remembered {
   label: string;
   /** Open and closed ones, as of the last update. Their lines are those of the review that saw them last. */
   readonly findings: Tracked[];
+  /** The open ones that no learning hides, most important first. */
+  open(): Finding[];
   /** To be shown. Later calls may add to them. */
   warnings: Warning[];
   /** By an id, which may be shortened. Throws unless it names exactly one. */
@@ -48,6 +55,7 @@ export async function openRemembered(options: InProcess<RememberedOptions>): Pro
     get findings() {
       return memory.findings;
     },
+    open: () => memory.findings.filter(isOpen).map(({ finding }) => finding).filter((finding) => !store.isHidden(finding)).sort(byImportance),
     warnings,
     find: (id) => findById(id, memory.findings, pullRequest === undefined ? "" : " --pr"),
     update: (change) => update((latest) => ({ ...latest, findings: change(latest.findings) })),
@@ -59,20 +67,23 @@ export async function openRemembered(options: InProcess<RememberedOptions>): Pro
   };
 }
 
-interface Store {
+export interface Store {
   label: string;
   base: string | null;
   memory: Memory;
+  isHidden(finding: Finding): boolean;
   update?: (change: (latest: Memory) => Memory) => Promise<Memory>;
 }
 
 async function ofBranch({ cwd, env, signal }: Repository, warnings: Warning[]): Promise<Store> {
   const { repository } = await openCheckout({ cwd, env, signal });
   const file = await openMemoryFile(repository, (warning) => warnings.push(warning));
+  const learnings = await loadLearnings((await openProject(repository)).read);
   const [memory, branch] = await Promise.all([file.read(), runGit(repository, ["branch", "--show-current"])]);
   return {
     label: branch.trim() ? `branch ${branch.trim()}` : "this detached HEAD",
     base: memory.base,
+    isHidden: (finding) => matchingLearning(finding, learnings) !== undefined,
     memory,
     update: (change) => file.update((latest) => ({ ...latest, ...change(latest) })),
   };
@@ -97,6 +108,11 @@ function findById(id: string, findings: Tracked[], flag: string): Tracked {
       ? `None is remembered: run \`reticle review${flag && " --pr NUMBER --post"}\` first.`
       : `Give at least the first four characters of an id that \`reticle findings${flag}\` lists.`;
   throw new ReticleError("usage", `There is no finding "${clip(id, 40)}". ${cure}`);
+}
+
+export function listFindings(remembered: Remembered): FindingList {
+  const { label, findings, warnings } = remembered;
+  return { version: 1, label, findings: remembered.open(), closed: closedOf(findings), warnings };
 }
 
 export interface Dismissal {

@@ -12,6 +12,7 @@ import { rememberPermissions } from "../../pull-request/dismissals.ts";
 import { showFailure } from "../../pull-request/failure.ts";
 import type { PullRequestJob, PullRequestContext } from "../../pull-request/job.ts";
 import { reviewPullRequest } from "../../pull-request/review.ts";
+import { believingReviewers } from "../../pull-request/reviewers.ts";
 import { matchSkipRule } from "../../pull-request/skip.ts";
 import { asksForReview, type Trigger } from "../../pull-request/trigger.ts";
 import { hasGate, setStatus } from "../../pull-request/write.ts";
@@ -66,7 +67,8 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
     const { verify = true, cache = true, download, root } = options;
     const budget = options.budgetFor?.(settings);
     const modelOptions = { settings, untrustedPrices, env, root, cache, budget, download, signal, onProgress };
-    const context = { forge, canWrite, trigger, pullRequest, contents, settings, learnings, warnings, verify };
+    const believing = post ? forge : believingReviewers(forge, settings.reviewerAccounts);
+    const context = { forge: believing, canWrite, trigger, pullRequest, contents, settings, learnings, warnings, verify };
     const open = (): Promise<Models | undefined> => openModels(modelOptions);
     return await reviewPullRequest({
       ...context,
@@ -74,6 +76,7 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
       openModels: open,
       onKeyWanted,
       post,
+download,
       signal,
       onProgress,
     });

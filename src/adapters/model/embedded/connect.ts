@@ -20,7 +20,7 @@ export async function connectEmbedded(options: ConnectOptions): Promise<Connecti
       throw new ReticleError("interrupted", "The download was interrupted. The next run takes it up again.");
     }
     if (!(error instanceof NoModel)) throw error;
-    options.onProgress?.({ kind: "note", message: error.message });
+    if (error.message) options.onProgress?.({ kind: "note", message: error.message });
     return undefined;
   }
 }

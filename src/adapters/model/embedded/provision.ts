@@ -73,7 +73,9 @@ async function obtainConsent(files: ModelFile[], options: ConnectOptions): Promi
   }
   const models = missing(files);
   const name = [...models.map(({ id }) => id), ...(runtime ? [RUNTIME_NAME] : [])].join(" and ");
-  const declined = new NoModel(`The embedded provider needs to download ${name}. Allow that with --download.`);
+  // Under `auto` nobody asked for this model, and the report lists it among the other ways.
+  const isAskedFor = options.settings.provider !== "auto";
+  const declined = new NoModel(isAskedFor ? `The embedded provider needs to download ${name}. Allow that with --download.` : "");
   if (!consent) throw declined;
 
   const sizes = await Promise.all(models.map((model) => sizeOf(model, options)));
@@ -103,7 +105,7 @@ async function fetchFirstDefault(options: ConnectOptions): Promise<{ id: string;
       failures.push(error.message);
     }
   }
-  throw new NoModel(`${failures.join(" ")} Set HF_ENDPOINT to a mirror, or give --model the path of a GGUF file.`);
+  throw new NoModel(`${failures[0]} Set HF_ENDPOINT to a mirror, or give --model the path of a GGUF file.`);
 }
 
 /** The listing comes first and the large file last, so that little is fetched in vain. */

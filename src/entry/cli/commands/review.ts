@@ -6,12 +6,12 @@ import { inertJson, renderJson } from "../../../report/json.ts";
 import { addChangeFlags, chooseChange, type ChangeFlags, type ChosenChange } from "../change-flags.ts";
 import { declareCommand, type Context, type Subcommand } from "../command.ts";
 import { downloadConsent, type DownloadFlags } from "../consent.ts";
-import { addOutputFlags, openDestination, type Destination, type OutputFlags } from "../destination.ts";
+import { addOutputFlags, openDestination, showsWarnings, type Destination, type OutputFlags } from "../destination.ts";
 import { openProgress } from "../progress.ts";
 import { addSettingFlags } from "../setting-flags.ts";
 
-const FORMATS = ["pretty", "md", "json", "sarif", "codequality"] as const;
-type Format = (typeof FORMATS)[number];
+export const FORMATS = ["pretty", "md", "json", "unix", "sarif", "codequality"] as const;
+export type Format = (typeof FORMATS)[number];
 
 interface ReviewFlags extends ChangeFlags, DownloadFlags, OutputFlags<Format> {
   post?: true;
@@ -84,6 +84,8 @@ async function render(result: Review, { format, style }: Destination<Format>, sh
       return (await import("../../../report/markdown.ts")).renderMarkdown(result, { showDropped });
     case "json":
       return renderJson(result);
+    case "unix":
+      return (await import("../../../report/unix.ts")).renderUnix(result);
     case "sarif":
       return (await import("../../../report/sarif.ts")).renderSarif(result);
     case "codequality":
@@ -92,13 +94,13 @@ async function render(result: Review, { format, style }: Destination<Format>, sh
 }
 
 /** What a person must still be told when the report went to a file or a program. */
-function remarks(result: Outcome, { format, toFile }: Destination<Format>): string[] {
+function remarks(result: Outcome, destination: Destination<Format>): string[] {
   if (result.kind === "not-reviewed") return [`Not reviewed: ${result.reason}`];
   const lines = result.delivery.kind === "published" ? ["Published the review on the pull request."] : [];
-  if (!toFile && (format === "pretty" || format === "md")) return lines;
+  if (showsWarnings(destination)) return lines;
 
-  const { status, gate, warnings } = result.review;
+  const { status, gate, warnings, models } = result.review;
   lines.push(...warnings.map(({ message }) => `Warning: ${message}`));
-  if (status === "incomplete") lines.push("The review is incomplete.");
+  if (status === "incomplete") lines.push(`The review is incomplete${models ? "" : ": only the built-in checks ran"}.`);
   return [...lines, ...gate.failures.map((failure) => `Failed: ${failure}`)];
 }
