@@ -76,7 +76,10 @@ export async function openStateFile<State>(
   return {
     path,
     read: () => read().catch(explain),
-    update: (change) => forgetDeletedBranches(path, ask).then(() => update(change)).catch(explain),
+    update: (change) =>
+      forgetDeletedBranches(path, ask)
+        .then(() => update(change))
+        .catch(explain),
   };
 }
 
@@ -98,7 +101,7 @@ async function forgetDeletedBranches(path: string, ask: (...args: string[]) => P
 }
 
 function load<State>(path: string, format: StateFormat<State>): { state: State | undefined } | { damage: string } {
-  if (!fs.statSync(path, { throwIfNoEntry: false })) return { state: undefined };
+  if (!fs.existsSync(dirname(path)) || !fs.statSync(path, { throwIfNoEntry: false })) return { state: undefined };
   const text = decodeText(fs.readFileSync(path));
   let version: number;
   try {

@@ -18,6 +18,9 @@ export const CATEGORIES = [
 ] as const;
 export type Category = (typeof CATEGORIES)[number];
 
+/** The one fault that a branch's history keeps after its files are mended. */
+export const SECRET_RULE = "security/added-secret";
+
 export interface Place {
   path: string;
   side: Side;
@@ -129,6 +132,8 @@ export interface Dropped extends Partial<Finding> {
   /** It may be a real fault, and nobody has decided: the review is not finished. */
   undecided?: true;
 }
+
+export type Verdict = VerifiedFinding | Dropped;
 
 export function isAtLeast(severity: Severity, floor: Severity): boolean {
   return SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(floor);

@@ -1,6 +1,6 @@
 import { anchorIn } from "../code/diff/anchor.ts";
 import type { FileDiff } from "../core/change.ts";
-import { placeOf, type Finding, type Place } from "../core/finding.ts";
+import { placeOf, SECRET_RULE, type Finding, type Place } from "../core/finding.ts";
 import { shortHash } from "../core/text.ts";
 import { findLines } from "./find-lines.ts";
 import { followByText, type FileReader } from "./follow-lines.ts";
@@ -20,8 +20,7 @@ export interface ChosenChange {
 
 /** The finding, if this change has the say on it. One whose file is back as it was comes out fixed. */
 export async function inChange(tracked: Tracked, change: ChosenChange): Promise<Tracked | undefined> {
-  if (isOver(tracked) && !isIn(tracked.finding, change)) return undefined;
-  if (isOver(tracked)) return tracked;
+  if (isOver(tracked)) return isIn(tracked.finding, change) ? tracked : undefined;
   const { finding, foundIn } = tracked;
   const { place } = await followByText(finding, change.reader);
   const places = [place, ...finding.evidence.map(placeOf)];
@@ -29,6 +28,7 @@ export async function inChange(tracked: Tracked, change: ChosenChange): Promise<
     return undefined;
   }
 
+  // The index may lack a bug that the working tree still has.
   const isThere = holds(await change.reader.read(place.path, finding.side), finding);
   const unstaged = await change.readUnstaged?.(place.path);
   const isMissing = !isThere || !isIn(place, change);
@@ -36,6 +36,7 @@ export async function inChange(tracked: Tracked, change: ChosenChange): Promise<
   // A commit that this change leaves out may still hold the secret.
   if (change.fromHead && !isThere && finding.ruleId === SECRET_RULE && foundIn?.base !== change.base) return undefined;
 
+  // From another base, the finding's code may be old work, unless the diff shows it or it is gone.
   const startsAlike = foundIn?.baseHash === (await hashBase(finding, change.reader));
   const isTouched = places.some((each) => isInDiff(each, change));
   if (!startsAlike && !isTouched && (isThere || change.fromHead)) return undefined;
@@ -44,8 +45,6 @@ export async function inChange(tracked: Tracked, change: ChosenChange): Promise<
   if (!isOpen(tracked)) return undefined;
   return startsAlike ? closeOnEvidence(tracked, "fixed", "Its file is no longer changed.") : tracked;
 }
-
-const SECRET_RULE = "security/added-secret";
 
 export async function describeOrigin(finding: Finding, change: ChosenChange): Promise<FoundIn> {
   const baseHash = await hashBase(finding, change.reader);

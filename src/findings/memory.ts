@@ -94,7 +94,9 @@ export function closeOnEvidence(tracked: Tracked, status: "fixed" | "refuted", r
 
 export function closedOf(tracked: Tracked[]): ClosedFinding[] {
   return tracked.flatMap(({ finding: { id, title, severity, path, startLine }, closure }) =>
-    closure ? { id, title, severity, path, startLine, status: closure.status, by: closure.by, reason: closure.reason } : [],
+    closure
+      ? { id, title, severity, path, startLine, status: closure.status, by: closure.by, reason: closure.reason }
+      : [],
   );
 }
 

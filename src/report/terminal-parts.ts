@@ -6,7 +6,15 @@ import { describeGroup, describeUnreadLines, groupUnread, type ChangedFile } fro
 import { oneLine } from "./inert.ts";
 import { pathText, wrap, wrapAdvice, type Paint, type Screen } from "./screen.ts";
 import { suggestedDiff } from "./suggested-diff.ts";
-import { describeDismissal, describeReproduction, describeSymptoms, findingLabels, formatPlace, provingTest, shortId } from "./wording.ts";
+import {
+  describeDismissal,
+  describeReproduction,
+  describeSymptoms,
+  findingLabels,
+  formatPlace,
+  provingTest,
+  shortId,
+} from "./wording.ts";
 
 const SEVERITY_COLORS = { critical: "magenta", high: "red", medium: "yellow", low: "cyan", info: "blue" } as const;
 const OUTCOME_COLORS = { failed: "red", skipped: "yellow", excluded: "dim" } as const;
@@ -60,10 +68,17 @@ export function listedLines(screen: Screen, finding: Finding): string[] {
   const text = [finding.message, ...describeSymptoms(finding), describeReproduction(finding)]
     .filter(Boolean)
     .flatMap((part) => wrap(screen, part, 4));
-  return [`  ${severity} ${place} ${pathText(oneLine(finding.title))}${proof}  ${screen.colors.dim(shortId(finding))}`, ...text.map(screen.colors.dim)];
+  return [
+    `  ${severity} ${place} ${pathText(oneLine(finding.title))}${proof}  ${screen.colors.dim(shortId(finding))}`,
+    ...text.map(screen.colors.dim),
+  ];
 }
 
-export function closedLines(screen: Screen, { closed = [] }: Pick<Review, "closed">, status: "fixed" | "dismissed"): string[] {
+export function closedLines(
+  screen: Screen,
+  { closed = [] }: Pick<Review, "closed">,
+  status: "fixed" | "dismissed",
+): string[] {
   const lines = closed
     .filter((each) => each.status === status)
     .map((each) => `${shortId(each)} ${each.title}${status === "fixed" ? "" : `, ${describeDismissal(each)}`}`)

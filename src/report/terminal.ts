@@ -3,7 +3,14 @@ import { plural } from "../core/text.ts";
 import { describeCoverage, describePasses, OVERSIZED, oversizedPaths } from "./coverage.ts";
 import { oneLine } from "./inert.ts";
 import { joinParagraphs, labelled, openScreen, pathText, wrap, type Screen, type ScreenOptions } from "./screen.ts";
-import { closedLines, droppedLines, listedLines, findingParagraph, unreadLines, warningLines } from "./terminal-parts.ts";
+import {
+  closedLines,
+  droppedLines,
+  listedLines,
+  findingParagraph,
+  unreadLines,
+  warningLines,
+} from "./terminal-parts.ts";
 import {
   describeChange,
   describeDrops,
@@ -51,7 +58,13 @@ export function renderTerminal(review: Review, options: TerminalOptions = {}): s
       options.showDropped ? [] : describeLearned(review.dropped).flatMap((line) => wrap(screen, oneLine(line), 2)),
     ),
     titled("Dropped", options.showDropped ? review.dropped.flatMap((drop) => droppedLines(screen, drop)) : []),
-    [...passLines(screen, review), ...unreadLines(screen, review.files.filter(({ reason }) => reason !== "no-model" || !lacksModel(review)))],
+    [
+      ...passLines(screen, review),
+      ...unreadLines(
+        screen,
+        review.files.filter(({ reason }) => reason !== "no-model" || !lacksModel(review)),
+      ),
+    ],
     warnings.others.flatMap((warning) => warningLines(screen, warning)),
     factLines(screen, review),
     closingLines(screen, review),

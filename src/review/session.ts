@@ -1,6 +1,6 @@
 import type { Change, FileDiff } from "../core/change.ts";
 import type { DownloadConsent } from "../core/download.ts";
-import type { Finding } from "../core/finding.ts";
+import type { Finding, Verdict } from "../core/finding.ts";
 import type { OnProgress, Unread } from "../core/report.ts";
 import { shortHash } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
@@ -35,8 +35,8 @@ export interface SessionOptions {
   readAll?: boolean;
   /** Recheck every finding that was proven on another version, and not only those whose code changed. */
   recheckAll?: boolean;
-  /** Why this very claim was refuted on this very change, if it was. */
-  refutationOf?: (claim: Finding) => string | undefined;
+  /** Stands between a claim and its verification, so that a verdict which is already known is not paid for again. */
+  reuseVerdict?: (claim: Finding, verify: () => Promise<Verdict>) => Promise<Verdict>;
   /** Called once, and only when a model is needed. Undefined if there is none. */
   openModels?: () => Promise<Models | undefined>;
   /** What `openModels` was told, for the advice when it finds no model. */
@@ -86,7 +86,7 @@ export async function openSession(change: Change, options: SessionOptions): Prom
   };
 }
 
-function hashOf({ base, files }: Change): string {
+export function hashOf({ base, files }: Change): string {
   return shortHash(base ?? "", ...files.map(({ path, hunks }) => shortHash(path, ...hunks.map(({ body }) => body))));
 }
 

@@ -86,7 +86,10 @@ test.for([
   const damaged = damage(readFileSync(memoryFile(), "utf8"));
   writeFileSync(memoryFile(), damaged);
   const { stderr } = await startReview("--format", "unix").result;
-  const aside = join(folder, readdirSync(folder).find((name) => name.includes("damaged"))!);
+  const aside = join(
+    folder,
+    readdirSync(folder).find((name) => name.includes("damaged"))!,
+  );
   expect([stderr, readFileSync(aside, "utf8")]).toEqual([expect.stringContaining(aside), damaged]);
   expect(await remembered()).toEqual(["one", "two"]);
 });
@@ -111,15 +114,20 @@ async function setUpColleague(poster?, before = {}) {
   const { review } = await run(poster && { token: github.addToken({ login: poster }) });
   pull.comment("maintainer", `/reticle dismiss ${idOf(review, "two")} Intended.`);
   const clone = pull.checkout("full");
+  clone.git("switch", "--quiet", "--create", `change-${pull.target.number}`);
   clone.git("config", "remote.origin.url", `${github.url}.git`);
   const own = { ...env, GITHUB_TOKEN: github.addToken({ login: "maintainer" }) };
   model.calls.length = 0;
-  return { pull, model, reticle: (...args) => runCommand([...args, "--format", "json"], { cwd: clone.root, env: own }) };
+  const here = { cwd: clone.root, env: own };
+  return { pull, model, here, reticle: (...args) => runCommand([...args, "--format", "json"], here) };
 }
 
 test("a colleague sees the findings of this branch's pull request, and pays for no new review", async () => {
   const { pull, model, reticle } = await setUpColleague();
-  for (const args of [["findings", "--pr"], ["review", "--pr", pull.url, ...model.flags]]) {
+  for (const args of [
+    ["findings", "--pr"],
+    ["review", "--pr", pull.url, ...model.flags],
+  ]) {
     const { findings, closed } = JSON.parse((await reticle(...args)).stdout);
     expect([namesOf(findings), closed]).toMatchObject([["one"], [{ by: "maintainer", reason: "Intended." }]]);
   }
@@ -133,8 +141,11 @@ test("another account's records are named, and believed only if reviewerAccounts
   expect([list.findings, list.warnings]).toEqual([[], expect.arrayContaining([unbelieved])]);
   const review = await stranger.reticle("review", "--pr", stranger.pull.url, ...stranger.model.flags);
   expect(JSON.parse(review.stdout).warnings).toContainEqual(unbelieved);
+  stranger.pull.merge();
+  expect((await runCommand(["learn", "--from-forge"], stranger.here)).stderr).toContain("acme-review were ignored");
 
-  const settings = "reviewerAccounts: [acme-review]\nprovider: openai-compatible\nbaseURL: https://llm.example.com/v1\n";
+  const settings =
+    "reviewerAccounts: [acme-review]\nprovider: openai-compatible\nbaseURL: https://llm.example.com/v1\n";
   const listed = await setUpColleague("acme-review", { ".reticle.yaml": settings });
   const { findings, warnings } = JSON.parse((await listed.reticle("findings", "--pr")).stdout);
   expect([namesOf(findings), warnings]).toEqual([["one"], []]);

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { openMemoryFile } from "../../src/entry/run/memory-file.ts";
 import { dismissFinding, listFindings, openRemembered } from "../../src/entry/run/remembered.ts";
 import { bugFinder, buggy } from "../support/bug-finder.ts";
-import { REFUTED } from "../support/model-server.ts";
+import { CONFIRMED, REFUTED } from "../support/model-server.ts";
 import { code } from "../support/pull-request.ts";
 import { namesOf, setUpBranch } from "./support.ts";
 
@@ -25,16 +25,31 @@ test("a finding that the next reading misses stands until a recheck shows it fix
   expect(await review()).toMatchObject({ open: [], fixed: [] });
 });
 
-test("a rerun without the reply cache pays for no verdict again, nor for a refutation", async () => {
-  const finder = bugFinder({ reword: false });
-  const verify: any = (call) => (/^Title: .*two/m.test(call.user) ? REFUTED : finder.verify(call));
-  const { review, write } = await setUpBranch({ ...ONE, ...TWO }, { ...finder, verify });
-  expect((await review()).calls).toEqual(["find", "verify", "verify"]);
-  for (const _ of [1, 2]) expect(await review()).toMatchObject({ open: ["one"], calls: ["find"] });
-  // What refuted it may be gone now.
-  write({ "c.js": "guard(false);\n" });
-  expect((await review()).calls).toEqual(["find", "verify"]);
-});
+test.for([
+  ["refuted", REFUTED, ["one"], {}],
+  ["refuted, under chosen paths", REFUTED, ["one"], { paths: ["a.js", "b.js"] }],
+  ["latent", { ...CONFIRMED, impactConfirmed: false }, ["one", "two"], {}],
+  ["less severe", { ...CONFIRMED, severity: "medium" }, ["one", "two"], {}],
+])(
+  "without the reply cache, a rerun does not pay again for a claim that was %s",
+  async ([, reply, open, choice]: any) => {
+    const finder = bugFinder({ reword: false });
+    const verify: any = (call) => (/^Title: .*two/m.test(call.user) ? reply : finder.verify(call));
+    const { review, write } = await setUpBranch({ ...ONE, ...TWO }, { ...finder, verify });
+    const again = async () => {
+      const run = await review(choice);
+      return [run.open, run.calls.filter((kind) => kind === "verify").length];
+    };
+    expect([await again(), await again(), await again()]).toEqual([
+      [open, 2],
+      [open, 0],
+      [open, 0],
+    ]);
+    // What the verdict rested on may be gone now.
+    write({ "c.js": "guard(false);\n" });
+    expect(await again()).toEqual([open, 1]);
+  },
+);
 
 test.for([
   ["a change that ends at a commit", () => ({ head: "HEAD" })],
@@ -55,7 +70,11 @@ const stage = ({ write, git }, files) => (write(files), git("add", ...Object.key
 test.for([
   ["another path", (it) => it.write({ "b.js": "" }), { paths: ["b.js"] }],
   ["another staged file", (it) => stage(it, { "b.js": "" }), { staged: true }],
-  ["the staged part of its file", (it) => (stage(it, { "a.js": code("a", { 25: "x();" }) }), it.write(ONE)), { staged: true }],
+  [
+    "the staged part of its file",
+    (it) => (stage(it, { "a.js": code("a", { 25: "x();" }) }), it.write(ONE)),
+    { staged: true },
+  ],
   ["work after its commit", (it) => (it.commit(), it.write({ "b.js": "" })), { uncommitted: true }],
   ["a later edit to its file", (it) => (it.commit(), stage(it, { "a.js": `${ONE["a.js"]}x();\n` })), { staged: true }],
 ])("a review of %s keeps a finding, and does not count it", async ([, edit, choice]: any) => {
@@ -153,7 +172,8 @@ test("each branch has its own memory, and a deleted branch's goes after a month"
 test("the plan counts the rechecks that are due", async () => {
   const { review, write, plan } = await setUpBranch(ONE);
   await review();
-  const extra = async () => (await plan()).estimate.inputTokens - (await plan({ remember: false })).estimate.inputTokens;
+  const extra = async () =>
+    (await plan()).estimate.inputTokens - (await plan({ remember: false })).estimate.inputTokens;
   expect(await extra()).toBe(0);
   write({ "a.js": code("a", { 5: "safe();" }) });
   expect(await extra()).toBeGreaterThan(0);
@@ -189,7 +209,11 @@ test("memory keeps only the latest fixed findings, and every open one", async ()
   await file.update((memory) => {
     const [open] = memory.findings;
     const closure = { status: "fixed", by: "reticle", reason: "" } as const;
-    const fixed = Array.from({ length: 2000 }, (_, n) => ({ ...open, closure, finding: { ...open.finding, id: `f${n}` } }));
+    const fixed = Array.from({ length: 2000 }, (_, n) => ({
+      ...open,
+      closure,
+      finding: { ...open.finding, id: `f${n}` },
+    }));
     return { ...memory, findings: [open, ...fixed] };
   });
   const { findings, retiredIds } = await file.read();
@@ -200,9 +224,9 @@ test("a step on the working tree gets the findings at today's lines", async () =
   const { review, write, here } = await setUpBranch(ONE);
   await review();
   write({ "a.js": `// Moved.\n${ONE["a.js"]}` });
-  const lines = await (await openRemembered(here)).onWorkingTree(async ({ findings }) =>
-    findings.map(({ finding }) => finding.startLine),
-  );
+  const lines = await (
+    await openRemembered(here)
+  ).onWorkingTree(async ({ findings }) => findings.map(({ finding }) => finding.startLine));
   expect(lines).toEqual([6]);
 });
 

@@ -26,10 +26,14 @@ export async function setUpBranch(after, finder = bugFinder()) {
     model,
     here,
     folder,
-    memoryFile: () => join(folder, readdirSync(folder).find((name) => name.endsWith(".json"))!),
+    memoryFile: () =>
+      join(
+        folder,
+        readdirSync(folder).find((name) => name.endsWith(".json"))!,
+      ),
     /** From now on the finder misses everything. */
     blind: () => Object.assign(model.handlers, { find: NO_FINDINGS }),
-    async review(more = {}) {
+    review: async (more = {}) => {
       const before = model.calls.length;
       const report = await runReview({ ...options, ...more } as any);
       const closed = (status) => namesOf(report.closed!.filter((each) => each.status === status));

@@ -21,7 +21,9 @@ export function downloadConsent(flags: DownloadFlags, context: Context, progress
 async function ask({ name, bytes }: DownloadRequest, context: Context): Promise<boolean> {
   const { createInterface } = await import("node:readline");
   const what = inertTerminal(oneLine(name));
-  context.stderr.write(`A coding agent can review with no key and no download: see \`reticle init --agent\`.\nTo review on this machine, reticle needs ${what}.\nDownload ${formatBytes(bytes)}? [y/N] `);
+  context.stderr.write(
+    `A coding agent can review with no key and no download: see \`reticle init --agent\`.\nTo review on this machine, reticle needs ${what}.\nDownload ${formatBytes(bytes)}? [y/N] `,
+  );
   // The terminal stays in its own line mode, so that Ctrl-C is a signal here as everywhere else.
   const lines = createInterface({ input: context.stdin(), terminal: false, signal: context.signal });
   try {

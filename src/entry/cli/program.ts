@@ -16,7 +16,21 @@ import { review } from "./commands/review.ts";
 import { serve, worker } from "./commands/service.ts";
 import { stats } from "./commands/stats.ts";
 
-const SUBCOMMANDS: Subcommand<object>[] = [review, plan, findings, fix, dismiss, check, init, learn, stats, mcp, bench, serve, worker];
+const SUBCOMMANDS: Subcommand<object>[] = [
+  review,
+  plan,
+  findings,
+  fix,
+  dismiss,
+  check,
+  init,
+  learn,
+  stats,
+  mcp,
+  bench,
+  serve,
+  worker,
+];
 
 /** With less than this left beside the flags, wrapping a description makes it no easier to read. */
 const MIN_HELP_COLUMNS = 16;

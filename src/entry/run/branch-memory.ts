@@ -1,4 +1,5 @@
-import { openCheckout } from "../../adapters/git/checkout.ts";
+import { randomUUID } from "node:crypto";
+import { openCheckout, type Checkout } from "../../adapters/git/checkout.ts";
 import { fromRoot, isChosen } from "../../adapters/git/chosen-paths.ts";
 import { diffCommits } from "../../adapters/git/commits.ts";
 import { listCommits } from "../../adapters/git/history.ts";
@@ -6,19 +7,20 @@ import { openLocalChange } from "../../adapters/git/local-change.ts";
 import { runGit, type Repository } from "../../adapters/git/run.ts";
 import type { Change } from "../../core/change.ts";
 import { ReticleError } from "../../core/error.ts";
-import type { Dropped } from "../../core/finding.ts";
+import type { Finding, Verdict } from "../../core/finding.ts";
 import type { Review } from "../../core/report.ts";
 import { plural, shortHash } from "../../core/text.ts";
 import type { Warning } from "../../core/warning.ts";
 import { describeOrigin, inChange, type ChosenChange } from "../../findings/in-change.ts";
 import { joinMemory } from "../../findings/join.ts";
 import { isOpen, type Memory, type Tracked } from "../../findings/memory.ts";
+import { fromStored, toStored } from "../../findings/stored.ts";
 import { openReader } from "../../review/recall.ts";
 import { buildReport } from "../../review/report.ts";
 import type { Reviewed } from "../../review/review.ts";
-import { hashSettings } from "../../review/scope.ts";
-import type { ChangeUnderReview, Session } from "../../review/session.ts";
-import { NO_LOCAL_MEMORY, openMemoryFile, type LocalMemory } from "./memory-file.ts";
+import { hashOf, type ChangeUnderReview, type Session } from "../../review/session.ts";
+import { readingKey } from "../../settings/settings.ts";
+import { openMemoryFile, type LocalMemory, type StoredVerdict } from "./memory-file.ts";
 import type { InProcess, PlanOptions } from "./options.ts";
 
 /** A review that starts from its branch's memory. */
@@ -38,73 +40,118 @@ export async function withBranchMemory(
   options: InProcess<PlanOptions>,
 ): Promise<WithMemory> {
   const warnings: Warning[] = [];
-  const { repository, prefix } = await openCheckout(options);
-  const file = await openMemoryFile(repository, (warning) => warnings.push(warning));
+  const checkout = await openCheckout(options);
+  const file = await openMemoryFile(checkout.repository, (warning) => warnings.push(warning));
   const stored = await file.read();
-  const change = stored.findings.length > 0 ? await withHistory(plain, repository) : plain;
-  const paths = fromRoot(options.paths ?? [], { cwd: options.cwd, root: repository.cwd, prefix });
-  const choose = async (): Promise<ChosenChange> => ({
-    base: change.base,
-    reader: await openReader(change, session),
-    fromHead: options.staged === true || options.uncommitted === true,
-    isChosen: (path) => isChosen(path, paths),
-    readUnstaged: options.staged ? (path) => readUnstaged(repository, path) : undefined,
-  });
+  const change = stored.findings.length > 0 ? await withHistory(plain, checkout.repository) : plain;
+  const choose = once(() => describeChoice(change, session, checkout, options));
 
-  const inside = await mapInOrder(stored.findings, choose, inChange);
-  const outside = new Set(idsOf(stored.findings.filter((_, index) => !inside[index])));
-  const before = { ...stored, findings: stored.findings.filter(({ finding }) => !outside.has(finding.id)) };
-  const version = shortHash(session.head, hashSettings(session), JSON.stringify(session.settings.models));
-  const keyOf = ({ id, severity, message }: Partial<Dropped>): string =>
-    shortHash(version, JSON.stringify([id, severity, message]));
+  const inside: Tracked[] = [];
+  const outside = new Set<string>();
+  for (const each of stored.findings) {
+    const judged = await inChange(each, await choose());
+    if (judged) inside.push(judged);
+    else outside.add(each.finding.id);
+  }
+  const { reuseVerdict, verdicts } = reusingVerdicts(stored, session, options);
 
   const save = async ({ memory, work }: Reviewed): Promise<Review> => {
-    const findings = await mapInOrder(memory.findings, choose, async (each, chosen) => ({
-      ...each,
-      foundIn: each.foundIn ?? (await describeOrigin(each.finding, chosen)),
-    }));
-    const ours = { ...memory, findings, retiredIds: stored.retiredIds };
-    const refuted = Object.fromEntries(work.dropped.filter(isRefuted).map((claim) => [keyOf(claim), claim.detail]));
-    const isOutside = ({ finding }: Tracked): boolean => outside.has(finding.id);
-    const join = (latest: LocalMemory): LocalMemory => {
-      const joined = joinMemory(ours, { ...latest, findings: latest.findings.filter((each) => !isOutside(each)) });
-      return {
-        ...joined,
-        findings: [...latest.findings.filter(isOutside), ...joined.findings],
-        base: change.base,
-        refuted,
-      };
-    };
-    const saved = await file.update(join).catch((error: unknown) => {
-      if (!(error instanceof ReticleError && error.code === "storage")) throw error;
-      warnings.push({ code: "not-remembered", message: `This review is not remembered. ${error.message}` });
-      return join(stored);
-    });
+    const findings: Tracked[] = [];
+    for (const each of memory.findings) {
+      findings.push({ ...each, foundIn: each.foundIn ?? (await describeOrigin(each.finding, await choose())) });
+    }
+    const ours = { ...stored, findings, base: change.base, verdicts };
+    const saved = await file
+      .update((latest) => join(ours, latest, outside))
+      .catch((error: unknown) => {
+        if (!(error instanceof ReticleError && error.code === "storage")) throw error;
+        warnings.push({ code: "not-remembered", message: `This review is not remembered. ${error.message}` });
+        return join(ours, stored, outside);
+      });
 
     // Another run may have added findings of another change.
-    const [ourIds, changed] = [new Set(idsOf(findings)), new Set(change.files.map(({ path }) => path))];
-    const counts = (each: Tracked): boolean =>
-      ourIds.has(each.finding.id) || (!isOutside(each) && changed.has(each.finding.path));
-    const report = buildReport(
-      change,
-      { ...saved, findings: saved.findings.filter(counts) },
-      { ...work, before },
-      session,
-    );
+    const ourIds = new Set(findings.map(({ finding }) => finding.id));
+    const counts = ({ finding: { id, path } }: Tracked): boolean =>
+      ourIds.has(id) || (!outside.has(id) && change.files.some((each) => each.path === path));
     warnings.push(...elsewhereWarnings(saved.findings.filter((each) => isOpen(each) && !counts(each))));
-    return report;
+    const counted = { ...memory, findings: saved.findings.filter(counts) };
+    return buildReport(change, counted, { ...work, before: stored }, session);
   };
+  const memory = { findings: inside, retiredIds: [...stored.retiredIds, ...outside], lastReview: undefined };
+  return { change, session: { ...session, reuseVerdict }, memory, warnings, save };
+}
+
+/** Findings outside the change stay as the newest memory has them. */
+function join(ours: LocalMemory, latest: LocalMemory, outside: Set<string>): LocalMemory {
+  const isOutside = ({ finding }: Tracked): boolean => outside.has(finding.id);
+  const joined = joinMemory(ours, { ...latest, findings: latest.findings.filter((each) => !isOutside(each)) });
+  return { ...ours, ...joined, findings: [...latest.findings.filter(isOutside), ...joined.findings] };
+}
+
+/** A verdict holds for the same claim about the same code under the same settings. `verdicts` fills with this run's. */
+function reusingVerdicts(
+  stored: LocalMemory,
+  { head, settings, learnings }: Session,
+  options: InProcess<PlanOptions>,
+): Pick<Session, "reuseVerdict"> & Pick<LocalMemory, "verdicts"> {
+  const verdicts: LocalMemory["verdicts"] = {};
+  const version = once(async () => {
+    // A verdict may rest on a file outside the chosen paths.
+    const code = options.paths?.length ? await hashWholeChange(options) : head;
+    const { provider, baseURL, models, effort, language, profile } = settings;
+    const asked = [provider, baseURL, models, effort, language, profile, readingKey(settings), learnings];
+    return shortHash(code, JSON.stringify([...asked, options.title, options.description]));
+  });
   return {
-    change,
-    session: { ...session, refutationOf: (claim) => stored.refuted[keyOf(claim)] },
-    memory: {
-      ...NO_LOCAL_MEMORY,
-      findings: inside.filter((each) => each !== undefined),
-      retiredIds: [...stored.retiredIds, ...outside],
+    verdicts,
+    async reuseVerdict(claim, verify) {
+      const key = shortHash(await version(), JSON.stringify(claim));
+      const known = stored.verdicts[key];
+      const verdict = known ? verdictOf(known, claim) : await verify();
+      if ("finding" in verdict) verdicts[key] = { ...verdict, finding: toStored(verdict.finding) };
+      else if (verdict.reason === "ungrounded" || verdict.reason === "learned") {
+        verdicts[key] = { reason: verdict.reason, detail: verdict.detail };
+      }
+      return verdict;
     },
-    warnings,
-    save,
   };
+}
+
+function verdictOf(stored: StoredVerdict, claim: Finding): Verdict {
+  if (!("finding" in stored)) return { ...claim, ...stored };
+  return { ...stored, finding: { ...fromStored(stored.finding), state: claim.state } };
+}
+
+/** One that cannot be read gets a hash that matches nothing. */
+async function hashWholeChange(options: InProcess<PlanOptions>): Promise<string> {
+  const opened = await openLocalChange({ ...options, paths: [] }).catch(() => undefined);
+  await opened?.source.close();
+  return opened ? hashOf(opened.change) : randomUUID();
+}
+
+async function describeChoice(
+  change: Change,
+  session: Session,
+  { repository, prefix }: Checkout,
+  { cwd, paths = [], staged = false, uncommitted = false }: InProcess<PlanOptions>,
+): Promise<ChosenChange> {
+  const chosen = fromRoot(paths, { cwd, root: repository.cwd, prefix });
+  const unstaged = new Map<string, string | undefined>();
+  const readOnce = async (path: string): Promise<string | undefined> =>
+    (unstaged.has(path) ? unstaged : unstaged.set(path, await readUnstaged(repository, path))).get(path);
+  return {
+    base: change.base,
+    reader: await openReader(change, session),
+    fromHead: staged || uncommitted,
+    isChosen: (path) => isChosen(path, chosen),
+    readUnstaged: staged ? readOnce : undefined,
+  };
+}
+
+/** A review with no findings should not pay for what only findings need. */
+function once<Value>(make: () => Promise<Value>): () => Promise<Value> {
+  let made: Promise<Value> | undefined;
+  return () => (made ??= make());
 }
 
 /** A secret that is gone from the files stands while one of these commits holds it. */
@@ -117,18 +164,6 @@ export async function withHistory(change: Change, here: Repository): Promise<Cha
   };
 }
 
-/** Opens the change's reader only if there is a finding: it loads the secret patterns. */
-async function mapInOrder<Result>(
-  findings: Tracked[],
-  choose: () => Promise<ChosenChange>,
-  map: (tracked: Tracked, change: ChosenChange) => Promise<Result>,
-): Promise<Result[]> {
-  const results: Result[] = [];
-  let chosen: ChosenChange | undefined;
-  for (const each of findings) results.push(await map(each, (chosen ??= await choose())));
-  return results;
-}
-
 async function readUnstaged(repository: Repository, path: string): Promise<string | undefined> {
   const args = ["ls-files", "--modified", "--others", "--exclude-standard", "--", path];
   if ((await runGit(repository, args)) === "") return undefined;
@@ -138,14 +173,6 @@ async function readUnstaged(repository: Repository, path: string): Promise<strin
   } finally {
     await source.close();
   }
-}
-
-function isRefuted({ reason, sameAs, undecided }: Dropped): boolean {
-  return reason === "ungrounded" && sameAs === undefined && !undecided;
-}
-
-function idsOf(tracked: Tracked[]): string[] {
-  return tracked.map(({ finding }) => finding.id);
 }
 
 function elsewhereWarnings({ length }: Tracked[]): Warning[] {

@@ -14,19 +14,25 @@ const MAX_RETIRED_IDS = 1000;
 export interface LocalMemory extends Memory {
   /** Where the last review's change started. */
   base: string | null;
-  /** The last review's refuted claims, each under a hash of the claim, the change and the settings. */
-  refuted: Record<string, string>;
+  /** The last review's, each under a hash of the claim, the code and the settings. */
+  verdicts: Record<string, StoredVerdict>;
 }
 
-export const NO_LOCAL_MEMORY: Readonly<LocalMemory> = {
+const NO_LOCAL_MEMORY: Readonly<LocalMemory> = {
   findings: [],
   retiredIds: [],
   lastReview: undefined,
   base: null,
-  refuted: {},
+  verdicts: {},
 };
 
 const hash = z.string().regex(/^[0-9a-f]{7,64}$/);
+
+const verdict = z.union([
+  z.object({ finding, sameAs: z.string().nullish(), differentFrom: z.array(z.string()).optional() }),
+  z.object({ reason: z.enum(["ungrounded", "learned"]), detail: z.string() }),
+]);
+export type StoredVerdict = z.infer<typeof verdict>;
 
 const STORED = z.object({
   base: hash.nullable(),
@@ -42,7 +48,7 @@ const STORED = z.object({
     }),
   ),
   retiredIds: z.array(id),
-  refuted: z.record(z.string(), z.string()).catch({}),
+  verdicts: z.record(z.string(), verdict).catch({}),
 });
 type Stored = z.infer<typeof STORED>;
 
@@ -75,7 +81,7 @@ function load(stored: Stored | undefined): LocalMemory {
 }
 
 /** Keeps the newest of each kind. */
-function store({ base, findings, retiredIds, refuted }: LocalMemory): Stored {
+function store({ base, findings, retiredIds, verdicts }: LocalMemory): Stored {
   const kept = new Set<Tracked>([
     ...findings.filter(isOpen).slice(-MAX_OPEN),
     ...findings.filter((each) => hasStatus(each, "dismissed")).slice(-MAX_DISMISSED),
@@ -86,6 +92,6 @@ function store({ base, findings, retiredIds, refuted }: LocalMemory): Stored {
     base,
     findings: [...kept].map((each) => ({ ...each, finding: toStored(each.finding) })),
     retiredIds: [...retiredIds, ...retired].slice(-MAX_RETIRED_IDS),
-    refuted,
+    verdicts,
   });
 }

@@ -55,9 +55,7 @@ export function runPullRequestPlan(options: InProcess<PullRequestOptions>): Prom
 }
 
 /** What earlier reviews left on a pull request. It calls no model and writes nothing. */
-export function readPullRequestMemory(
-  options: InProcess<RememberedOptions>,
-): Promise<Store & { warnings: Warning[] }> {
+export function readPullRequestMemory(options: InProcess<RememberedOptions>): Promise<Store & { warnings: Warning[] }> {
   const named = options.pullRequest === true ? undefined : options.pullRequest;
   const resolve = named === undefined ? resolveBranchTarget : resolveTarget;
   // With no provider, an address in the repository's settings needs nobody's trust.
@@ -65,13 +63,18 @@ export function readPullRequestMemory(
     const { forge, pullRequest, contents } = context;
     const { memory } = await readState(context);
     const last = memory.lastReview?.head;
-    const message = last ? `Its last review was of ${last.slice(0, 7)}, not of its newest commit.` : "It has no review yet.";
+    const message = last
+      ? `Its last review was of ${last.slice(0, 7)}, not of its newest commit.`
+      : "It has no review yet.";
     return {
       label: `pull request ${pullRequest.number}`,
       base: contents.mergeBase,
       memory,
       isHidden: (finding) => asHidden(finding, { ...context, isFilteredOut: () => false }) !== undefined,
-      warnings: [...(forge.warnings?.() ?? []), ...(last === pullRequest.head ? [] : [{ code: "not-reviewed", message }])],
+      warnings: [
+        ...(forge.warnings?.() ?? []),
+        ...(last === pullRequest.head ? [] : [{ code: "not-reviewed", message }]),
+      ],
     };
   });
 }
@@ -96,7 +99,10 @@ async function reading<Result>(
     }
     const believing = believingReviewers(forge, loaded.settings.reviewerAccounts);
     const canWrite = rememberPermissions(forge);
-    return await read({ ...loaded, forge: believing, canWrite, pullRequest, contents, trigger: { kind: "push" }, verify }, loaded);
+    return await read(
+      { ...loaded, forge: believing, canWrite, pullRequest, contents, trigger: { kind: "push" }, verify },
+      loaded,
+    );
   } finally {
     await contents.source.close();
   }

@@ -55,7 +55,12 @@ export async function openRemembered(options: InProcess<RememberedOptions>): Pro
     get findings() {
       return memory.findings;
     },
-    open: () => memory.findings.filter(isOpen).map(({ finding }) => finding).filter((finding) => !store.isHidden(finding)).sort(byImportance),
+    open: () =>
+      memory.findings
+        .filter(isOpen)
+        .map(({ finding }) => finding)
+        .filter((finding) => !store.isHidden(finding))
+        .sort(byImportance),
     warnings,
     find: (id) => findById(id, memory.findings, pullRequest === undefined ? "" : " --pr"),
     update: (change) => update((latest) => ({ ...latest, findings: change(latest.findings) })),

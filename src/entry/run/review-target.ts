@@ -68,7 +68,17 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
     const budget = options.budgetFor?.(settings);
     const modelOptions = { settings, untrustedPrices, env, root, cache, budget, download, signal, onProgress };
     const believing = post ? forge : believingReviewers(forge, settings.reviewerAccounts);
-    const context = { forge: believing, canWrite, trigger, pullRequest, contents, settings, learnings, warnings, verify };
+    const context = {
+      forge: believing,
+      canWrite,
+      trigger,
+      pullRequest,
+      contents,
+      settings,
+      learnings,
+      warnings,
+      verify,
+    };
     const open = (): Promise<Models | undefined> => openModels(modelOptions);
     return await reviewPullRequest({
       ...context,
@@ -76,7 +86,7 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
       openModels: open,
       onKeyWanted,
       post,
-download,
+      download,
       signal,
       onProgress,
     });

@@ -1,6 +1,6 @@
 import type { FileDiff } from "../../core/change.ts";
 import { messageOf, unlessForgeFails } from "../../core/error.ts";
-import { overlaps, type Finding } from "../../core/finding.ts";
+import { overlaps, SECRET_RULE, type Finding } from "../../core/finding.ts";
 import type { Unread } from "../../core/report.ts";
 import { closeOnEvidence, type Tracked } from "../../findings/memory.ts";
 import { mayBeRechecked } from "../recall.ts";
@@ -11,7 +11,6 @@ import { runChecks } from "./run.ts";
 /** No model reads these, but a conflict marker in a lockfile or a committed key still matters. */
 const STILL_CHECKED: Unread["reason"][] = ["lockfile", "secret-file", "no-content"];
 const CHECKED_FOR_SECRETS: Unread["reason"][] = ["generated", "vendored"];
-const SECRET_RULE = "security/added-secret";
 /** Each may cost a request. */
 const MAX_COMMITS_SEARCHED = 50;
 

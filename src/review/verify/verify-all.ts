@@ -1,5 +1,5 @@
 import type { Guidelines } from "../../code/context/guidelines.ts";
-import { byImportance, type Dropped, type Finding, type VerifiedFinding } from "../../core/finding.ts";
+import { byImportance, type Dropped, type Finding, type Verdict, type VerifiedFinding } from "../../core/finding.ts";
 import { closeOnEvidence, hasStatus, isOpen, type Tracked } from "../../findings/memory.ts";
 import { asRepeat } from "../../findings/merge.ts";
 import { asHidden, asHiddenAnyway } from "../../findings/policy.ts";
@@ -34,7 +34,7 @@ export async function verifyAll(input: Input, session: Session, models: ModelSes
   const { change, found, checked } = input;
   const { claims, dropped } = dropBeforeVerifying(found.claims, checked.tracked, session);
   const tracked = [...checked.tracked];
-  const verdicts = new Map<Claim, VerifiedFinding | Dropped>();
+  const verdicts = new Map<Claim, Verdict>();
 
   const guidelines = found.guidelines ?? NO_GUIDELINES;
   const earlier = tracked.filter((each) => !hasStatus(each, "fixed")).map(({ finding }) => finding);
@@ -46,7 +46,8 @@ export async function verifyAll(input: Input, session: Session, models: ModelSes
     const stronger = [...earlier, ...checked.findings, ...byStrength.slice(0, index)];
     const neighbours = stronger.filter((other) => mayBeSameBug(finding, other));
     const onSameFile = byStrength.filter(({ path }) => path === finding.path);
-    verdicts.set(claim, await verifyClaim(claim, { neighbours, onSameFile, guidelines, learnings }, models));
+    const ask = (): Promise<Verdict> => verifyClaim(claim, { neighbours, onSameFile, guidelines, learnings }, models);
+    verdicts.set(claim, await (session.reuseVerdict?.(finding, ask) ?? ask()));
   };
   const settle = async (each: Tracked, index: number): Promise<void> => {
     const isDue = each.needsRecheck || wasMissed(each, input, session);
@@ -84,9 +85,7 @@ function dropBeforeVerifying(
     const { finding } = claim;
     const original = byId.get(finding.id) ?? tracked.find((each) => hasVerdictOn(finding, each, session));
     const stopped = asHiddenAnyway(finding, session) ?? (original && asRepeat(finding, original));
-    const refutation = session.refutationOf?.(finding);
     if (stopped) dropped.push(stopped);
-    else if (refutation !== undefined) dropped.push({ ...finding, reason: "ungrounded", detail: refutation });
     else byId.set(finding.id, claim);
   }
   return { claims: [...byId.values()], dropped };

@@ -75,7 +75,9 @@ async function obtainConsent(files: ModelFile[], options: ConnectOptions): Promi
   const name = [...models.map(({ id }) => id), ...(runtime ? [RUNTIME_NAME] : [])].join(" and ");
   // Under `auto` nobody asked for this model, and the report lists it among the other ways.
   const isAskedFor = options.settings.provider !== "auto";
-  const declined = new NoModel(isAskedFor ? `The embedded provider needs to download ${name}. Allow that with --download.` : "");
+  const declined = new NoModel(
+    isAskedFor ? `The embedded provider needs to download ${name}. Allow that with --download.` : "",
+  );
   if (!consent) throw declined;
 
   const sizes = await Promise.all(models.map((model) => sizeOf(model, options)));

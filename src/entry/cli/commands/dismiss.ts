@@ -6,7 +6,10 @@ import { declareCommand, type Subcommand } from "../command.ts";
 export const dismiss: Subcommand<{ undo?: true }> = {
   declare: () =>
     declareCommand("dismiss", "Dismiss a remembered finding on this branch", [
-      ['reticle dismiss 3f9a "the caller checks this"', "It no longer counts, and reports say who dismissed it and why"],
+      [
+        'reticle dismiss 3f9a "the caller checks this"',
+        "It no longer counts, and reports say who dismissed it and why",
+      ],
       ["reticle dismiss 3f9a --undo", "It counts again"],
     ])
       .argument("<id>", "from a review or `reticle findings`; its first four characters will do")

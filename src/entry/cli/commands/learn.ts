@@ -68,7 +68,9 @@ async function perform(flags: LearnFlags, phrase: string, context: Context): Pro
   }
   if (flags.fromForge) {
     const { readForgeLearnings } = await import("../../run/forge-learnings.ts");
-    const found = await readForgeLearnings(context);
+    const found = await readForgeLearnings(context, ({ message }) =>
+      context.stderr.write(`${inertTerminal(`Warning: ${message}`)}\n`),
+    );
     const added = await addLearnings(project, found);
     const count = (facts: boolean, noun: string): string => {
       const [all, fresh] = [found, added].map((list) => list.filter((each) => isFact(each) === facts).length);
