@@ -173,3 +173,29 @@ describe("who may run code", () => {
     expect(pull.threads[0].body).toContain("Reproduced: ");
   });
 });
+
+test("fix --reproduce passes over a suggestion that fails the test, rechecks by the test, and offers to add it", async () => {
+  const fix = { edits: [{ path: "cart.mjs", quote: BAD, replacement: GOOD }] };
+  const suggestion = "  return items.reduce((a, b) => a + b);";
+  const { review, run, model, repository } = await setUpShop({ bug: { suggestion }, handlers: { fix } });
+  const [{ id }] = (await review("--reproduce")).findings;
+
+  const { stdout } = await run("fix", "--all", "--reproduce", ...model.flags);
+  expect(stdout).toMatch(/^Fixed: [^]*the model wrote\. Its test passes now/);
+  expect(stdout).toContain(`reticle fix ${id} --add-test`);
+  expect(repository.git("status", "--short")).toBe("");
+
+  await run("fix", id, "--add-test");
+  expect(repository.git("status", "--short")).toBe("?? bug.test.mjs");
+});
+
+test("check --reproduce runs a test of the project with the command that init proposed", async () => {
+  const { ".reticle.yaml": _settings, ...files } = SHOP;
+  const { run, repository } = await setUpShop({ before: { ...files, "package.json": '{"scripts": {"test": "node --test"}}' } });
+  expect((await run("check", "--reproduce")).stderr).toContain("node --test {file}");
+
+  await run("init");
+  expect(await run("check", "--reproduce")).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("cart.test.mjs passed") });
+  repository.write({ "cart.test.mjs": 'import "left-pad";\n' });
+  expect(await run("check", "--reproduce")).toMatchObject({ exitCode: 3, stdout: expect.stringContaining("Missing: left-pad") });
+});
