@@ -1,7 +1,7 @@
 // Reviews the change in examples/shop with the built command: by a hosted model if a key is set, else by the embedded one.
 //   npm start [-- FLAGS OF reticle review]
 import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -34,6 +34,7 @@ function commitExample(folder) {
   };
 
   git("init", "--initial-branch=main");
+  writeFileSync(join(folder, ".reticle.yaml"), "reproduce:\n  command: node --test {file}\n");
   commit("before", "Open the shop");
   git("switch", "--create", "discount-rates");
   commit("after", "Express discounts as rates, and rename the price formatter");

@@ -24,6 +24,17 @@ test("what version 1 left on pull requests is still read", () => {
   expect(decodeThreadState(stored("comment-v1.md"))?.finding).toEqual(CHECKPOINT.findings[0].finding);
 });
 
+test("a stored comment keeps its finding's test", () => {
+  expect(decodeThreadState(stored("comment-reproduced.md"))?.finding).toMatchObject({
+    copy: { index: 1, count: 2 },
+    reproduction: {
+      status: "reproduced",
+      test: { path: "bug.test.js", content: expect.stringContaining("total([])") },
+      symptom: "Reduce of empty array",
+    },
+  });
+});
+
 describe("decoding", () => {
   test("gives the state or nothing, whatever is done to the marker", () => {
     const marker = encodeCheckpoint(CHECKPOINT);

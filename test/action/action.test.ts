@@ -339,7 +339,7 @@ test("a job summary is cut to GitHub's limit, and says so", async () => {
 test("action.yml and the manual have every input and output, and only the token has a default", () => {
   const { inputs, outputs } = parse(readProjectFile("action.yml"));
   const manual = readProjectFile("docs/github-action.md");
-  const others = ["github-token", "sarif-file", "config", "allow-untrusted-checkout"];
+  const others = ["github-token", "sarif-file", "config", "reproduce", "allow-untrusted-checkout"];
 
   expect(Object.keys(inputs).sort()).toEqual(
     [...SETTING_ROWS.flatMap(({ name, input }) => (input ? name : [])), ...others].sort(),
@@ -373,4 +373,18 @@ test.for([
   expect(result).toMatchObject({ exitCode: isPassedOver ? 0 : 3, outputs: { status } });
   expect(result.jobSummary.includes("GitHub gives no secrets")).toBe(isPassedOver);
   expect(writes().length === 0).toBe(isPassedOver);
+});
+
+test("only the input asks for tests, and without a command that is refused before any model call", async () => {
+  const { step, model } = await setUpAction(ONE_BUG);
+  for (const [reproduce, cause] of [
+    ["true", /needs reproduce\.command/],
+    ["yes", /must be true or false/],
+  ] as const) {
+    expect(await step({ inputs: { reproduce } })).toMatchObject({
+      exitCode: 2,
+      annotations: [{ message: expect.stringMatching(cause) }],
+    });
+  }
+  expect(model.calls).toEqual([]);
 });

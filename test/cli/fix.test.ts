@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCommand } from "../support/command.ts";
@@ -28,7 +28,12 @@ test("a suggestion needs no model, follows its lines, keeps line ends and commit
 });
 
 test("the model's recheck decides what is recorded as fixed", async () => {
-  const { fix, json, model } = await reviewed({ handlers: { recheck: CONFIRMED, fix: { edits: [{ path: "cart.mjs", quote: "(items)", replacement: "(items = [])" }] } } });
+  const { fix, json, model } = await reviewed({
+    handlers: {
+      recheck: CONFIRMED,
+      fix: { edits: [{ path: "cart.mjs", quote: "(items)", replacement: "(items = [])" }] },
+    },
+  });
 
   expect(await fix("--all")).toMatchObject({ exitCode: 1, fixes: [{ status: "still-open" }] });
   model.handlers.recheck = REFUTED;
@@ -54,7 +59,10 @@ test("of two equal lines it edits the one that was meant, and neither once the u
 
   await moved.fix("--all");
   expect(moved.read()).toBe(`\n\n\n\n${both(BAD, GOOD)}`);
-  expect(await edited.fix("--all")).toMatchObject({ exitCode: 1, fixes: [{ status: "not-applied", detail: expect.stringMatching(/have changed/) }] });
+  expect(await edited.fix("--all")).toMatchObject({
+    exitCode: 1,
+    fixes: [{ status: "not-applied", detail: expect.stringMatching(/have changed/) }],
+  });
   expect(edited.read()).toBe(both(BAD, "  return 1;"));
 });
 
@@ -73,10 +81,26 @@ test.each([
   [{ path: ".git/hooks/pre-commit", quote: "", replacement: "x" }, /not a path/],
   [{ path: "key.mjs", quote: "", replacement: 'const key = "[REDACTED]";' }, /mask/],
 ])("one bad edit keeps the whole fix out: %j", async (edit, cause) => {
-  const { fix, read, repository } = await reviewed({ bug: { suggestion: null }, handlers: { fix: { edits: [MEND, edit] } } });
+  const { fix, read, repository } = await reviewed({
+    bug: { suggestion: null },
+    handlers: { fix: { edits: [MEND, edit] } },
+  });
 
   expect((await fix("--all")).fixes).toMatchObject([{ status: "not-applied", detail: expect.stringMatching(cause) }]);
   expect([read(), repository.git("status", "--short")]).toEqual([cart(BAD), " M cart.mjs"]);
+});
+
+test("a calling agent writes the fix as a task, and nothing changes until it has", async () => {
+  const { json, read } = await reviewed({ bug: { suggestion: null } });
+  const { exitCode, tasks } = await json("fix", "--all", "--provider", "agent");
+  expect([exitCode, tasks.map(({ kind }) => kind), read()]).toEqual([4, ["fix"], cart(BAD)]);
+
+  writeFileSync(tasks[0].reply, JSON.stringify({ edits: [MEND] }));
+  expect(await json("fix", "--all", "--provider", "agent")).toMatchObject({
+    exitCode: 0,
+    fixes: [{ status: "applied" }],
+  });
+  expect(read()).toBe(cart(GOOD));
 });
 
 test("it wants ids or --all, and changes nothing if one id is unknown", async () => {
@@ -87,7 +111,11 @@ test("it wants ids or --all, and changes nothing if one id is unknown", async ()
 });
 
 test("--pr applies a pull request's suggestion to the checkout, with no model", async () => {
-  const { run, pull, env } = await setUpPullRequest({ before: SHOP, after: { "cart.mjs": cart(BAD) }, handlers: { find: found(BUG), verify: CONFIRMED } });
+  const { run, pull, env } = await setUpPullRequest({
+    before: SHOP,
+    after: { "cart.mjs": cart(BAD) },
+    handlers: { find: found(BUG), verify: CONFIRMED },
+  });
   await run();
   const cwd = pull.checkout("head").root;
 

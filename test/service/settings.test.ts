@@ -44,6 +44,16 @@ describe("the operator's file", () => {
     expect(parseConfig("service.yaml", JSON.stringify({ repositories })).allows({ forge, repository })).toBe(allowed);
   });
 
+  test.each([
+    ["", undefined],
+    ["reproduce: false", undefined],
+    ["reproduce: true", {}],
+    ["reproduce: { command: make }", { command: "make" }],
+  ])("with %j lets tests run: %j", (line, reproduce) => {
+    const { settings } = parseConfig("service.yaml", `repositories: { github: [a/b] }\n${line}`);
+    expect(createPolicy(settings).settings.reproduce).toEqual(reproduce);
+  });
+
   test("in the manual is valid", () => {
     const page = readFileSync(new URL("../../docs/service.md", import.meta.url), "utf8");
     expect(parseConfig("service.md", /```yaml\n(.*?)```/s.exec(page)![1]).dailyBudgetUsd).toBeGreaterThan(0);

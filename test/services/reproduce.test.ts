@@ -1,5 +1,7 @@
+import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { renderCodeQuality, renderMarkdown, renderSarif, renderTerminal } from "../../src/index.ts";
+import { replyTo } from "../support/agent.ts";
 import { CONFIRMED, found, NO_FINDINGS, Raw, REFUTED } from "../support/model-server.ts";
 import { setUpPullRequest } from "../support/pull-request.ts";
 import { BAD, BUG, cart, EMPTY_CART, GOOD, setUpShop, SHOP, testOf } from "../support/shop.ts";
@@ -125,6 +127,22 @@ test("a later review runs the stored test first, and asks a model only if that s
   expect(model.callsOf("reproduce")).toHaveLength(1);
 });
 
+test("a calling agent's tasks stay the same from run to run, though a test's timings do not", async () => {
+  const { json } = await setUpShop();
+  const handlers = {
+    find: found(BUG),
+    verify: CONFIRMED,
+    reproduce: inTurn({ ...EMPTY_CART, symptom: "NaN" }, EMPTY_CART),
+  };
+  const run = () => json("review", "--uncommitted", "--reproduce", "--provider", "agent");
+  let report = await run();
+  for (let rounds = 0; report.exitCode === 4 && rounds < 4; rounds++) {
+    for (const task of report.tasks) writeFileSync(task.reply, JSON.stringify(replyTo(task, handlers)));
+    report = await run();
+  }
+  expect(report.findings).toMatchObject([{ reproduction: { status: "reproduced" } }]);
+});
+
 describe("who may run code", () => {
   test("settings alone run nothing; the flag without a command, or with a diff, is refused", async () => {
     const { review, model, repository, run } = await setUpShop();
@@ -191,11 +209,19 @@ test("fix --reproduce passes over a suggestion that fails the test, rechecks by 
 
 test("check --reproduce runs a test of the project with the command that init proposed", async () => {
   const { ".reticle.yaml": _settings, ...files } = SHOP;
-  const { run, repository } = await setUpShop({ before: { ...files, "package.json": '{"scripts": {"test": "node --test"}}' } });
+  const { run, repository } = await setUpShop({
+    before: { ...files, "package.json": '{"scripts": {"test": "node --test"}}' },
+  });
   expect((await run("check", "--reproduce")).stderr).toContain("node --test {file}");
 
   await run("init");
-  expect(await run("check", "--reproduce")).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("cart.test.mjs passed") });
+  expect(await run("check", "--reproduce")).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining("cart.test.mjs passed"),
+  });
   repository.write({ "cart.test.mjs": 'import "left-pad";\n' });
-  expect(await run("check", "--reproduce")).toMatchObject({ exitCode: 3, stdout: expect.stringContaining("Missing: left-pad") });
+  expect(await run("check", "--reproduce")).toMatchObject({
+    exitCode: 3,
+    stdout: expect.stringContaining("Missing: left-pad"),
+  });
 });

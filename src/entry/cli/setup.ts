@@ -19,6 +19,7 @@ import type { Output } from "./output-stream.ts";
 import { openProgress } from "./progress.ts";
 import { flagFor } from "./setting-flags.ts";
 
+const MAX_OUTPUT_LINES = 30;
 const NAME_WIDTH = 21;
 const VALUE_WIDTH = 12;
 const MAX_VALUE_LENGTH = 200;
@@ -42,6 +43,7 @@ interface Setup {
   ruleFiles: RuleFiles;
   warnings: Warning[];
   live?: LiveCall;
+  reproduce?: { ok: boolean; message: string; output: string };
 }
 
 export async function describeSetup(local: LocalSettings, { env, signal }: Context): Promise<Setup> {
@@ -113,9 +115,14 @@ export function renderSetup(setup: Setup, colors: Output["colors"]): string {
     ...setup.warnings.map(({ message }): [string, string] => ["Warning", message]),
   ];
   if (setup.live) facts.push(["Live call", `${setup.live.ok ? "worked" : "failed"}. ${setup.live.message}`]);
+  if (setup.reproduce) facts.push(["Tests", setup.reproduce.message]);
+  const output = inertTerminal(setup.reproduce?.output ?? "")
+    .split("\n")
+    .slice(-MAX_OUTPUT_LINES)
+    .join("\n");
 
   const summary = facts.map(([name, text]) => `${colors.bold(`${name}:`)} ${inert(text)}`);
-  return [colors.bold(`Settings for ${inert(setup.root)}`), ...rows, "", ...summary, ""].join("\n");
+  return [colors.bold(`Settings for ${inert(setup.root)}`), ...rows, "", ...summary, output].join("\n");
 }
 
 function settingRows(settings: Settings): [key: string, value: string, unset?: string][] {

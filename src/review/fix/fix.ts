@@ -3,6 +3,7 @@ import { linesHolding, placeEdits, type Edit, type EditedFile } from "../../code
 import { holdsMask } from "../../code/secrets/mask.ts";
 import { ReticleError } from "../../core/error.ts";
 import type { Finding } from "../../core/finding.ts";
+import { TasksWaiting } from "../../core/outcome.ts";
 import type { FileReader } from "../../findings/follow-lines.ts";
 import { isOpen, type Tracked } from "../../findings/memory.ts";
 import { checkChange } from "../checks/check-change.ts";
@@ -35,9 +36,17 @@ export async function chooseFixes(findings: Finding[], read: ReadBytes, workspac
   let done = 0;
   const choose = async (finding: Finding): Promise<Choice> => {
     workspace.session.onProgress?.({ kind: "step", step: "fix", done, total: findings.length });
-    return chooseFix(finding, read, workspace).finally(() => done++);
+    return chooseFix(finding, read, workspace)
+      .catch(unlessWaiting)
+      .finally(() => done++);
   };
   return pMap(findings, choose, { concurrency: workspace.session.settings.reviewConcurrency ?? FIXES_AT_ONCE });
+}
+
+/** Lets the other findings ask in the same round. Closing the session then ends the run, before anything is written. */
+function unlessWaiting(error: unknown): Choice {
+  if (error instanceof TasksWaiting) return { problem: error.message };
+  throw error;
 }
 
 /** The suggestion, or else the model's edits. Where the finding's test can run, only a fix that makes it pass will do. */
@@ -146,7 +155,8 @@ export async function recheckFixes(fixed: Tracked[], workspace: Workspace): Prom
 
   const due = tracked.filter((each) => isDue(each, "model"));
   const models = due.length > 0 ? await workspace.connect() : "";
-  const rechecked =
-    typeof models === "string" ? [] : await models.each("verify", due, (each) => recheck(each, reader, models));
+  // A calling agent answers by running the command again, and the fixes would no longer apply.
+  if (typeof models === "string" || models.profiles.provider === "agent") return tracked;
+  const rechecked = await models.each("verify", due, (each) => recheck(each, reader, models));
   return tracked.map((each) => rechecked[due.indexOf(each)] ?? each);
 }

@@ -8,6 +8,7 @@ import { addSettingFlags, settingsFromFlags, type SettingFlags } from "../settin
 
 interface CheckFlags extends SettingFlags, DownloadFlags {
   live?: true;
+  reproduce?: true;
   format?: "pretty" | "md" | "json";
 }
 
@@ -18,6 +19,7 @@ export const check: Subcommand<CheckFlags> = {
       ["reticle check --live", "Also try the key and the model, with one tiny call"],
     ])
       .option("--live", "make one tiny call to the model")
+      .option("--reproduce", "run one of the project's tests in the sandbox")
       .option("--download", "with --live: allow the download of the embedded model")
       .addOption(new Option("--format <name>", "text unless json").choices(["pretty", "md", "json"]));
     return addSettingFlags(command);
@@ -33,9 +35,10 @@ export const check: Subcommand<CheckFlags> = {
     const setup = await describeSetup(local, context);
     const unpriced = setup.warnings.find(({ code }) => code === "price-unknown");
     if (flags.live && unpriced) throw new ReticleError("price-unknown", unpriced.message);
+    if (flags.reproduce) setup.reproduce = await (await import("../../run/sandbox.ts")).trySandbox(local, context);
     if (flags.live) setup.live = await tryModel(local, flags, context);
 
     stdout.write(flags.format === "json" ? inertJson(setup) : renderSetup(setup, stdout.colors));
-    return setup.live?.ok === false ? EXIT.incomplete : 0;
+    return setup.live?.ok === false || setup.reproduce?.ok === false ? EXIT.incomplete : 0;
   },
 };

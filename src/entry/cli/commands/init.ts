@@ -18,6 +18,10 @@ maxCostUsd: 2
 # Exit 1 when a finding is this serious, or worse.
 # failOnSeverity: high
 `;
+const REPRODUCE_TEXT = `
+# How \`reticle review --reproduce\` runs one test file. Try it with \`reticle check --reproduce\`.
+reproduce:
+  command: `;
 const FILTERS_HINT = `
 # Leave files out. Lockfiles, generated and vendored code already are.
 # pathFilters:
@@ -54,7 +58,12 @@ export const init: Subcommand<{ workflow?: true; agent?: true; hook?: true }> = 
     if (existing && isLupeFile(existing)) {
       kept.push(`${existing} works as it is, and a ${SETTINGS_PATH} would hide it.`);
     } else {
-      const first = existing ? undefined : await firstSettings(read);
+      const first = existing
+        ? undefined
+        : await firstSettings(
+            read,
+            await (await import("../../run/sandbox.ts")).proposeCommand({ root, read }, context),
+          );
       if (first && (await create(root, SETTINGS_PATH, first.yaml)))
         wrote.push(...first.notes, `Wrote ${SETTINGS_PATH}. Next, try \`reticle plan\`.`);
       else kept.push(`${existing ?? SETTINGS_PATH} already exists.`);
@@ -72,10 +81,11 @@ export const init: Subcommand<{ workflow?: true; agent?: true; hook?: true }> = 
   },
 };
 
-async function firstSettings(read: ReadFile): Promise<{ yaml: string; notes: string[] }> {
+async function firstSettings(read: ReadFile, command: string | undefined): Promise<{ yaml: string; notes: string[] }> {
   const theirs = await findFirst(read, [".coderabbit.yaml", ".coderabbit.yml"]);
   const taken = theirs && (await import("../../../settings/coderabbit.ts")).fromCodeRabbit(theirs);
-  return { yaml: SETTINGS_TEXT + (taken?.yaml || FILTERS_HINT), notes: taken?.notes ?? [] };
+  const reproduce = command ? `${REPRODUCE_TEXT}${JSON.stringify(command)}\n` : "";
+  return { yaml: SETTINGS_TEXT + reproduce + (taken?.yaml || FILTERS_HINT), notes: taken?.notes ?? [] };
 }
 
 /** False if something is there already, be it only a broken link. */
