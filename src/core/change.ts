@@ -65,6 +65,8 @@ export interface Change {
   description: string;
   commitMessages: string[];
   issues?: LinkedIssue[];
+  /** What a maintainer asked this review to look at. */
+  focus?: string;
   files: FileDiff[];
   warnings: Warning[];
 }

@@ -2,7 +2,10 @@ import { ReticleError } from "./error.ts";
 import type { AgentTask, Gate, Review, ReviewStatus } from "./report.ts";
 
 /** How a run ended. Every entry point's exit code follows from it. */
-export type Outcome = Reviewed | NotReviewed;
+export type Outcome = (Reviewed | NotReviewed) & {
+  /** Why the comment that started the run has no answer yet. */
+  unanswered?: string;
+};
 
 export interface Reviewed {
   kind: "reviewed";
@@ -49,10 +52,11 @@ export function asWaiting(error: unknown): Reviewed {
 }
 
 export function exitCodeOf(outcome: Outcome): Gate["exitCode"] {
-  if (outcome.kind === "not-reviewed") return outcome.failsGate ? EXIT.gateFailed : EXIT.passed;
-  if (outcome.leftToNewerRun) return EXIT.passed;
+  const otherwise = outcome.unanswered === undefined ? EXIT.passed : EXIT.incomplete;
+  if (outcome.kind === "not-reviewed") return outcome.failsGate ? EXIT.gateFailed : otherwise;
+  if (outcome.leftToNewerRun) return otherwise;
   const isLost = outcome.delivery.kind === "read-only" || outcome.delivery.kind === "not-published";
-  return outcome.review.gate.exitCode || (isLost ? EXIT.incomplete : EXIT.passed);
+  return outcome.review.gate.exitCode || (isLost ? EXIT.incomplete : otherwise);
 }
 
 /** For a run that ended with no outcome. */

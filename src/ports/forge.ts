@@ -175,6 +175,7 @@ export interface Forge extends ForgeRepository {
   deleteThread(thread: Thread): Promise<Write>;
   /** Shows among the thread's `replies` from then on, with this very body. */
   replyInThread(thread: Thread, body: string): Promise<Write>;
+  deleteReply(thread: Thread, reply: Comment): Promise<Write>;
   /** Like `unresolveThread`, `forbidden` on Gitea, and on GitHub without the permission to write contents. */
   resolveThread(thread: Thread): Promise<Write>;
   unresolveThread(thread: Thread): Promise<Write>;

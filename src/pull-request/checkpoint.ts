@@ -2,12 +2,13 @@ import type { ReviewStatus } from "../core/report.ts";
 import { FIXED, hasStatus, isOver, type LastReview, type Memory, type Tracked } from "../findings/memory.ts";
 import { pathKey } from "../review/scope.ts";
 import { fromStored, toStored } from "../findings/stored.ts";
-import type { Checkpoint, StoredTracked } from "./stored-format.ts";
+import type { Checkpoint, Spending, StoredTracked } from "./stored-format.ts";
 
 // Memory to and from the checkpoint that a summary holds.
 
 /** What a checkpoint holds besides memory. */
-export interface CheckpointExtras extends Pick<Checkpoint, "baseBranch" | "draft" | "costUsd"> {
+export interface CheckpointExtras extends Pick<Checkpoint, "baseBranch" | "draft"> {
+  spending: Spending;
   status: ReviewStatus;
   /** The ids of findings whose comment the forge would not take at their present lines. */
   refused: Set<string>;
@@ -17,7 +18,7 @@ export interface CheckpointExtras extends Pick<Checkpoint, "baseBranch" | "draft
 
 export function toCheckpoint(memory: Memory, last: LastReview, extras: CheckpointExtras): Checkpoint {
   const { head, since, passes, oversized, models, warnings, summary, pending, excluded, overflow } = last;
-  const { baseBranch, draft, costUsd, status } = extras;
+  const { baseBranch, draft, spending, status } = extras;
   const overIds = memory.findings.filter(isOver).map(({ finding }) => finding.id);
   return {
     head,
@@ -35,7 +36,7 @@ export function toCheckpoint(memory: Memory, last: LastReview, extras: Checkpoin
     learned: last.suppressed,
     learnedBy: last.suppressedBy,
     hidden: last.hidden,
-    costUsd,
+    ...spending,
   };
 }
 

@@ -4,7 +4,7 @@ import { failsGate } from "../findings/policy.ts";
 import type { Comment, Forge, History, Thread } from "../ports/forge.ts";
 import type { Settings } from "../settings/settings.ts";
 import { parseCommands } from "./command.ts";
-import { readMark } from "./marker.ts";
+import { hasLastingMark, readMark } from "./marker.ts";
 import type { Checkpoint } from "./stored-format.ts";
 
 const MAX_REASON_LENGTH = 300;
@@ -65,7 +65,7 @@ export async function applyDismissals(
     const objection = await weightiest(all, canWrite);
     if (objection) result.objections.set(id, objection);
 
-    const isMarked = isOpen(each) && thread !== undefined && readMark(thread.opening) === "dismissed";
+    const isMarked = isOpen(each) && thread !== undefined && readMark(thread.opening) === "dismissed" && hasLastingMark(thread.opening);
     const isExcused = stored !== undefined && stored.closure === undefined;
     if (isExcused && !objection?.reason) result.excused.add(id);
     const counts = objection && (objection.reason !== "" || isExcused || !failsGate(each.finding, settings));
@@ -109,7 +109,7 @@ export function objectionsOn(thread: Thread, id: string, ids: string[]): Objecti
 export function dismissalsIn(
   { body, author: by, tampered }: Comment,
   ids: string[],
-): (Objection & { id: string | undefined; namesAnId: boolean })[] {
+): (Objection & { id: string | undefined; namesAnId: boolean; word: string })[] {
   return (tampered ? [] : parseCommands(body)).flatMap((command) => {
     if (command.name !== "dismiss") return [];
     const [first = "", word = ""] = /^\W*(\w*)\S*/.exec(command.text) ?? [];
@@ -117,6 +117,6 @@ export function dismissalsIn(
     const namesAnId = id !== undefined || /^[0-9a-f]{12}$/i.test(word);
     const rest = (namesAnId ? command.text.slice(first.length) : command.text).replace(/^[\s:,–—-]+/, "");
     const reason = /[\p{L}\p{N}]/u.test(rest) ? clip(rest.replace(/\s+/g, " ").trim(), MAX_REASON_LENGTH) : "";
-    return { by, way: "command", reason, id: others.length === 0 ? id : undefined, namesAnId };
+    return { by, way: "command", reason, id: others.length === 0 ? id : undefined, namesAnId, word: word.toLowerCase() };
   });
 }

@@ -5,8 +5,8 @@ import { isOpen, type Memory } from "../findings/memory.ts";
 import type { PullRequest } from "../ports/forge.ts";
 import { buildReport, type Work } from "../review/report.ts";
 import type { ChangeUnderReview, Session } from "../review/session.ts";
-import { dismissalsIn } from "./dismissals.ts";
 import type { PullRequestContext } from "./job.ts";
+import { askForReason } from "./replies.ts";
 import type { PullRequestState } from "./state.ts";
 
 /** What a run has concluded, before it looks at the forge again. */
@@ -15,6 +15,9 @@ export interface Draft {
   session: Session;
   memory: Memory;
   work: Work;
+  runId: string;
+  /** False if it only brings the pull request up to date. */
+  hasReviewed: boolean;
   /** The pull request as it was when it was last reviewed. */
   of: Pick<PullRequest, "head" | "baseBranch" | "draft">;
   /** The latest reading of the forge that `memory` takes into account. */
@@ -30,7 +33,7 @@ export function isBehind({ pullRequest }: PullRequestContext, { of }: Draft): bo
 export function reportOf(context: PullRequestContext, draft: Draft): Review {
   const { change, memory, work, session } = draft;
   const report = buildReport(change, memory, work, session, describeGaps(context, draft));
-  const more = [...explainObjections(context, draft), ...context.warnings, ...(context.forge.warnings?.() ?? [])];
+  const more = [...explainComments(draft), ...context.warnings, ...(context.forge.warnings?.() ?? [])];
   return { ...report, warnings: [...report.warnings, ...more] };
 }
 
@@ -53,23 +56,12 @@ function describeGaps(context: PullRequestContext, draft: Draft): Warning[] {
   ].filter((warning) => warning !== false);
 }
 
-/** Tells those whose objection had no effect why. */
-function explainObjections({ trigger }: PullRequestContext, { memory, state }: Draft): Warning[] {
-  const warnings = memory.findings
+/** What people's comments did, or failed to do, that the findings do not show. */
+function explainComments({ memory, state }: Draft): Warning[] {
+  const { pausedBy } = state.conversation;
+  const paused = { code: "paused", message: `${pausedBy} paused the reviews. \`/reticle resume\` restarts them.` };
+  const unreasoned = memory.findings
     .filter((tracked) => isOpen(tracked) && state.objections.has(tracked.finding.id))
-    .map(({ finding: { id } }) => ({
-      code: "reason-needed",
-      message: `Finding ${id} fails the gate, so dismissing it takes a reason: \`/reticle dismiss ${id} REASON\`.`,
-    }));
-  if (trigger.kind !== "dismissal") return warnings;
-
-  const ids = memory.findings.map(({ finding }) => finding.id);
-  const { comments, threads } = state.history;
-  const [latest] = [...threads.flatMap(({ replies }) => replies), ...comments]
-    .filter((comment) => comment.author === trigger.by && dismissalsIn(comment, ids).length > 0)
-    .sort((a, b) => a.createdAt.localeCompare(b.createdAt))
-    .reverse();
-  if (!latest || !comments.includes(latest) || dismissalsIn(latest, ids).some(({ id }) => id)) return warnings;
-  const message = "Nothing was dismissed. Outside a finding's thread, give its id: `/reticle dismiss ID reason`.";
-  return [...warnings, { code: "nothing-dismissed", message }];
+    .map(({ finding }) => ({ code: "reason-needed", message: askForReason(finding.id) }));
+  return pausedBy === undefined ? unreasoned : [paused, ...unreasoned];
 }

@@ -1,19 +1,20 @@
 import { anchorIn } from "../code/diff/anchor.ts";
-import type { Finding } from "../core/finding.ts";
+import type { Evidence, Finding } from "../core/finding.ts";
 import { clip } from "../core/text.ts";
 import type { Tracked } from "../findings/memory.ts";
 import { isBetterProven, isWorse, samePlace, type FindingAtCommit } from "../findings/same-bug.ts";
 import { failsGate } from "../findings/policy.ts";
 import type { InlineComment } from "../ports/forge.ts";
-import { codeFence, inlineCode } from "../report/inert.ts";
+import { codeFence, inlineCode, oneLine } from "../report/inert.ts";
 import { findingComment, folded, joinBlocks, placeLink, type LinkTo } from "../report/markdown-parts.ts";
+import { describeSymptoms, formatPlace } from "../report/wording.ts";
 import { byPath } from "../review/scope.ts";
 import type { PullRequestContext } from "./job.ts";
 import { bounded, encodeThreadState } from "./marker.ts";
 import type { PullRequestState } from "./state.ts";
 
-/** For the note that is added when the finding is closed. Escaping can make its reason five times as long. */
-const MARK_LENGTH = 1200;
+/** For the note that is added when the finding is closed. Escaping can make its texts five times as long. */
+const MARK_LENGTH = 2600;
 const SHORT_MESSAGE_LENGTH = 1000;
 const MAX_EVIDENCE_LENGTH = 1500;
 
@@ -97,15 +98,41 @@ function fitComment(finding: Finding, maxLength: number, context: PullRequestCon
 function renderComment(finding: Finding, context: PullRequestContext, linkTo: LinkTo): string {
   const suggestionTag = context.forge.dialect.suggestionTag(finding.endLine - finding.startLine + 1);
   const dismiss = failsGate(finding, context.settings) ? "Reply" : "React with 👎 or reply";
-  const evidence = finding.evidence.map((item) =>
+  const evidence = evidenceBlocks(finding.evidence, linkTo);
+  return joinBlocks(
+    findingComment({ ...finding, state: "new", evidence: [] }, { suggestionTag }),
+    evidence.length > 0 && folded("Evidence", joinBlocks(...evidence)),
+    folded("Hand it to an agent", codeFence(handOff(finding), "text")),
+    `<sub>Wrong? ${dismiss} ${inlineCode("/reticle dismiss REASON")} · Ask or object: ${inlineCode("/reticle ask")} · ${inlineCode(finding.id)}</sub>`,
+  );
+}
+
+export function evidenceBlocks(evidence: Evidence[], linkTo: LinkTo): string[] {
+  return evidence.map((item) =>
     joinBlocks(
       placeLink({ ...item, side: item.side ?? "RIGHT" }, linkTo),
       codeFence(clip(item.snippet, MAX_EVIDENCE_LENGTH)),
     ),
   );
+}
+
+/** Text to paste into a coding agent, which has the checkout and nothing else. */
+function handOff(finding: Finding): string {
+  const { title, message, severity, suggestion, evidence } = finding;
+  // Mail and chat relays show a comment's code as prose, where a mention is live.
+  const prose = (text: string): string => oneLine(text).replace(/@(?=\w)/g, "@\u200b");
+  const lines = (label: string, item: Evidence): string =>
+    `${label} ${formatPlace(item)}${item.side === "LEFT" ? " (before the change)" : ""}:\n${indented(clip(item.snippet, MAX_EVIDENCE_LENGTH))}`;
   return joinBlocks(
-    findingComment({ ...finding, state: "new", evidence: [] }, { suggestionTag }),
-    evidence.length > 0 && folded("Evidence", joinBlocks(...evidence)),
-    `<sub>Wrong? ${dismiss} ${inlineCode("/reticle dismiss REASON")} · ${inlineCode(finding.id)}</sub>`,
+    "A code review reported this. Check it against the code, and if it holds, make the smallest fix.",
+    prose(`Finding (${severity}): ${title.replace(/\.$/, "")}. ${message}`),
+    ...describeSymptoms(finding).map(prose),
+    lines("At", finding),
+    suggestion !== null && `Suggested in their place:\n${indented(suggestion || "(nothing)")}`,
+    ...evidence.map((item) => lines("Evidence at", item)),
   );
+}
+
+function indented(code: string): string {
+  return code.replace(/^(?=.)/gm, "    ");
 }

@@ -2,7 +2,9 @@ import type { NotReviewed } from "../core/outcome.ts";
 import type { Review } from "../core/report.ts";
 import type { Warning } from "../core/warning.ts";
 import type { Contents, Forge, PullRequest } from "../ports/forge.ts";
+import type { Models } from "../ports/model.ts";
 import type { SessionOptions } from "../review/session.ts";
+import type { Settings } from "../settings/settings.ts";
 import type { CanWrite } from "./dismissals.ts";
 import type { Trigger } from "./trigger.ts";
 
@@ -18,7 +20,13 @@ export interface PullRequestContext extends Pick<SessionOptions, "settings" | "l
 }
 
 export interface PullRequestJob
-  extends PullRequestContext, Pick<SessionOptions, "openModels" | "download" | "signal" | "onProgress"> {
+  extends PullRequestContext, Pick<SessionOptions, "download" | "signal" | "onProgress"> {
+  /** `askAgain` goes past the reply cache. */
+  openModels?: (settings: Settings, options: { askAgain: boolean }) => Promise<Models | undefined>;
+  /** For the last writes of a run whose signal has stopped `forge`. */
+  reopenForge?: () => Promise<Forge>;
+  /** Why there is to be no review. Comments are answered all the same. */
+  passedOver?: NotReviewed;
   /** Called before anything is written if the endpoint turned the run away for want of a key. It may pass it over. */
   onKeyWanted?: (review: Review, context: PullRequestContext) => NotReviewed | undefined;
   /** False writes nothing. */

@@ -4,12 +4,13 @@ import { deflateSync, inflateSync } from "node:zlib";
 import type * as z from "zod";
 import type { Finding } from "../core/finding.ts";
 import { clip } from "../core/text.ts";
-import { CHECKPOINT, STATE_VERSION, THREAD_STATE, type Checkpoint, type ThreadState } from "./stored-format.ts";
+import { folded } from "../report/markdown-parts.ts";
+import { ANSWER_STATE, CHECKPOINT, SPENDING, STATE_VERSION, THREAD_STATE, type AnswerState, type Checkpoint, type Spending, type ThreadState } from "./stored-format.ts";
 
 // A marker is one line, `<!-- reticle:KIND:VERSION:STATE -->`, and the state is JSON, deflated, in base 64.
-type Kind = "summary" | "finding";
+type Kind = "summary" | "finding" | "answer" | "cost";
 
-const MARKER = /^<!-- reticle:(summary|finding):(\d{1,6}):(\S*) -->\r?$/;
+const MARKER = /^<!-- reticle:(summary|finding|answer|cost):(\d{1,6}):(\S*) -->\r?$/;
 export const SUMMARY_OPENING = "<!-- reticle:summary:";
 
 /** A few kilobytes can inflate to gigabytes. */
@@ -29,6 +30,10 @@ export function encodeCheckpoint(checkpoint: Checkpoint | undefined): string {
 
 export function encodeThreadState(finding: Finding, head: string, distinctFrom: string[]): string {
   return encode("finding", { finding: toStored(bounded(finding)), head, distinctFrom });
+}
+
+export function encodeAnswer(state: AnswerState): string {
+  return encode("answer", state);
 }
 
 /** A finding cut to the size that we store. */
@@ -58,17 +63,34 @@ export interface SummaryState {
   checkpoint: Checkpoint | undefined;
   /** A later release's marker, which we cannot read and so keep as it is. Ours then follows it. */
   newerMarker: string | undefined;
+  /** Also where no review has ended yet. */
+  spending: Spending | undefined;
 }
 
 /** Never throws. */
 export function decodeSummary(body: string): SummaryState {
-  const [first = "", second = ""] = body.split("\n", 2);
+  const lines = body.split("\n", 3);
+  const [first = "", second = ""] = lines;
   const isNewer = (parse("summary", first)?.version ?? 0) > STATE_VERSION;
   const ours = parse("summary", isNewer ? second : first);
-  return {
-    checkpoint: ours?.version === STATE_VERSION ? inflate(ours.payload, CHECKPOINT) : undefined,
-    newerMarker: isNewer ? first.trimEnd() : undefined,
-  };
+  const checkpoint = ours?.version === STATE_VERSION ? inflate(ours.payload, CHECKPOINT) : undefined;
+  const [cost] = lines.flatMap((line) => parse("cost", line) ?? []);
+  const spending = checkpoint ?? (cost && inflate(cost.payload, SPENDING));
+  return { checkpoint, newerMarker: isNewer ? first.trimEnd() : undefined, spending };
+}
+
+/** A summary with another total, and all else as it is. */
+export function withSpending(body: string, spending: Spending): string {
+  const { checkpoint, newerMarker } = decodeSummary(body);
+  const lines = body.split("\n").filter((line) => !parse("cost", line));
+  if (checkpoint) return lines.with(newerMarker ? 1 : 0, encodeCheckpoint({ ...checkpoint, ...spending })).join("\n");
+  return lines.toSpliced(1, 0, encode("cost", spending)).join("\n");
+}
+
+/** Never throws. */
+export function decodeAnswer(body: string): AnswerState | undefined {
+  const marker = parse("answer", body.split("\n", 1)[0] ?? "");
+  return marker && inflate(marker.payload, ANSWER_STATE);
 }
 
 /** Never throws. Any version is tried, because to overlook a comment is to post it again. */
@@ -96,10 +118,15 @@ function inflate<T>(payload: string, schema: z.ZodType<T>): T | undefined {
   }
 }
 
-/** What became of a finding, written under the marker of its comment. */
-type Mark = "fixed" | "dismissed";
+/**
+ * What became of a finding, written under the marker of its comment. `dismissed` stands for a command outside the thread,
+ * and is learned from. `closed` only repeats what the thread itself shows, and teaches nothing.
+ */
+const MARKS = ["fixed", "dismissed", "closed"] as const;
+type Mark = (typeof MARKS)[number];
 
-const MARKS: Mark[] = ["fixed", "dismissed"];
+const FOLD = "The finding";
+const MARKED = new RegExp(`^(.*\n)<!-- reticle:\\w+ -->\n\n.*\n\n<details>\n<summary>${FOLD}</summary>\n(\n[^]*)\n\n</details>\\s*$`);
 const tagOf = (mark: Mark): string => `<!-- reticle:${mark} -->`;
 
 export function readMark({ body, tampered }: Comment): Mark | undefined {
@@ -107,7 +134,18 @@ export function readMark({ body, tampered }: Comment): Mark | undefined {
   return tampered ? undefined : MARKS.find((mark) => second === tagOf(mark));
 }
 
+/** Puts a note of one line on top, and folds the rest. */
 export function withMark(body: string, mark: Mark, note: string): string {
-  const [marker, ...rest] = body.split("\n");
-  return [marker, tagOf(mark), "", note, "", ...rest].join("\n");
+  const [marker, ...rest] = withoutMark(body).split("\n");
+  return [marker, tagOf(mark), "", note, "", folded(FOLD, rest.join("\n").trim())].join("\n");
+}
+
+/** The first release's marks stay: they are not folded, and were never taken back. */
+export function withoutMark(body: string): string {
+  return body.replaceAll("\r\n", "\n").replace(MARKED, "$1$2");
+}
+
+export function hasLastingMark(comment: Comment): boolean {
+  const mark = readMark(comment);
+  return mark === "fixed" || (mark !== undefined && !MARKED.test(comment.body.replaceAll("\r\n", "\n")));
 }

@@ -1,5 +1,5 @@
 import type { Review } from "../core/report.ts";
-import { addCost } from "../core/usage.ts";
+import { clip } from "../core/text.ts";
 import { isOpen, isOver, type Tracked } from "../findings/memory.ts";
 import { failsGate } from "../findings/policy.ts";
 import { statusOf } from "../findings/select.ts";
@@ -9,11 +9,11 @@ import { allFindings, countFindings, describeStatus } from "../report/wording.ts
 import { hashCandidate } from "../review/remember.ts";
 import { toCheckpoint } from "./checkpoint.ts";
 import { isBehind, reportOf, type Draft } from "./draft.ts";
-import { FAILURE_NOTICE_LENGTH } from "./failure.ts";
 import { fitCheckpoint } from "./fit-checkpoint.ts";
 import { linksOf, rewrittenComment } from "./inline-comment.ts";
 import type { PullRequestContext } from "./job.ts";
-import { readMark, withMark } from "./marker.ts";
+import { hasLastingMark, readMark, withMark, withoutMark } from "./marker.ts";
+import { addBill, FAILURE_NOTICE_LENGTH } from "./notices.ts";
 import type { Checkpoint } from "./stored-format.ts";
 import { renderSummary } from "./summary.ts";
 import { hasGate } from "./write.ts";
@@ -21,6 +21,7 @@ import { hasGate } from "./write.ts";
 /** The part of the summary that hidden state may take. */
 const STATE_SHARE = 0.45;
 const MAX_STATE_LENGTH = 60_000;
+const MAX_NOTE_PART_LENGTH = 200;
 const STANDS_TAG = "<!-- reticle:stands -->";
 
 interface ThreadText {
@@ -48,7 +49,7 @@ export function planPublication(context: PullRequestContext, draft: Draft, refus
     baseBranch: of.baseBranch,
     draft: of.draft,
     status: last.pending.some(({ unread }) => !unread) ? "incomplete" : statusOf(review.files, context.settings),
-    costUsd: addCost(state.checkpoint ? state.checkpoint.costUsd : 0, work.usage.costUsd),
+    spending: addBill(state.spending, { runId: draft.runId, costUsd: work.usage.costUsd }),
     refused,
     excused: state.excused,
   });
@@ -78,19 +79,22 @@ export function planPublication(context: PullRequestContext, draft: Draft, refus
 
 function editOf(tracked: Tracked, { opening }: Thread, context: PullRequestContext, draft: Draft): string | undefined {
   // Our edit would make another's pass for our own words.
-  if (opening.tampered || readMark(opening)) return undefined;
+  if (opening.tampered || hasLastingMark(opening)) return undefined;
   const { closure, finding } = tracked;
   const { body } = opening;
-  switch (closure?.status) {
-    case "fixed":
-      return withMark(body, "fixed", `✅ **Fixed** as of ${draft.of.head.slice(0, 7)}.`);
-    case "refuted":
-      return withMark(body, "fixed", `**Withdrawn:** ${inertPhrase(closure.reason.slice(0, 200))}`);
-    case "dismissed":
-      return draft.state.objections.get(finding.id)?.elsewhere && withMark(body, "dismissed", "**Dismissed.**");
-    case undefined:
-      return rewrittenComment(context, tracked, draft.state);
-  }
+  if (!closure) return rewrittenComment(context, tracked, draft.state) ?? (readMark(opening) && withoutMark(body));
+
+  const phrase = (text: string): string => inertPhrase(clip(text, MAX_NOTE_PART_LENGTH));
+  const { status, by, reason } = closure;
+  const why = reason === "" ? "." : `: ${phrase(reason)}`;
+  const note = {
+    fixed: `✅ **Fixed** as of ${draft.of.head.slice(0, 7)}.`,
+    refuted: by === "reticle" ? `**Withdrawn:** ${phrase(reason)}` : `**Withdrawn** after an objection by ${phrase(by)}${why}`,
+    dismissed: `**Dismissed** by ${phrase(by)}${why}`,
+  }[status];
+  const dismissal = draft.state.objections.get(finding.id)?.elsewhere ? "dismissed" : "closed";
+  const marked = withMark(body, status === "dismissed" ? dismissal : "fixed", `~~${phrase(finding.title)}~~<br>${note}`);
+  return marked === body.replaceAll("\r\n", "\n").trim() ? undefined : marked;
 }
 
 /** A finding that fails the gate outlives a reaction or a resolved thread, and its thread says so once. */

@@ -4,13 +4,11 @@ import type { Delivery, Reviewed } from "../core/outcome.ts";
 import type { Review } from "../core/report.ts";
 import type { Tracked } from "../findings/memory.ts";
 import { isBehind, reportOf, type Draft } from "./draft.ts";
-import { showFailure } from "./failure.ts";
 import { planComments } from "./inline-comment.ts";
 import type { PullRequestContext, PullRequestJob } from "./job.ts";
 import { joinMemory } from "../findings/join.ts";
 import { postComments } from "./post-comments.ts";
 import { hasMovedOn, readState } from "./state.ts";
-import { asksForReview } from "./trigger.ts";
 import { writeSummary } from "./write-summary.ts";
 import { setStatus, WriteFailed } from "./write.ts";
 
@@ -31,11 +29,10 @@ export async function publish(job: PullRequestJob, draft: Draft): Promise<Review
 
   try {
     const review = await reconcile(job, draft);
-    if (review === "superseded") return undelivered(review, asksForReview(job.trigger) ? SUPERSEDED : OUTRUN);
+    if (review === "superseded") return undelivered(review, draft.hasReviewed ? SUPERSEDED : OUTRUN);
     return outcome(review, { kind: "published" });
   } catch (error) {
     if (!(error instanceof ReticleError) && !job.signal?.aborted) throw error;
-    await showFailure(job.forge, job.pullRequest, messageOf(error));
     return undelivered(
       error instanceof WriteFailed && error.forbidden ? "read-only" : "not-published",
       messageOf(error),
@@ -48,11 +45,11 @@ export async function publish(job: PullRequestJob, draft: Draft): Promise<Review
  * so each step starts from a fresh reading. Comments go first and state last: a run that dies is simply done again.
  */
 async function reconcile(context: PullRequestContext, first: Draft): Promise<Review | "superseded"> {
-  const { forge, pullRequest, trigger } = context;
+  const { forge, pullRequest } = context;
   const state = await readState(context);
   const { checkpoint } = state;
   // A run that reads nothing would put its older checkpoint over that of a review which has ended since it began.
-  const isOutrun = !asksForReview(trigger) && checkpoint && checkpoint.head !== first.of.head;
+  const isOutrun = !first.hasReviewed && checkpoint && checkpoint.head !== first.of.head;
   if (isOutrun || (await hasMovedOn(context))) return "superseded";
 
   const draft = { ...first, state, memory: joinMemory(first.memory, state.memory) };
@@ -62,7 +59,7 @@ async function reconcile(context: PullRequestContext, first: Draft): Promise<Rev
       comment === "refused" && head === draft.of.head ? finding.id : [],
     ),
   );
-  const mayComment = asksForReview(trigger) || (pullRequest.state === "open" && !isBehind(context, draft));
+  const mayComment = draft.hasReviewed || (pullRequest.state === "open" && !isBehind(context, draft));
   const due = mayComment
     ? chooseComments(context, draft, report).filter(({ finding }) => !refused.has(finding.id))
     : [];
@@ -77,8 +74,8 @@ async function reconcile(context: PullRequestContext, first: Draft): Promise<Rev
     if (outcomes.get(id) === "posted") return { ...tracked, placement: "posted" };
     return held.has(id) ? { ...tracked, placement: "held" } : tracked;
   });
-  // A first summary is read back anyway, and that one reading then serves the comments too.
-  const latest = planned.length > 0 && state.summaries.length > 0 ? await readState(context) : state;
+  // The summary links to the new comments.
+  const latest = planned.length > 0 ? await readState(context) : state;
   const publication = await writeSummary(context, { ...draft, memory: { ...draft.memory, findings } }, refused, latest);
   if (publication === "superseded") return publication;
   if (failure) throw failure;

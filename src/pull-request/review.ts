@@ -1,112 +1,134 @@
-import { messageOf } from "../core/error.ts";
+import { randomUUID } from "node:crypto";
+import { redactText } from "../code/secrets/redact.ts";
+import { messageOf, ReticleError } from "../core/error.ts";
 import { notReviewed, type Outcome } from "../core/outcome.ts";
 import type { Plan } from "../core/report.ts";
-import type { Warning } from "../core/warning.ts";
-import { isOpen, type Memory, type Tracked } from "../findings/memory.ts";
 import type { ModelProfiles } from "../ports/model.ts";
 import { planReview } from "../review/plan/describe.ts";
 import { noWork } from "../review/report.ts";
 import { review } from "../review/review.ts";
-import { openSession, type ChangeUnderReview, type Session } from "../review/session.ts";
-import type { Learning } from "../settings/settings.ts";
+import { hashSettings } from "../review/scope.ts";
+import { acknowledge, answerRequest, converse } from "./converse.ts";
 import type { PullRequestContext, PullRequestJob } from "./job.ts";
-import { readLearnings } from "./learnings.ts";
-import { withLinkedIssues } from "./linked-issues.ts";
+import { showFailure, showStart, showUnfinished } from "./notices.ts";
 import { publish } from "./publish.ts";
-import { readState, type PullRequestState } from "./state.ts";
+import { openRun, type Run } from "./run.ts";
+import { isUnprivileged } from "./skip.ts";
 import { asksForReview } from "./trigger.ts";
+import { hasGate, setStatus } from "./write.ts";
 
-/** One run on a pull request: read its memory from the comments → review → publish. */
+const OVERTAKEN = "Not reviewed: a newer commit came first.";
+
+/** One run on a pull request: read its memory from the comments → review → answer → publish. */
 export async function reviewPullRequest(job: PullRequestJob): Promise<Outcome> {
-  const { pullRequest } = job;
-  const { state, change, session } = await open(job);
+  const run = await openRun(job);
+  const progress: Progress = { runId: randomUUID().slice(0, 8), hasStarted: false };
   try {
-    if (!asksForReview(job.trigger)) {
-      // The summary and the status are written again from what is known, with no model.
-      const { checkpoint, memory } = state;
-      if (!checkpoint) return notReviewed("There is no review to update yet.");
-      return await publish(job, { change, session, memory, work: noWork(memory, job.settings), of: checkpoint, state });
-    }
-    const { memory, work, report } = await review(change, askingForRechecks(state, pullRequest.head), session);
-    const passedOver = work.keyWanted ? job.onKeyWanted?.(report, job) : undefined;
-    return passedOver ?? (await publish(job, { change, session, memory, work, of: pullRequest, state }));
+    if (job.post) await acknowledge(job, run.state);
+    const isPaused = job.post && run.state.conversation.pausedBy !== undefined && !run.request;
+    const reviews = asksForReview(job.trigger) && !job.passedOver && !isPaused;
+    const result = await (reviews ? reviewAndPublish : update)(job, run, progress);
+    if (!job.post) return result;
+
+    const outcome = isPaused && asksForReview(job.trigger) && !job.passedOver ? await asPaused(job, run, result) : result;
+    await cleanUp(job, run, progress, result);
+    const { message } = run.request ?? {};
+    if (message) await talk(job, progress, () => answerRequest(job, message, outcome));
+    return { ...outcome, unanswered: progress.unanswered };
+  } catch (error) {
+    const why = progress.hasStarted ? `The review failed: ${await redactText(messageOf(error))}` : undefined;
+    if (job.post) await showUnfinished(await forLastWrites(job), { ...progress, ...run.usage() }, why);
+    throw error;
   } finally {
-    await session.close();
+    await run.session.close();
   }
 }
 
 /** What `reviewPullRequest` would read next. */
 export async function planPullRequest(context: PullRequestContext, profiles: ModelProfiles | undefined): Promise<Plan> {
-  const { state, change, session } = await open({ ...context, post: false });
-  const plan = await planReview(change, askingForRechecks(state, context.pullRequest.head), session, profiles);
+  const { change, memory, session } = await openRun({ ...context, post: false });
+  const plan = await planReview(change, memory, session, profiles);
   return { ...plan, warnings: [...plan.warnings, ...context.warnings, ...(context.forge.warnings?.() ?? [])] };
 }
 
-async function open(
-  job: PullRequestJob,
-): Promise<{ state: PullRequestState; change: ChangeUnderReview; session: Session }> {
-  const { pullRequest, contents, trigger } = job;
-  const state = await readState(job);
-  const { checkpoint } = state;
-  const change = asksForReview(trigger) ? await withLinkedIssues(changeOf(job), job) : changeOf(job);
-  const leftDraft = trigger.kind === "ready" || (checkpoint?.draft === true && !pullRequest.draft);
-  const session = await openSession(change, {
-    ...job,
-    source: contents.source,
-    readMoreLearnings: () => tryLearnings(job),
-    readAll: leftDraft || checkpoint?.baseBranch !== pullRequest.baseBranch,
-    // A fix that we could not see is a reason to ask for a review.
-    recheckAll: trigger.kind === "request",
+/** How far a run has come, which decides what it must leave behind however it ends. */
+interface Progress {
+  runId: string;
+  /** The pull request shows a review in progress. */
+  hasStarted: boolean;
+  unanswered?: string;
+}
+
+async function reviewAndPublish(job: PullRequestJob, run: Run, progress: Progress): Promise<Outcome> {
+  const { pullRequest, onKeyWanted } = job;
+  const { state, change, session } = run;
+  const start = async (): Promise<void> => {
+    if (!job.post || !run.hasNews || progress.hasStarted) return;
+    progress.hasStarted = true;
+    await showStart(job, state);
+  };
+  // Whether such a run is passed over shows only when the endpoint answers.
+  if (!onKeyWanted || !isUnprivileged(pullRequest)) await start();
+  const { memory, work, report } = await review(change, run.memory, session);
+  const passedOver = work.keyWanted ? onKeyWanted?.(report, job) : undefined;
+  if (passedOver) return passedOver;
+  await start();
+
+  await talk(job, progress, () => converse(job, run, state, memory));
+  // One `thorough` request must not make the next push start over.
+  const settingsHash = hashSettings({ ...session, settings: job.settings });
+  const next = { ...memory, lastReview: memory.lastReview && { ...memory.lastReview, settingsHash } };
+  const draft = { change, session, state, memory: next, work: { ...work, usage: run.usage() }, of: pullRequest };
+  return publish(job, { ...draft, runId: progress.runId, hasReviewed: true });
+}
+
+/** The summary and the status are written again from what is known. */
+async function update(job: PullRequestJob, run: Run, progress: Progress): Promise<Outcome> {
+  const { state, change, session } = run;
+  const { checkpoint, memory } = state;
+  await talk(job, progress, () => converse(job, run, state, memory));
+  if (job.passedOver || !checkpoint) return job.passedOver ?? notReviewed("There is no review to update yet.");
+  const work = { ...noWork(memory, job.settings), usage: run.usage() };
+  return publish(job, { change, session, state, memory, work, of: checkpoint, runId: progress.runId, hasReviewed: false });
+}
+
+/** A reply that fails must not cost the review. Only a run that a comment started is marked down for it. */
+async function talk(job: PullRequestJob, progress: Progress, step: () => Promise<string | void>): Promise<void> {
+  if (!job.post) return;
+  const problem = await step().catch((error: unknown) => {
+    if (error instanceof ReticleError) return error.message;
+    throw error;
   });
-  return { state, change, session };
+  if (problem && "by" in job.trigger) progress.unanswered ??= problem;
 }
 
-function changeOf({ forge, pullRequest, contents }: PullRequestContext): ChangeUnderReview {
-  const { number, head, title, description } = pullRequest;
-  const { mergeBase: base, commitMessages, files } = contents;
-  return {
-    base,
-    head,
-    since: null,
-    label: `pull request ${number} at ${head.slice(0, 7)}`,
-    title,
-    description,
-    commitMessages,
-    files,
-    warnings: [],
-    commits: { ids: contents.commits, complete: contents.allCommitsListed },
-    async compare(from, to) {
-      const comparison = await forge.compare(from, to);
-      return comparison.kind === "ahead" ? comparison.files : undefined;
-    },
-  };
+/** A head that nobody has reviewed must not pass a gate by a pause. */
+async function asPaused(job: PullRequestJob, { state }: Run, result: Outcome): Promise<Outcome> {
+  if (result.kind === "reviewed" && !result.isBehind) return result;
+  const { head, url } = job.pullRequest;
+  const reason = `${state.conversation.pausedBy} paused the reviews. Comment \`/reticle resume\` or \`/reticle review\`.`;
+  const gated = hasGate(job.settings);
+  if (gated) await setStatus(job.forge, head, { state: "error", description: `Not reviewed. ${reason}`, url });
+  return notReviewed(reason, gated);
 }
 
-/** Resolving a thread says "this is dealt with", which the code can confirm if it has changed since. */
-function askingForRechecks({ memory, threads, checkpoint }: PullRequestState, head: string): Memory {
-  const isAskedFor = (tracked: Tracked): boolean => {
-    const { id } = tracked.finding;
-    if (!threads.get(id)?.thread.resolved || tracked.provenAt === head) return false;
-    const wasDismissed = checkpoint?.findings.some(
-      ({ finding, status }) => finding.id === id && status === "dismissed",
-    );
-    return isOpen(tracked) || (tracked.closure?.mayBeFixed === true && !wasDismissed);
-  };
-  const findings = memory.findings.map((tracked) =>
-    isAskedFor(tracked) ? { ...tracked, needsRecheck: true } : tracked,
-  );
-  return { ...memory, findings };
-}
-
-/** A review is worth more than the few comments that these learnings would spare. */
-async function tryLearnings({
-  forge,
-  canWrite,
-}: PullRequestJob): Promise<{ learnings: Learning[]; warnings: Warning[] }> {
-  try {
-    return { learnings: await readLearnings(forge, canWrite), warnings: [] };
-  } catch (error) {
-    const message = `What was dismissed on merged pull requests could not be read: ${messageOf(error)}`;
-    return { learnings: [], warnings: [{ code: "lessons-unread", message }] };
+/** A run that published nothing still takes back its pending status, and records what it spent. */
+async function cleanUp(job: PullRequestJob, run: Run, progress: Progress, outcome: Outcome): Promise<void> {
+  const delivery = outcome.kind === "reviewed" ? outcome.delivery : undefined;
+  if (delivery?.kind === "published") return;
+  const context = await forLastWrites(job);
+  const { forge, pullRequest, settings } = context;
+  if (delivery?.kind === "read-only" || delivery?.kind === "not-published") {
+    await showFailure(forge, pullRequest, delivery.message, hasGate(settings));
   }
+  // With only another base, the head is the same, and its status is the newer run's.
+  const isOvertaken =
+    delivery?.kind === "superseded" &&
+    progress.hasStarted &&
+    (await forge.readPullRequest().catch(() => undefined))?.head !== pullRequest.head;
+  await showUnfinished(context, { ...progress, ...run.usage() }, isOvertaken ? OVERTAKEN : undefined);
+}
+
+async function forLastWrites(job: PullRequestJob): Promise<PullRequestContext> {
+  return job.signal?.aborted && job.reopenForge ? { ...job, forge: await job.reopenForge() } : job;
 }

@@ -5,6 +5,7 @@ import type { Comment, Forge, History, Thread } from "../ports/forge.ts";
 import { lastReviewOf, trackedOf } from "./checkpoint.ts";
 import { applyDismissals, type Dismissals } from "./dismissals.ts";
 import type { PullRequestContext } from "./job.ts";
+import { readConversation, type Conversation } from "./messages.ts";
 import { decodeSummary, decodeThreadState, readMark, SUMMARY_OPENING, type SummaryState } from "./marker.ts";
 import type { Checkpoint } from "./stored-format.ts";
 
@@ -22,6 +23,7 @@ export interface PullRequestState extends SummaryState, Omit<Dismissals, "findin
   threads: Map<string, OwnThread>;
   doubles: OwnThread[];
   history: History;
+  conversation: Conversation;
 }
 
 export async function readState(
@@ -30,13 +32,20 @@ export async function readState(
   const history = await context.forge.readHistory();
   const summaries = history.comments.filter(isSummary);
   const text = summaries[0] && !summaries[0].tampered ? summaries[0].body : "";
-  const { checkpoint, newerMarker } = decodeSummary(text);
+  const stored = decodeSummary(text);
+  const { checkpoint } = stored;
   const { threads, doubles } = sortThreads(history.threads, checkpoint);
-  const tracked = joinThreads(checkpoint, threads, doubles);
+  const conversation = await readConversation(history, context.canWrite);
+  const tracked = joinThreads(checkpoint, threads, doubles).map((each) => withWithdrawal(each, conversation));
   const { findings, ...dismissals } = await applyDismissals(tracked, { history, threads, checkpoint }, context);
   const lastReview = checkpoint && lastReviewOf(checkpoint, text);
   const memory = { findings, retiredIds: checkpoint?.fixed ?? [], lastReview };
-  return { checkpoint, newerMarker, memory, summaries, threads, doubles, history, ...dismissals };
+  return { ...stored, memory, summaries, threads, doubles, history, conversation, ...dismissals };
+}
+
+function withWithdrawal(tracked: Tracked, { answers }: Conversation): Tracked {
+  const closure = answers.find((answer) => answer.about === tracked.finding.id && answer.closure)?.closure;
+  return closure ? { ...tracked, needsRecheck: false, closure } : tracked;
 }
 
 /** Whether the pull request was pushed to or retargeted since this run began. */

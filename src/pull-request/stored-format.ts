@@ -49,6 +49,29 @@ const unread: z.ZodType<Unread> = z
 
 const provider = z.custom<ModelsUsed["provider"]>((name) => typeof name === "string" && /^[\w-]{1,40}$/.test(name));
 
+/** Part of the checkpoint, or a marker of its own until a review has ended. */
+export const SPENDING = z.object({
+  costUsd: z.number().min(0).nullable(),
+  /** The ids of the latest runs that it counts. */
+  paidRuns: z.array(id).optional().catch(undefined),
+  /** Absent where an earlier release left out the runs that failed or were overtaken. */
+  countsAllRuns: z.boolean().optional().catch(undefined),
+});
+export type Spending = z.infer<typeof SPENDING>;
+
+/** Opens each reply to a comment. */
+export const ANSWER_STATE = z.object({
+  /** The comment's key. */
+  to: z.string(),
+  /** It only says why the answer is still to come. */
+  provisional: z.literal(true).optional().catch(undefined),
+  /** For a model's answer: the id of its finding, or `change`. */
+  about: z.string().optional().catch(undefined),
+  /** It withdraws that finding. */
+  closure: closure.optional().catch(undefined),
+});
+export type AnswerState = z.infer<typeof ANSWER_STATE>;
+
 /** Opens the summary. Its fields are those of memory's `LastReview`. */
 export const CHECKPOINT = z.object({
   head: commit,
@@ -74,6 +97,6 @@ export const CHECKPOINT = z.object({
   learned: z.array(id),
   learnedBy: z.array(id).optional(),
   hidden: z.array(z.string()).optional().catch(undefined),
-  costUsd: z.number().min(0).nullable(),
+  ...SPENDING.shape,
 });
 export type Checkpoint = z.infer<typeof CHECKPOINT>;

@@ -122,12 +122,21 @@ function headline({ review, checkpoint, suppressed }: SummaryFacts): string {
   return joinBlocks(sentences.filter(Boolean).join(" "), describeGate(review));
 }
 
+function totalCost(costUsd: number | null): string {
+  return `Total cost: ${costUsd === null ? "unknown" : formatUsd(costUsd)}.`;
+}
+
+/** For a run that has only its cost to add. */
+export function withTotalCost(summary: string, costUsd: number | null): string {
+  return summary.replace(/(?<=<br><sub>)Total cost: \S+?\.(?=[ <])/, () => totalCost(costUsd));
+}
+
 function footer({ review, checkpoint }: SummaryFacts): string {
   const { head, reading, costUsd: totalCostUsd } = checkpoint;
   const { since, passes, models } = reading;
   const scope = since !== null && since !== head ? `, over what came after ${since.slice(0, 7)}` : "";
   const lastRun = passes > 0 ? ` The last review took ${plural(passes, "pass", "passes")}${scope}.` : "";
-  const cost = `Total cost: ${totalCostUsd === null ? "unknown" : formatUsd(totalCostUsd)}.`;
+  const cost = totalCost(totalCostUsd);
   return [
     `<sub>Read ${describeCoverage(review.files)} up to ${head.slice(0, 7)}.${lastRun}</sub>`,
     `<sub>${cost}${models ? ` Model: ${describeModels(models, inlineCode)}.` : ""}</sub>`,

@@ -7,21 +7,31 @@ export type Trigger =
   | { kind: "push" }
   /** Out of draft: review it all. */
   | { kind: "ready" }
-  /** `/reticle review`: as a push, but also for a draft or a `skip` match. */
-  | { kind: "request"; by: string; commentId?: string }
-  /** `/reticle dismiss`: bring the summary and the status up to date. No model is called. */
-  | { kind: "dismissal"; by: string; commentId?: string }
-  /** Record the last dismissals. No model is called. */
+  | CommentTrigger
+  /** Record the last dismissals. */
   | { kind: "merged" };
 
-/** Undefined for a comment that holds no command. Every run applies dismissals, so a request covers both. */
-export function triggerOfComment(comment: NewComment): Trigger | undefined {
-  const commands = parseCommands(comment.body);
-  if (commands.length === 0) return undefined;
-  const kind = commands.some(({ name }) => name === "review") ? "request" : "dismissal";
-  return { kind, by: comment.author, commentId: comment.id };
+export interface CommentTrigger {
+  /**
+   * `request`: look again, also at a draft, a `skip` match or a paused pull request. `resume`: as a push.
+   * `comment`, `dismissal`: answer, and bring the summary and the status up to date.
+   */
+  kind: "request" | "resume" | "comment" | "dismissal";
+  by: string;
+  commentId?: string;
+  /** The service's queue holds no text, so there it is read from the forge. */
+  body?: string;
+}
+
+/** Undefined for a comment that does not address us. Every run answers comments and applies dismissals. */
+export function triggerOfComment({ id, author, body, inThread }: NewComment): Trigger | undefined {
+  const names = parseCommands(body, inThread).map(({ name }) => name);
+  if (names.length === 0) return undefined;
+  const other = names.every((name) => name === "dismiss") ? "dismissal" : "comment";
+  const kind = names.includes("review") ? "request" : names.includes("resume") ? "resume" : other;
+  return { kind, by: author, commentId: id, body };
 }
 
 export function asksForReview({ kind }: Trigger): boolean {
-  return kind !== "dismissal" && kind !== "merged";
+  return ["push", "ready", "request", "resume"].includes(kind);
 }

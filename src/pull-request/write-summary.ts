@@ -14,7 +14,7 @@ export async function writeSummary(
 ): Promise<Publication | "superseded"> {
   const { forge, pullRequest } = context;
   let state = first;
-  let sent: { publication: Publication; over: PullRequestState["checkpoint"] } | undefined;
+  let sent: Publication | undefined;
   const finish = async <Result>(result: Result): Promise<Result> => {
     await removeDoubles(context, state);
     return result;
@@ -22,18 +22,15 @@ export async function writeSummary(
 
   for (let attempt = 1; ; attempt++) {
     const [summary] = state.summaries;
-    const landed = summary && sent && isSameText(summary.body, sent.publication.summary) ? sent : undefined;
-    if (landed && !hasNews(state, draft) && !lacksWarning(landed.publication, context))
-      return finish(landed.publication);
+    const landed = summary && sent && isSameText(summary.body, sent.summary) ? sent : undefined;
+    if (landed && !hasNews(state, draft) && !lacksWarning(landed, context)) return finish(landed);
     const isAnothersState = ![draft.state.checkpoint?.head, pullRequest.head, undefined].includes(
       state.checkpoint?.head,
     );
     if (isAnothersState && (await hasMovedOn(context))) return finish("superseded");
 
-    // Building on our own checkpoint would count this run's cost twice.
-    const over = landed ? landed.over : state.checkpoint;
     const memory = joinMemory(draft.memory, state.memory);
-    const publication = planPublication(context, { ...draft, memory, state: { ...state, checkpoint: over } }, refused);
+    const publication = planPublication(context, { ...draft, memory, state }, refused);
     const body = publication.summary;
     if (attempt === 1) await updateThreads(context, publication);
     if (summary && !summary.tampered && isSameText(summary.body, body)) return finish(publication);
@@ -44,7 +41,7 @@ export async function writeSummary(
     if (write.outcome === "done" && (summary || isLast)) return finish(publication);
     const isRefused = write.outcome === "rejected" && write.reason !== "gone";
     if (write.outcome !== "done" && (isRefused || isLast)) throw new WriteFailed("The summary", write);
-    sent = { publication, over };
+    sent = publication;
     state = await readState(context);
   }
 }

@@ -198,7 +198,8 @@ async function maskChange(change: Change, kept: FileDiff[], { source, signal }: 
     Promise.all(change.commitMessages.map((message) => redactText(message))),
   ]);
   const issues = await pMap(change.issues ?? [], async (issue) => ({ ...issue, text: await redactText(issue.text) }));
-  return { base, head, since, label, warnings, title, description, commitMessages, issues, files };
+  const focus = change.focus && (await redactText(change.focus));
+  return { base, head, since, label, warnings, title, description, commitMessages, issues, focus, files };
 }
 
 interface Deadline {

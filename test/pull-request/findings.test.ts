@@ -348,15 +348,6 @@ describe("dismissing a finding below the gate", () => {
     expect(later.comments[0].body).toContain("1 finding suppressed by learnings");
   });
 
-  test("a command that names no finding is answered in the summary", async () => {
-    const { pull, run, summary } = await setUpPullRequest(UNGATED);
-    await run();
-    pull.comment("author", "/reticle dismiss all of it");
-
-    expect((await run({ trigger: { kind: "dismissal", by: "author" } })).standing).toEqual(["one"]);
-    expect(summary()).toContain("Nothing was dismissed");
-  });
-
   test("reopening the thread brings the finding back", async () => {
     const { pull, run, threadOf } = await setUpPullRequest(UNGATED);
     await run();

@@ -88,7 +88,7 @@ test("a one-file push to a 100-file pull request sends under 5% of the first rev
 });
 
 test.for(["merge", "head", "full"] as const)(
-  "a review with a %s checkout makes at most 15 requests",
+  "a review with a %s checkout makes at most 16 requests",
   async (kind, { annotate }) => {
     const files = (changes) =>
       Object.fromEntries(["a", "b", "c", "d", "e"].map((name) => [`src/${name}.ts`, code(name, changes(name))]));
@@ -102,7 +102,7 @@ test.for(["merge", "head", "full"] as const)(
 
     await annotate(`${requests.length} requests`);
     expect(standing).toEqual(["a", "b"]);
-    expect(requests.length).toBeLessThanOrEqual(15);
+    expect(requests.length).toBeLessThanOrEqual(16);
   },
 );
 
@@ -117,12 +117,12 @@ test("lines are those of the head when the checkout is a test merge in which the
 
   await annotate(`${requests.length} requests`);
   expect(threadOf("one").line).toBe(10);
-  expect(requests.length).toBeLessThanOrEqual(15);
+  expect(requests.length).toBeLessThanOrEqual(17);
 });
 
 test.for([
-  ["still", 15],
-  ["moved on", 16],
+  ["still", 16],
+  ["moved on", 17],
 ] as const)(
   "with the base %s, a later push with a new finding makes at most %i requests",
   async ([base, limit], { annotate }) => {

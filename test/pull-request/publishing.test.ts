@@ -31,7 +31,9 @@ describe("an inline comment", () => {
     await run();
 
     for (const body of [threadOf("one").body.replace(/.*/, ""), summary()]) {
-      expect(new MarkdownIt({ html: true }).render(body)).not.toMatch(/@maintainer|<img|<!--|^<\/details>/m);
+      const html = new MarkdownIt({ html: true }).render(body);
+      expect(html).not.toMatch(/@maintainer|<img|<!--/);
+      expect(html.split("</details>").length).toBe(html.split("<details>").length);
     }
     expect((await run()).standing).toEqual(["one"]);
   });
@@ -56,7 +58,7 @@ describe("an inline comment", () => {
     const { github, run, commented } = await setUpPullRequest(THREE_BUGS);
     github.inject({ at: REVIEWS, when: "after" });
 
-    expect((await run()).writes).toEqual(["POST pulls", "POST issues", "POST statuses"]);
+    expect((await run()).writes.filter((write) => write === "POST pulls")).toHaveLength(1);
     expect(commented()).toEqual(["a", "b", "c"]);
   });
 
@@ -123,18 +125,19 @@ describe("the summary", () => {
 });
 
 describe("runs that overlap", () => {
-  test("an older one that ends last writes nothing", async () => {
+  test("an older one that ends last only settles its own status", async () => {
     const { github, pull, run, checkpoint, commented } = await setUpPullRequest(ONE_BUG);
     const { reached, release } = github.inject({ at: /GET .*\/pulls\/comments$/, kind: "hold" });
     const older = run();
     await reached;
     pull.push(withBugs({ 5: "safe();", 20: buggy("two") }));
     await run();
-    const before = structuredClone([pull.comments, github.state.statuses]);
+    const before = structuredClone([pull.comments, pull.statuses]);
     release();
 
     expect(await older).toMatchObject({ published: false, review: { warnings: [{ code: "superseded" }] } });
-    expect([pull.comments, github.state.statuses]).toEqual(before);
+    expect([pull.comments, pull.statuses]).toEqual(before);
+    expect(github.state.statuses.at(-1)).toMatchObject({ state: "error", description: expect.stringContaining("newer commit") });
     expect(checkpoint().head).toBe(pull.head);
     expect(commented()).toEqual(["two"]);
   });

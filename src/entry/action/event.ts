@@ -40,7 +40,7 @@ function readCommentEvent(payload: Payload): WorkflowEvent {
   if (!comment) return { kind: "nothing", reason: "Only a new comment can give a command." };
   const trigger = triggerOfComment(comment);
   if (trigger) return { kind: "pull-request", number, trigger };
-  return { kind: "nothing", reason: "No line of the comment starts with /reticle review or /reticle dismiss." };
+  return { kind: "nothing", reason: "No line of the comment starts with /reticle." };
 }
 
 /** For a forge that does not name it. */

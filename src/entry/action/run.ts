@@ -27,6 +27,7 @@ export async function runAction(given: Step): Promise<number> {
   const step: Step = { ...given, env, cwd: env.GITHUB_WORKSPACE || given.cwd };
   try {
     const result = await respond(step);
+    if (result.unanswered) annotate(step, "error", result.unanswered);
     if (result.kind === "not-reviewed") {
       await showNotReviewed(step, result);
     } else {
@@ -66,6 +67,7 @@ async function review(step: Step, target: PullRequestTarget, trigger: Trigger): 
     target,
     trigger,
     env,
+    signal: step.signal,
     post: true,
     reproduce: readSwitch(env, "reproduce"),
     defaultBranch: await readDefaultBranch(env),
@@ -84,11 +86,11 @@ async function review(step: Step, target: PullRequestTarget, trigger: Trigger): 
       if (progress.kind === "note") log(step, progress.message);
     },
   });
-  if (trigger.kind === "dismissal") return expectingNewerRun(result);
+  if (trigger.kind === "dismissal" || trigger.kind === "comment") return expectingNewerRun(result);
   return reviewed && isUnprivileged(reviewed) ? expectingReadOnly(result) : result;
 }
 
-/** A dismissal does not wait for the review of a push, which has a run and a status of its own. */
+/** A comment does not wait for the review of a push, which has a run and a status of its own. */
 function expectingNewerRun(result: Outcome): Outcome {
   if (result.kind === "not-reviewed") return result;
   const isEarly = result.isBehind && ["published", "superseded"].includes(result.delivery.kind);

@@ -23,6 +23,8 @@ export interface Step {
   env: Environment;
   cwd: string;
   runner: Runner;
+  /** Fires when the job is cancelled. */
+  signal?: AbortSignal;
 }
 
 /** GitHub drops a larger summary whole. */

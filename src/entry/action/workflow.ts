@@ -22,7 +22,7 @@ jobs:
     # reticle's own comments name its commands too.
     if: >-
       !github.event.comment ||
-      (contains(github.event.comment.body, '/reticle') && !startsWith(github.event.comment.body, '<!-- reticle:'))
+      (contains(github.event.comment.body, 'reticle') && !startsWith(github.event.comment.body, '<!-- reticle:'))
     runs-on: ubuntu-latest
     # A newer run cancels the one that waits in its group, so each comment has a group of its own.
     concurrency:

@@ -1,7 +1,7 @@
 import type { DownloadConsent } from "../../core/download.ts";
 import { messageOf, ReticleError } from "../../core/error.ts";
 import type { CommitStatus, Forge, PullRequest, PullRequestTarget } from "../../ports/forge.ts";
-import type { Budget, Models } from "../../ports/model.ts";
+import type { Budget } from "../../ports/model.ts";
 import { notReviewed, type NotReviewed, type Outcome } from "../../core/outcome.ts";
 import type { OnProgress } from "../../core/report.ts";
 import type { Settings } from "../../settings/settings.ts";
@@ -9,7 +9,7 @@ import { openForge } from "../../adapters/forge/open.ts";
 import type { ForgeOptions } from "../../adapters/forge/options.ts";
 import { openModels } from "../../adapters/model/open.ts";
 import { rememberPermissions } from "../../pull-request/dismissals.ts";
-import { showFailure } from "../../pull-request/failure.ts";
+import { showFailure } from "../../pull-request/notices.ts";
 import type { PullRequestJob, PullRequestContext } from "../../pull-request/job.ts";
 import { reviewPullRequest } from "../../pull-request/review.ts";
 import { believingReviewers } from "../../pull-request/reviewers.ts";
@@ -40,10 +40,12 @@ export interface TargetOptions extends ForgeOptions {
   /** Sees what is about to be reviewed, and may pass it over, or refuse by throwing. */
   screen?: (context: Pick<PullRequestContext, "pullRequest" | "settings">) => NotReviewed | undefined;
   onKeyWanted?: PullRequestJob["onKeyWanted"];
+  /** Another worker has taken the run over. After `signal` alone, it still says that it was stopped. */
+  handedOver?: AbortSignal;
 }
 
 /**
- * One run on a pull request, for every entry point. A rejection leaves no trace on the pull request, since the caller
+ * One run on a pull request, for every entry point. A rejection leaves no notice on the pull request, since the caller
  * may want to try again; when it gives up, it calls `reportFailure`.
  */
 export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
@@ -62,11 +64,11 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
     const { settings, learnings, warnings, untrustedPrices } = loaded;
     options.onGate?.(hasGate(loaded.settings));
     const passed = await screen(forge, pullRequest, loaded, options);
-    if (passed) return passed;
+    if (passed && !("by" in trigger)) return passed;
 
     const { verify = true, cache = true, download, root } = options;
     const budget = options.budgetFor?.(settings);
-    const modelOptions = { settings, untrustedPrices, env, root, cache, budget, download, signal, onProgress };
+    const modelOptions = { untrustedPrices, env, root, budget, download, signal, onProgress };
     const believing = post ? forge : believingReviewers(forge, settings.reviewerAccounts);
     const context = {
       forge: believing,
@@ -79,11 +81,12 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
       warnings,
       verify,
     };
-    const open = (): Promise<Models | undefined> => openModels(modelOptions);
     return await reviewPullRequest({
       ...context,
       ...pullRequestSandbox(options, context),
-      openModels: open,
+      openModels: (chosen, { askAgain }) => openModels({ ...modelOptions, settings: chosen, cache: cache && !askAgain }),
+      reopenForge: () => openForge(target, { ...options, signal: lastWritesSignal(options) }),
+      passedOver: passed,
       onKeyWanted,
       post,
       download,
@@ -108,6 +111,12 @@ export async function reportFailure(
   } catch {
     return false;
   }
+}
+
+const LAST_WRITES_MS = 20_000;
+
+function lastWritesSignal({ handedOver }: TargetOptions): AbortSignal {
+  return AbortSignal.any([AbortSignal.timeout(LAST_WRITES_MS), ...(handedOver ? [handedOver] : [])]);
 }
 
 const REPAIR = "The default branch's settings are broken, and this pull request only repairs them.";

@@ -13,7 +13,8 @@ import type { VerdictTask } from "./task.ts";
 const MAX_LOOKUP_ROUNDS = 3;
 
 export interface Question {
-  finding: Finding;
+  /** Undefined for a question about the whole change. */
+  finding: Finding | undefined;
   lookups: Lookup[];
   /** The texts of a request that may take `maxBytes` in all. The code at the finding follows `preamble`. */
   texts(maxBytes: number): { shared?: string; prefix?: string; preamble: string };

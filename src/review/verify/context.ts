@@ -33,7 +33,7 @@ export interface VerifierContext {
 }
 
 export interface ContextInput {
-  finding: Finding;
+  finding: Finding | undefined;
   /** Sections that come before the code: the claim, and what is known around it. */
   preamble: string;
   /** Answered at once, so that most claims need no second call. */
@@ -51,15 +51,15 @@ export async function openVerifierContext(input: ContextInput): Promise<Verifier
     return excerpt ? [excerpt] : [];
   };
 
-  const file = codebase.files.find(({ path }) => path === finding.path);
-  code.add("The code as it is now", await around(placeNow(finding, file), "enclosing"));
-  for (const item of finding.evidence) {
+  const file = codebase.files.find(({ path }) => path === finding?.path);
+  code.add("The code as it is now", await around(finding && placeNow(finding, file), "enclosing"));
+  for (const item of finding?.evidence ?? []) {
     const excerpts = await around(placeOf(item), "evidence");
     const cited = excerpts.length > 0 ? excerpts : [{ ...placeOf(item), text: item.snippet }];
     code.add(`Cited: ${item.path}:${item.startLine}`, cited);
   }
   // For lines that are still there, the diff shows what they were.
-  if (finding.side === "LEFT") code.add("The same place before the change", await around(finding, "enclosing"));
+  if (finding?.side === "LEFT") code.add("The same place before the change", await around(finding, "enclosing"));
 
   const asked = new Set<string>();
   const fetch = async (lookups: Lookup[], part: "hint" | "answer"): Promise<boolean> => {
@@ -68,7 +68,7 @@ export async function openVerifierContext(input: ContextInput): Promise<Verifier
       const key = `${part} ${lookup.kind} ${lookup.query}`;
       if (asked.has(key) || asked.size - askedBefore >= MAX_LOOKUPS_A_ROUND) continue;
       asked.add(key);
-      code.addAnswer(await answerLookup(codebase, lookup, { nearPath: finding.path, maxBytes: limit(part) }));
+      code.addAnswer(await answerLookup(codebase, lookup, { nearPath: finding?.path ?? "", maxBytes: limit(part) }));
     }
     return asked.size > askedBefore;
   };

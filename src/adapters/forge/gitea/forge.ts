@@ -64,6 +64,7 @@ export function createGiteaForge(target: PullRequestTarget, options: ForgeOption
     editThread: (thread, body) => api.write(`PATCH /issues/comments/${thread.id}`, { body }),
     deleteThread: (thread) => api.write(`DELETE /issues/comments/${thread.id}`),
     replyInThread: (thread, body) => replyInThread(source, thread, body),
+    deleteReply: (_, { id }) => api.write(`DELETE /issues/comments/${id}`),
     resolveThread: async () => CANNOT_RESOLVE,
     unresolveThread: async () => CANNOT_RESOLVE,
     react: ({ id }, content) => api.write(`POST /issues/comments/${id}/reactions`, { content }),

@@ -66,6 +66,7 @@ export function createGitHubForge(target: PullRequestTarget, options: ForgeOptio
     editThread: (thread, body) => api.write(`PATCH /pulls/comments/${thread.opening.id}`, { body }),
     deleteThread: (thread) => api.write(`DELETE /pulls/comments/${thread.opening.id}`),
     replyInThread: (thread, body) => replyInThread(source, thread, body),
+    deleteReply: (_, { id }) => api.write(`DELETE /pulls/comments/${id}`),
     resolveThread: (thread) => details.setResolved(thread.id, true),
     unresolveThread: (thread) => details.setResolved(thread.id, false),
     react: ({ id, inThread }, content) =>

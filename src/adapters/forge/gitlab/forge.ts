@@ -52,6 +52,7 @@ export function createGitLabForge(target: PullRequestTarget, options: ForgeOptio
     editThread: ({ id, opening }, body) => api.write(`PUT ${path}/discussions/${id}/notes/${opening.id}`, { body }),
     deleteThread: ({ id, opening }) => api.write(`DELETE ${path}/discussions/${id}/notes/${opening.id}`),
     replyInThread: ({ id }, body) => api.write(`POST ${path}/discussions/${id}/notes`, { body }),
+    deleteReply: ({ id }, reply) => api.write(`DELETE ${path}/discussions/${id}/notes/${reply.id}`),
     resolveThread: ({ id }) => api.write(`PUT ${path}/discussions/${id}`, { resolved: true }),
     unresolveThread: ({ id }) => api.write(`PUT ${path}/discussions/${id}`, { resolved: false }),
     react: ({ id }, reaction) => award(api, `${path}/notes/${id}`, reaction === "+1" ? "thumbsup" : reaction),

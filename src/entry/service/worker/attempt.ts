@@ -9,7 +9,7 @@ import { TRIGGER, type QueuedTrigger } from "../job.ts";
 import { versionOf } from "./catch-up.ts";
 
 /** A run for any of these also does the work of those after it. */
-const BY_REACH: Trigger["kind"][] = ["request", "push", "dismissal", "merged"];
+const BY_REACH: Trigger["kind"][] = ["request", "resume", "push", "comment", "dismissal", "merged"];
 
 const PASSING_FAULTS = new Set<ErrorCode>(["forge", "git", "model-unavailable"]);
 const FINAL_STATUSES = [400, 401, 403, 404, 410, 422];
@@ -36,6 +36,8 @@ export interface Attempt {
   isPostponed?: boolean;
 }
 
+const NOT_REVIEWED: Attempt = { outcome: "not-reviewed", worthRetrying: false };
+
 /** Answers all the waiting triggers with one review: that of the widest one that is not passed over. */
 export async function attemptReview(triggers: QueuedTrigger[], options: Run): Promise<Attempt> {
   let version: string | undefined;
@@ -50,9 +52,12 @@ export async function attemptReview(triggers: QueuedTrigger[], options: Run): Pr
     );
     for (const trigger of known.flat().sort((a, b) => BY_REACH.indexOf(a.kind) - BY_REACH.indexOf(b.kind))) {
       const result = await reviewTarget({ ...options, trigger, post: true, screen });
-      if (result.kind === "reviewed") return { ...judge(result), trigger: TRIGGER.parse(trigger), version };
+      if (result.kind !== "reviewed" && !result.unanswered) continue;
+      const attempt = result.kind === "reviewed" ? judge(result) : NOT_REVIEWED;
+      const worthRetrying = attempt.worthRetrying || result.unanswered !== undefined;
+      return { ...attempt, worthRetrying, trigger: TRIGGER.parse(trigger), version };
     }
-    return { outcome: "not-reviewed", worthRetrying: false };
+    return NOT_REVIEWED;
   } catch (error) {
     return { ...failedAttempt(error), version };
   }

@@ -55,7 +55,7 @@ async function attemptInTime(task: Task, options: ReviewerOptions): Promise<Atte
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), limitMs);
   const signal = AbortSignal.any([task.signal, timeout.signal]);
-  const attempt = await attemptWithinBudget({ ...task, signal }, options).catch(failedAttempt);
+  const attempt = await attemptWithinBudget(task, signal, options).catch(failedAttempt);
   clearTimeout(timer);
   if (!timeout.signal.aborted || attempt.outcome !== "failed") return attempt;
 
@@ -63,8 +63,8 @@ async function attemptInTime(task: Task, options: ReviewerOptions): Promise<Atte
   return { ...attempt, worthRetrying: false, error: new ReticleError("interrupted", message) };
 }
 
-async function attemptWithinBudget(task: Task, options: ReviewerOptions): Promise<Attempt> {
-  const { address, triggers, spentUsd, signal } = task;
+async function attemptWithinBudget(task: Task, signal: AbortSignal, options: ReviewerOptions): Promise<Attempt> {
+  const { address, triggers, spentUsd, signal: handedOver } = task;
   const { access, policy, dailyBudget, env } = options;
   let dayIsSpent = false;
   const daily = dailyBudget && watchDenials(dailyBudget, () => (dayIsSpent = true));
@@ -78,7 +78,7 @@ async function attemptWithinBudget(task: Task, options: ReviewerOptions): Promis
   const target = await access(address, signal);
   const objectCache = join(cacheFolder(env), "git");
   const reproduce = policy.settings.reproduce && ("if-set" as const);
-  const run = { target, layers: policy.layers, reproduce, budgetFor, objectCache, env, signal };
+  const run = { target, layers: policy.layers, reproduce, budgetFor, objectCache, env, signal, handedOver };
   let gated: boolean | undefined;
   const tried = await attemptReview(triggers, { ...run, onGate: (isSet) => (gated = isSet) });
   const attempt = { ...tried, costUsd, gated };
