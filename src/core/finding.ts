@@ -100,6 +100,8 @@ export interface Finding extends Place {
   reproduction?: Reproduction;
   /** If it has a suggestion and its file holds the same lines several times: which of them, from 0. */
   copy?: { index: number; count: number };
+  /** A few bits of a masked secret's hash: enough to tell two apart, and too few to give one away. */
+  digest?: string;
 }
 
 /** A finding that passed, with the verifier's word on the findings near it. */

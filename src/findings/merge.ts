@@ -10,7 +10,7 @@ import {
 import { shortHash } from "../core/text.ts";
 import { hasStatus, isOpen, type Memory, type Tracked } from "./memory.ts";
 import { asHidden, type Policy } from "./policy.ts";
-import { isBetterProven, isWorse, sameBug, sharesWording, type FindingAtCommit } from "./same-bug.ts";
+import { isBetterProven, isWorse, sameBug, sameText, sharesWording, type FindingAtCommit } from "./same-bug.ts";
 
 const MAX_SYMPTOMS = 5;
 
@@ -85,7 +85,7 @@ function covers(closed: Tracked, account: FindingAtCommit): boolean {
   const stillHolds = hasStatus(closed, "dismissed") || (hasStatus(closed, "refuted") && !closed.needsRecheck);
   if (!stillHolds || isWorse(finding, closed.finding)) return false;
   // Another secret on the line of a dismissed one is another leak.
-  if (finding.origin === "check" && finding.snippet.trim() !== closed.finding.snippet.trim()) return false;
+  if (finding.origin === "check" && !sameText(finding, closed.finding)) return false;
   // Lines and category alone are too little to keep a serious finding out of the gate.
   return !isAtLeast(finding.severity, "high") || sameBug(account, closed, "one reading");
 }

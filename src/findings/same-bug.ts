@@ -35,6 +35,11 @@ export function samePlace(a: FindingAtCommit, b: FindingAtCommit): boolean {
   return a.finding.path === b.finding.path && a.finding.snippet === b.finding.snippet;
 }
 
+/** Masking makes two secrets look the same. A record of the first release has no digest. */
+export function sameText(a: Finding, b: Finding): boolean {
+  return a.snippet.trim() === b.snippet.trim() && (!a.digest || !b.digest || a.digest === b.digest);
+}
+
 /** Worth asking the verifier about: they are near each other, or one cites the other's lines. */
 export function mayBeSameBug(a: Finding, b: Finding): boolean {
   const cites = (from: Finding, to: Finding): boolean => from.evidence.some((item) => overlaps(placeOf(item), to));

@@ -42,6 +42,7 @@ const storedFinding = z.object({
   likelihood: z.number().nullable().catch(null),
   reproduction: reproduction.optional().catch(undefined),
   copy: z.object({ index: line, count: line }).optional().catch(undefined),
+  digest: z.string().optional().catch(undefined),
   symptoms: z
     .array(z.object({ title: z.string(), message: z.string(), path: z.string(), startLine: line }))
     .optional()

@@ -10,7 +10,7 @@ import { review } from "../review/review.ts";
 import { hashSettings } from "../review/scope.ts";
 import { acknowledge, answerRequest, converse } from "./converse.ts";
 import type { PullRequestContext, PullRequestJob } from "./job.ts";
-import { showFailure, showStart, showUnfinished } from "./notices.ts";
+import { showFailure, showStart, showUnfinished, type Bill } from "./notices.ts";
 import { publish } from "./publish.ts";
 import { openRun, type Run } from "./run.ts";
 import { isUnprivileged } from "./skip.ts";
@@ -37,7 +37,7 @@ export async function reviewPullRequest(job: PullRequestJob): Promise<Outcome> {
     return { ...outcome, unanswered: progress.unanswered };
   } catch (error) {
     const why = progress.hasStarted ? `The review failed: ${await redactText(messageOf(error))}` : undefined;
-    if (job.post) await showUnfinished(await forLastWrites(job), { ...progress, ...run.usage() }, why);
+    if (job.post) await showUnfinished(await forLastWrites(job), billOf(run, progress), why);
     throw error;
   } finally {
     await run.session.close();
@@ -126,7 +126,13 @@ async function cleanUp(job: PullRequestJob, run: Run, progress: Progress, outcom
     delivery?.kind === "superseded" &&
     progress.hasStarted &&
     (await forge.readPullRequest().catch(() => undefined))?.head !== pullRequest.head;
-  await showUnfinished(context, { ...progress, ...run.usage() }, isOvertaken ? OVERTAKEN : undefined);
+  await showUnfinished(context, billOf(run, progress), isOvertaken ? OVERTAKEN : undefined);
+}
+
+/** Calls that were turned away cost nothing, even where the price is unknown. */
+function billOf(run: Run, { runId }: Progress): Bill {
+  const { inputTokens, costUsd } = run.usage();
+  return { runId, costUsd: costUsd ?? (inputTokens > 0 ? null : 0) };
 }
 
 async function forLastWrites(job: PullRequestJob): Promise<PullRequestContext> {

@@ -9,6 +9,7 @@ import { SETTING_ROWS } from "../../src/settings/settings.ts";
 import { runAction } from "../../src/entry/action/run.ts";
 import { writeJobSummary } from "../../src/entry/action/step.ts";
 import { WORKFLOW_TEXT } from "../../src/entry/action/workflow.ts";
+import { playWeek, talkingModel, WEEK_BASE, WEEK_CHANGE } from "../pull-request/week.ts";
 import { bugFinder, buggy } from "../support/bug-finder.ts";
 import { hideDefaultBranch } from "../support/github/unnamed-default.ts";
 import { Raw } from "../support/model-server.ts";
@@ -59,6 +60,21 @@ async function setUpAction(options) {
   };
   return { ...scene, envOf, step, writes: () => scene.github.requests.filter(({ isWrite }) => isWrite) };
 }
+
+test("a team's week", async () => {
+  const { github, pull, model, env, step } = await setUpAction({ before: WEEK_BASE, after: WEEK_CHANGE, handlers: talkingModel() });
+  const tell = (event, { id, login, body, path }) =>
+    step({ event, payload: { action: "created", comment: { id, body, path, user: { login } } } });
+  const team = {
+    comment: (login, body) => tell("issue_comment", pull.comment(login, body)),
+    reply: (thread, login, body) => tell("pull_request_review_comment", pull.reply(thread, login, body)),
+    push: (files) => pull.push(files) && step(),
+    commitToBase: github.commitToBase,
+    statuses: () => pull.statuses,
+  };
+  await step();
+  await playWeek({ pull, model, env, team });
+});
 
 describe("the bundle", () => {
   const outdir = mkdtempSync(join(tmpdir(), "reticle-action-"));
@@ -323,7 +339,7 @@ test("a dismissal does not fail for a push whose own run has yet to end", async 
   expect(pull.statuses).toEqual([]);
 
   github.inject({ at: /PATCH/, times: Infinity });
-  pull.comment("maintainer", "/reticle dismiss nothing");
+  pull.comment("maintainer", "/reticle pause");
   expect((await step(dismissal)).exitCode).toBe(3);
 });
 

@@ -3,6 +3,7 @@ import { CommanderError, type Command } from "commander";
 import { ReticleError } from "../../core/error.ts";
 import { VERSION } from "../../core/version.ts";
 import { declareCommand, type Context, type Subcommand } from "./command.ts";
+import { ask } from "./commands/ask.ts";
 import { bench } from "./commands/bench.ts";
 import { check } from "./commands/check.ts";
 import { dismiss } from "./commands/dismiss.ts";
@@ -20,7 +21,7 @@ const SUBCOMMANDS: Subcommand<object>[] = [
   review,
   plan,
   findings,
-  fix,
+  ask, fix,
   dismiss,
   check,
   init,

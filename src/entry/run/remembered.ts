@@ -164,7 +164,7 @@ async function changeOne(
   return remembered.find(id);
 }
 
-async function gitUser(repository: Repository): Promise<string> {
+export async function gitUser(repository: Repository): Promise<string> {
   const { GIT_AUTHOR_NAME, USER, USERNAME } = repository.env;
   const name = await runGit(repository, ["config", "user.name"]).catch(ifGitFails(""));
   return GIT_AUTHOR_NAME || name.trim() || USER || USERNAME || "an unnamed user";

@@ -1,5 +1,5 @@
 import type { FileDiff } from "../../core/change.ts";
-import { plural } from "../../core/text.ts";
+import { plural, shortHash } from "../../core/text.ts";
 import { linesOf, type DiffLine } from "../../code/diff/hunk.ts";
 import { findSecrets } from "../../code/secrets/find.ts";
 import { MASK, maskSecrets, type Secret } from "../../code/secrets/mask.ts";
@@ -17,10 +17,12 @@ const CURE =
 
 /** A dump may hold thousands. The last finding of a file counts the rest. */
 const MAX_FINDINGS_A_FILE = 20;
+const DIGEST_LENGTH = 3;
 
 interface AddedSecret {
   kind: string;
   value: string;
+  digest: string;
   line: DiffLine;
 }
 
@@ -40,7 +42,7 @@ export const addedSecret: Check = {
       const secrets = added
         .filter(({ kind, value }) => !isPublic(kind) && !moved.has(value))
         .filter((secret, index, all) => !continuesKey(secret, all[index - 1]));
-      if (isSecretFile(file.path)) flaws.push(...secrets.slice(0, 1).map(({ line }) => inSecretFile(file, line)));
+      if (isSecretFile(file.path)) flaws.push(...secrets.slice(0, 1).map((secret) => inSecretFile(file, secret)));
       else flaws.push(...inOrdinaryFile(file, secrets));
     }
     return flaws;
@@ -66,7 +68,8 @@ async function secretsAddedTo(file: FileDiff, signal?: AbortSignal): Promise<Add
       const secret = onLine.findLast(({ start, end }) => !isPlaceholder(text.slice(start, end)));
       if (!secret || line.marker !== "+" || (!secret.distinctive && PUBLIC_VARIABLE.test(line.text))) continue;
       const value = text.slice(secret.start, secret.end);
-      added.push({ kind: secret.kind, value, line: { ...line, text: masked[index] ?? MASK } });
+      const digest = shortHash(...onLine.map(({ start, end }) => text.slice(start, end))).slice(0, DIGEST_LENGTH);
+      added.push({ kind: secret.kind, value, digest, line: { ...line, text: masked[index] ?? MASK } });
     }
   }
   return added;
@@ -91,16 +94,18 @@ async function secretsRemovedBy(diff: FileDiff[], signal?: AbortSignal): Promise
 function inOrdinaryFile({ path }: FileDiff, secrets: AddedSecret[]): Flaw[] {
   const others = secrets.length - MAX_FINDINGS_A_FILE;
   const rest = others > 0 ? ` Later lines of this file add ${plural(others, "more secret")}.` : "";
-  return secrets.slice(0, MAX_FINDINGS_A_FILE).map(({ kind, line }, index) => ({
+  return secrets.slice(0, MAX_FINDINGS_A_FILE).map(({ kind, line, digest }, index) => ({
     ...atLine(path, line),
+    digest,
     severity: "critical",
     title: `Secret in the code: ${kind}`,
     message: `Anyone who can read the repository can use this ${kind}. ${CURE}.${index === MAX_FINDINGS_A_FILE - 1 ? rest : ""}`,
   }));
 }
 
-function inSecretFile({ path }: FileDiff, line: DiffLine): Flaw {
+function inSecretFile({ path }: FileDiff, { line, digest }: AddedSecret): Flaw {
   return {
+    digest,
     ...atLine(path, { ...line, text: MASK }),
     severity: "critical",
     title: "A file of credentials is part of the change",

@@ -3,6 +3,7 @@ import { messageOf, unlessForgeFails } from "../../core/error.ts";
 import { overlaps, SECRET_RULE, type Finding } from "../../core/finding.ts";
 import type { Unread } from "../../core/report.ts";
 import { closeOnEvidence, type Tracked } from "../../findings/memory.ts";
+import { sameText } from "../../findings/same-bug.ts";
 import { mayBeRechecked } from "../recall.ts";
 import { byPath, type Scope } from "../scope.ts";
 import type { ChangeUnderReview, Session } from "../session.ts";
@@ -35,12 +36,12 @@ export async function checkChange(
   try {
     const unclaimed = new Set(await check(change, scope, due, session));
     const settled = new Map<Tracked, Tracked>();
-    const sameText = (a: Finding, b: Finding): boolean => a.path === b.path && a.snippet === b.snippet;
-    for (const isSamePlace of [overlaps, sameText]) {
+    const isUnchanged = (a: Finding, b: Finding): boolean => a.path === b.path && sameText(a, b);
+    for (const isSamePlace of [overlaps, isUnchanged]) {
       for (const each of due.filter((other) => !settled.has(other))) {
         const { finding: earlier } = each;
         const now = [...unclaimed].find((other) => other.ruleId === earlier.ruleId && isSamePlace(other, earlier));
-        if (!now || (each.closure && !sameText(now, earlier))) continue;
+        if (!now || (each.closure && !isUnchanged(now, earlier))) continue;
         unclaimed.delete(now);
         const finding: Finding = { ...now, id: earlier.id, state: "standing" };
         settled.set(each, { ...each, finding, provenAt: session.head, needsRecheck: false });

@@ -16,7 +16,7 @@ export interface CheckJob {
 
 /** Always on the new file. Its texts may still hold secrets: they are masked in one place, for all checks. */
 export type Flaw = Pick<Finding, "path" | "startLine" | "endLine" | "snippet" | "title" | "message" | "severity"> &
-  Partial<Pick<Finding, "evidence">>;
+  Partial<Pick<Finding, "evidence" | "digest">>;
 
 /** A check must be nearly always right, since no model verifies it: when unsure, it says nothing. */
 export interface Check {

@@ -51,6 +51,7 @@ async function toFinding(flaw: Flaw, { category, rule }: Check, hunks: Hunk[]): 
     inDiff: hunks.some(({ newStart, newCount }) => newStart <= startLine && endLine < newStart + newCount),
     proof: "confirmed",
     likelihood: null,
+    ...(flaw.digest && { digest: flaw.digest }),
   };
 }
 
