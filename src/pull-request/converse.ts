@@ -10,7 +10,14 @@ import { linksOf } from "./inline-comment.ts";
 import type { PullRequestContext } from "./job.ts";
 import { encodeAnswer } from "./marker.ts";
 import { isAnswered, keyOf, messageBehind, readAnswers, type Message, type OwnAnswer } from "./messages.ts";
-import { findingOfThread, renderAnswer, renderResult, replyToCommand, replyToDismissals, unknownId } from "./replies.ts";
+import {
+  findingOfThread,
+  renderAnswer,
+  renderResult,
+  replyToCommand,
+  replyToDismissals,
+  unknownId,
+} from "./replies.ts";
 import type { Run } from "./run.ts";
 import { readState, type PullRequestState } from "./state.ts";
 import type { AnswerState } from "./stored-format.ts";
@@ -31,24 +38,33 @@ interface Reply extends Omit<AnswerState, "to"> {
 export async function acknowledge({ forge, trigger }: PullRequestContext, state: PullRequestState): Promise<void> {
   const message = messageBehind(trigger, state.conversation);
   if (!message || message.comment.byBot) return;
-  if (trigger.kind !== "dismissal") return void (await forge.react(message.comment, "eyes"));
   const own = state.memory.findings.find(({ finding }) => finding.id === findingOfThread(message, state));
-  const hasFailed = replyToDismissals(message, state).length > 0 || (own && isOpen(own) && state.objections.has(own.finding.id));
-  await insist(() => forge.react(message.comment, hasFailed ? "confused" : "+1"));
+  const hasFailed =
+    replyToDismissals(message, state).length > 0 || (own && isOpen(own) && state.objections.has(own.finding.id));
+  const reaction = trigger.kind !== "dismissal" ? "eyes" : hasFailed ? "confused" : "+1";
+  await insist(() => forge.react(message.comment, reaction));
 }
 
 /** Tells who asked for a review what came of it. One that was not published is still owed. */
 export async function answerRequest(context: PullRequestContext, message: Message, outcome: Outcome): Promise<void> {
   const provisional = outcome.kind === "reviewed" && "message" in outcome.delivery ? true : undefined;
   const text = renderResult(outcome, context.pullRequest.head);
-  await removeSpares(context.forge, await post(context.forge, message, keyOf(message, "review"), { text, provisional }));
+  await removeSpares(
+    context.forge,
+    await post(context.forge, message, keyOf(message, "review"), { text, provisional }),
+  );
 }
 
 /**
  * Answers every comment that has no answer yet, whichever of them started this run. A withdrawal is recorded in its
  * answer, so neither exists without the other. Resolves to why a comment is still unanswered, if one is.
  */
-export async function converse(context: PullRequestContext, run: Run, first: PullRequestState, memory: Memory): Promise<string | undefined> {
+export async function converse(
+  context: PullRequestContext,
+  run: Run,
+  first: PullRequestState,
+  memory: Memory,
+): Promise<string | undefined> {
   let [state, { history }] = [first, first];
   let problem: string | undefined;
   let isStale = memory !== first.memory;
@@ -102,7 +118,9 @@ async function answerQuestion(message: Message, question: string, situation: Sit
     if (!models) return { text: "No model is set up, so I cannot answer questions." };
     const { tracked } = await recall(run.change, memory, run.session);
     const findings = tracked.map((each) => withLatestClosure(each, state));
-    const result = await (await import("../review/answer/answer.ts")).answer(
+    const result = await (
+      await import("../review/answer/answer.ts")
+    ).answer(
       {
         by: message.comment.author,
         text: named === undefined ? question : question.replace(/^\S+\s*(?=\S)/, ""),
@@ -143,7 +161,8 @@ async function post(forge: Forge, { comment, thread }: Message, to: string, repl
   for (let attempt = 0, write; ; attempt++) {
     const history = await forge.readHistory();
     const isThere = readAnswers(history).answers.some((each) => each.to === to && (provisional || !each.provisional));
-    if (isThere || write?.outcome === "done" || (write?.outcome === "rejected" && write.reason === "gone")) return history;
+    if (isThere || write?.outcome === "done" || (write?.outcome === "rejected" && write.reason === "gone"))
+      return history;
     if (write && (write.outcome === "rejected" || attempt === MAX_ATTEMPTS)) throw new WriteFailed("An answer", write);
     write = await (thread ? forge.replyInThread(thread, body) : forge.createComment(body));
   }

@@ -65,7 +65,11 @@ export async function applyDismissals(
     const objection = await weightiest(all, canWrite);
     if (objection) result.objections.set(id, objection);
 
-    const isMarked = isOpen(each) && thread !== undefined && readMark(thread.opening) === "dismissed" && hasLastingMark(thread.opening);
+    const isMarked =
+      isOpen(each) &&
+      thread !== undefined &&
+      readMark(thread.opening) === "dismissed" &&
+      hasLastingMark(thread.opening);
     const isExcused = stored !== undefined && stored.closure === undefined;
     if (isExcused && !objection?.reason) result.excused.add(id);
     const counts = objection && (objection.reason !== "" || isExcused || !failsGate(each.finding, settings));
@@ -117,6 +121,13 @@ export function dismissalsIn(
     const namesAnId = id !== undefined || /^[0-9a-f]{12}$/i.test(word);
     const rest = (namesAnId ? command.text.slice(first.length) : command.text).replace(/^[\s:,–—-]+/, "");
     const reason = /[\p{L}\p{N}]/u.test(rest) ? clip(rest.replace(/\s+/g, " ").trim(), MAX_REASON_LENGTH) : "";
-    return { by, way: "command", reason, id: others.length === 0 ? id : undefined, namesAnId, word: word.toLowerCase() };
+    return {
+      by,
+      way: "command",
+      reason,
+      id: others.length === 0 ? id : undefined,
+      namesAnId,
+      word: word.toLowerCase(),
+    };
   });
 }

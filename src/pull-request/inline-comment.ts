@@ -7,7 +7,7 @@ import { failsGate } from "../findings/policy.ts";
 import type { InlineComment } from "../ports/forge.ts";
 import { codeFence, inlineCode, oneLine } from "../report/inert.ts";
 import { findingComment, folded, joinBlocks, placeLink, type LinkTo } from "../report/markdown-parts.ts";
-import { describeSymptoms, formatPlace } from "../report/wording.ts";
+import { describeSymptoms, formatPlace, provingTest } from "../report/wording.ts";
 import { byPath } from "../review/scope.ts";
 import type { PullRequestContext } from "./job.ts";
 import { bounded, encodeThreadState } from "./marker.ts";
@@ -119,6 +119,7 @@ export function evidenceBlocks(evidence: Evidence[], linkTo: LinkTo): string[] {
 /** Text to paste into a coding agent, which has the checkout and nothing else. */
 function handOff(finding: Finding): string {
   const { title, message, severity, suggestion, evidence } = finding;
+  const test = provingTest(finding);
   // Mail and chat relays show a comment's code as prose, where a mention is live.
   const prose = (text: string): string => oneLine(text).replace(/@(?=\w)/g, "@\u200b");
   const lines = (label: string, item: Evidence): string =>
@@ -130,6 +131,8 @@ function handOff(finding: Finding): string {
     lines("At", finding),
     suggestion !== null && `Suggested in their place:\n${indented(suggestion || "(nothing)")}`,
     ...evidence.map((item) => lines("Evidence at", item)),
+    test &&
+      `This test fails now, and must pass afterwards. Save it as ${test.path}:\n${indented(test.content.trimEnd())}`,
   );
 }
 

@@ -5,7 +5,17 @@ import type * as z from "zod";
 import type { Finding } from "../core/finding.ts";
 import { clip } from "../core/text.ts";
 import { folded } from "../report/markdown-parts.ts";
-import { ANSWER_STATE, CHECKPOINT, SPENDING, STATE_VERSION, THREAD_STATE, type AnswerState, type Checkpoint, type Spending, type ThreadState } from "./stored-format.ts";
+import {
+  ANSWER_STATE,
+  CHECKPOINT,
+  SPENDING,
+  STATE_VERSION,
+  THREAD_STATE,
+  type AnswerState,
+  type Checkpoint,
+  type Spending,
+  type ThreadState,
+} from "./stored-format.ts";
 
 // A marker is one line, `<!-- reticle:KIND:VERSION:STATE -->`, and the state is JSON, deflated, in base 64.
 type Kind = "summary" | "finding" | "answer" | "cost";
@@ -126,7 +136,9 @@ const MARKS = ["fixed", "dismissed", "closed"] as const;
 type Mark = (typeof MARKS)[number];
 
 const FOLD = "The finding";
-const MARKED = new RegExp(`^(.*\n)<!-- reticle:\\w+ -->\n\n.*\n\n<details>\n<summary>${FOLD}</summary>\n(\n[^]*)\n\n</details>\\s*$`);
+const MARKED = new RegExp(
+  `^(.*\n)<!-- reticle:\\w+ -->\n\n.*\n\n<details>\n<summary>${FOLD}</summary>\n(\n[^]*)\n\n</details>\\s*$`,
+);
 const tagOf = (mark: Mark): string => `<!-- reticle:${mark} -->`;
 
 export function readMark({ body, tampered }: Comment): Mark | undefined {

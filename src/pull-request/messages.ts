@@ -38,7 +38,8 @@ export async function readConversation(history: History, canWrite: CanWrite): Pr
   }
   let pausedBy: string | undefined;
   for (const { comment, commands } of messages) {
-    for (const { name } of commands) pausedBy = name === "pause" ? comment.author : name === "resume" ? undefined : pausedBy;
+    for (const { name } of commands)
+      pausedBy = name === "pause" ? comment.author : name === "resume" ? undefined : pausedBy;
   }
   return { messages, pausedBy, ...readAnswers(history) };
 }
@@ -86,7 +87,10 @@ export function readRequest(trigger: Trigger, conversation: Conversation): Waiti
   const isListed = messageBehind(trigger, { ...conversation, messages: all }) !== undefined;
   if (isListed && waiting.length === 0) return undefined;
 
-  const commands = [...waiting.flatMap((each) => each.commands), ...(isListed ? [] : parseCommands(trigger.body ?? ""))];
+  const commands = [
+    ...waiting.flatMap((each) => each.commands),
+    ...(isListed ? [] : parseCommands(trigger.body ?? "")),
+  ];
   const requests = commands.filter(({ name }) => name === "review").map(({ text }) => parseReviewRequest(text));
   return {
     full: requests.some(({ full }) => full),

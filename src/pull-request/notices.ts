@@ -32,7 +32,10 @@ export function addBill(before: Spending | undefined, { runId, costUsd }: Bill):
 }
 
 /** Sets the status pending, and takes the first place on the page for the summary. A review can do without either. */
-export async function showStart({ forge, pullRequest, settings }: PullRequestContext, state: PullRequestState): Promise<void> {
+export async function showStart(
+  { forge, pullRequest, settings }: PullRequestContext,
+  state: PullRequestState,
+): Promise<void> {
   const { head, url } = pullRequest;
   if (state.summaries.length === 0) await forge.createComment(withNotice(encodeCheckpoint(undefined), reviewing(head)));
   await forge.setStatus(head, { state: "pending", gated: hasGate(settings), description: "Reviewing.", url });
@@ -48,7 +51,8 @@ export async function showUnfinished(
   bill: Bill,
   description: string | undefined,
 ): Promise<void> {
-  if (description) await insist(() => forge.setStatus(head, { state: "error", gated: hasGate(settings), description, url }));
+  if (description)
+    await insist(() => forge.setStatus(head, { state: "error", gated: hasGate(settings), description, url }));
   if (!description && bill.costUsd === 0) return;
   await amendSummary(forge, (body) => {
     const before = decodeSummary(body).spending;

@@ -89,11 +89,16 @@ function editOf(tracked: Tracked, { opening }: Thread, context: PullRequestConte
   const why = reason === "" ? "." : `: ${phrase(reason)}`;
   const note = {
     fixed: `✅ **Fixed** as of ${draft.of.head.slice(0, 7)}.`,
-    refuted: by === "reticle" ? `**Withdrawn:** ${phrase(reason)}` : `**Withdrawn** after an objection by ${phrase(by)}${why}`,
+    refuted:
+      by === "reticle" ? `**Withdrawn:** ${phrase(reason)}` : `**Withdrawn** after an objection by ${phrase(by)}${why}`,
     dismissed: `**Dismissed** by ${phrase(by)}${why}`,
   }[status];
   const dismissal = draft.state.objections.get(finding.id)?.elsewhere ? "dismissed" : "closed";
-  const marked = withMark(body, status === "dismissed" ? dismissal : "fixed", `~~${phrase(finding.title)}~~<br>${note}`);
+  const marked = withMark(
+    body,
+    status === "dismissed" ? dismissal : "fixed",
+    `~~${phrase(finding.title)}~~<br>${note}`,
+  );
   return marked === body.replaceAll("\r\n", "\n").trim() ? undefined : marked;
 }
 

@@ -51,7 +51,10 @@ export function replyToDismissals({ comment, thread }: Message, state: PullReque
   });
 }
 
-export function findingOfThread({ thread }: Pick<Message, "thread">, { threads, doubles }: PullRequestState): string | undefined {
+export function findingOfThread(
+  { thread }: Pick<Message, "thread">,
+  { threads, doubles }: PullRequestState,
+): string | undefined {
   return [...threads.values(), ...doubles].find((own) => own.thread.id === thread?.id)?.finding.id;
 }
 
@@ -81,5 +84,7 @@ export function renderResult(outcome: Outcome, head: string): string {
   if ("message" in delivery) return inertAdvice(delivery.message);
   const added = allFindings(review).filter(({ state }) => state === "new").length;
   const result = `Reviewed ${head.slice(0, 7)}: ${added > 0 ? plural(added, "new finding") : "nothing new"}.`;
-  return [result, describeStatus(review), `In all: ${describeResult(review)}`, describeGate(review)].filter(Boolean).join(" ");
+  return [result, describeStatus(review), `In all: ${describeResult(review)}`, describeGate(review)]
+    .filter(Boolean)
+    .join(" ");
 }

@@ -30,7 +30,8 @@ export async function reviewPullRequest(job: PullRequestJob): Promise<Outcome> {
     const result = await (reviews ? reviewAndPublish : update)(job, run, progress);
     if (!job.post) return result;
 
-    const outcome = isPaused && asksForReview(job.trigger) && !job.passedOver ? await asPaused(job, run, result) : result;
+    const outcome =
+      isPaused && asksForReview(job.trigger) && !job.passedOver ? await asPaused(job, run, result) : result;
     await cleanUp(job, run, progress, result);
     const { message } = run.request ?? {};
     if (message) await talk(job, progress, () => answerRequest(job, message, outcome));
@@ -89,7 +90,16 @@ async function update(job: PullRequestJob, run: Run, progress: Progress): Promis
   await talk(job, progress, () => converse(job, run, state, memory));
   if (job.passedOver || !checkpoint) return job.passedOver ?? notReviewed("There is no review to update yet.");
   const work = { ...noWork(memory, job.settings), usage: run.usage() };
-  return publish(job, { change, session, state, memory, work, of: checkpoint, runId: progress.runId, hasReviewed: false });
+  return publish(job, {
+    change,
+    session,
+    state,
+    memory,
+    work,
+    of: checkpoint,
+    runId: progress.runId,
+    hasReviewed: false,
+  });
 }
 
 /** A reply that fails must not cost the review. Only a run that a comment started is marked down for it. */

@@ -38,7 +38,8 @@ export async function openRun(job: PullRequestJob): Promise<Run> {
   const settings = request?.thorough ? { ...job.settings, thorough: true } : job.settings;
   const leftDraft = trigger.kind === "ready" || (checkpoint?.draft === true && !pullRequest.draft);
   const isReviewed = checkpoint?.head === pullRequest.head;
-  const looksAgain = request && (request.full || request.thorough || request.focus !== "" || (isReviewed && !canGoOn(checkpoint)));
+  const looksAgain =
+    request && (request.full || request.thorough || request.focus !== "" || (isReviewed && !canGoOn(checkpoint)));
   const readAll = looksAgain === true || leftDraft || checkpoint?.baseBranch !== pullRequest.baseBranch;
 
   let models: Models | undefined;

@@ -76,8 +76,8 @@ async function recordOf(
   // The gate of that time is not on record. Under any gate, a dismissal with a reason counts.
   const settings = { ...DEFAULT_SETTINGS, failOnSeverity: "none" as const };
   const forge = { readHistory: () => Promise.resolve(history) };
-  const { checkpoint, memory, summaries, threads } = await readState({ forge, canWrite, settings });
-  if (!checkpoint && threads.size === 0) return undefined;
+  const { checkpoint, spending, memory, summaries, threads } = await readState({ forge, canWrite, settings });
+  if (!spending && threads.size === 0) return undefined;
 
   const findings = memory.findings
     .filter(({ placement }) => placement === "posted")
@@ -94,9 +94,9 @@ async function recordOf(
   return {
     reviewedAt: times.sort()[0] || pullRequest.createdAt,
     merged: pullRequest.state === "merged",
-    costUsd: checkpoint?.costUsd ?? null,
+    costUsd: spending?.costUsd ?? null,
     findings,
-    isOld: checkpoint !== undefined && checkpoint.excluded === undefined,
+    isOld: spending !== undefined && !spending.countsAllRuns,
   };
 }
 

@@ -62,7 +62,11 @@ async function setUpAction(options) {
 }
 
 test("a team's week", async () => {
-  const { github, pull, model, env, step } = await setUpAction({ before: WEEK_BASE, after: WEEK_CHANGE, handlers: talkingModel() });
+  const { github, pull, model, env, step } = await setUpAction({
+    before: WEEK_BASE,
+    after: WEEK_CHANGE,
+    handlers: talkingModel(),
+  });
   const tell = (event, { id, login, body, path }) =>
     step({ event, payload: { action: "created", comment: { id, body, path, user: { login } } } });
   const team = {
@@ -72,7 +76,7 @@ test("a team's week", async () => {
     commitToBase: github.commitToBase,
     statuses: () => pull.statuses,
   };
-  await step();
+  expect((await step()).exitCode).toBe(1);
   await playWeek({ pull, model, env, team });
 });
 

@@ -21,6 +21,10 @@ test("ask answers a question, holds a finding against words, and withdraws it on
   expect((await reticle("review")).exitCode).toBe(0);
 
   model.handlers.answer = new Raw({ status: 401 });
-  expect(await ask("And now?")).toMatchObject({ exitCode: 3, stdout: "", stderr: expect.stringContaining("No answer") });
+  expect(await ask("And now?")).toMatchObject({
+    exitCode: 3,
+    stdout: "",
+    stderr: expect.stringContaining("No answer"),
+  });
   expect((await reticle("ask", "ffff", "Why?")).exitCode).toBe(2);
 });

@@ -94,12 +94,12 @@ describe("an objection", () => {
 
 describe("an answer", () => {
   test("about the whole change is grounded by lookups, and stays text", async () => {
-    const { say, model, answers } = await setUp({ pull: { draft: true } });
+    const { say, model, answers, pull } = await setUp({ pull: { draft: true } });
     model.handlers.answer = ({ user }) =>
       user.includes("BadRequest")
         ? { answer: "@maintainer <img src=x>\n/reticle pause" }
-        : { lookups: [{ kind: "read", query: "router.ts:1-1" }] };
-    const { calls, exitCode } = await say("/reticle ask Who checks the id?");
+        : { lookups: [{ kind: "search", query: "isId" }] };
+    const { calls, exitCode } = await say("/reticle ask Who checks the id?", { checkout: pull.checkout("base").root });
     expect([calls.length, exitCode]).toEqual([2, 0]);
     expect(calls[0].user).toContain('bug("one")');
     expect(answers()).toEqual([expect.stringContaining("img src")]);
@@ -265,7 +265,11 @@ describe("a run", () => {
       const head = pull.push(withBugs({ 5: buggy("one"), 20: buggy("two") }));
       const { verify } = model.handlers;
       const controller = new AbortController();
-      model.handlers.verify = (call) => ((model.handlers.verify = verify), endings[ending](scene, controller), verify(call));
+      model.handlers.verify = (call) => (
+        (model.handlers.verify = verify),
+        endings[ending](scene, controller),
+        verify(call)
+      );
       results.push(await run({ signal: controller.signal }));
       github.clearFaults();
 
@@ -274,7 +278,10 @@ describe("a run", () => {
         const spending = { costUsd: expect.closeTo(costUsd, 9), countsAllRuns: true };
         expect(decodeSummary(summaries()[0].body).spending).toMatchObject(spending);
       };
-      expect(results.at(-1)).toMatchObject({ published: false, review: { usage: { costUsd: expect.toSatisfy(Boolean) } } });
+      expect(results.at(-1)).toMatchObject({
+        published: false,
+        review: { usage: { costUsd: expect.toSatisfy(Boolean) } },
+      });
       expect(github.state.statuses.findLast(({ sha }) => sha === head).state).toBe("error");
       expect(summary()).not.toContain("Reviewing");
       expectTotal();

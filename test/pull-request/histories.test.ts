@@ -151,32 +151,53 @@ test(
   },
 );
 
-test.for(FAULTS)("no answer is doubled or lost when any one request is %s", { timeout: 600_000 }, async (fault, { annotate }) => {
-  const scene = await setUpPullRequest({
-    before: WEEK_BASE,
-    after: { "a.ts": code("a", { 5: buggy("wrong"), 20: buggy("real") }) },
-    handlers: talkingModel(),
-  });
-  const { github, pull, threadOf, summaries, status } = scene;
-  await scene.run();
-  pull.reply(threadOf("wrong"), "author", "@reticle The router validates this id.");
-  const request = pull.comment("maintainer", "/reticle ask What does it change?\n/reticle review");
-  const trigger = { kind: "request", by: "maintainer", commentId: String(request.id) };
-  const run = () => scene.run({ trigger, settings: { failOnSeverity: "high" } });
-  const undo = github.snapshot();
-  const { requests } = await run();
+test.for(FAULTS)(
+  "no answer is doubled or lost when any one request is %s",
+  { timeout: 600_000 },
+  async (fault, { annotate }) => {
+    const scene = await setUpPullRequest({
+      before: WEEK_BASE,
+      after: { "a.ts": code("a", { 5: buggy("wrong"), 20: buggy("real") }) },
+      handlers: talkingModel(),
+    });
+    const { github, pull, threadOf, summaries, status } = scene;
+    await scene.run();
+    pull.reply(threadOf("wrong"), "author", "@reticle The router validates this id.");
+    const request = pull.comment("maintainer", "/reticle ask What does it change?\n/reticle review");
+    const trigger = { kind: "request", by: "maintainer", commentId: String(request.id) };
+    const run = () => scene.run({ trigger, settings: { failOnSeverity: "high" } });
+    const undo = github.snapshot();
+    const { requests } = await run();
 
-  // A short run gives each request one kind of fault.
-  const places = requests.map((_, index) => index + 1).filter((at) => IS_LONG || FAULTS[at % FAULTS.length] === fault);
-  for (const at of places) {
-    undo();
-    await runWithFault({ github, pull, run }, at, fault);
-    github.clearFaults();
-    const { standing } = await run();
-    const answers = [...github.state.reviewComments, ...pull.comments].filter(({ body }) => body.startsWith("<!-- reticle:answer"));
-    expect(answers.map(({ body }) => /Withdrawn|A guest|Reviewed/.exec(body)?.[0]).sort(), `request ${at}`).toEqual(["A guest", "Reviewed", "Withdrawn"]);
-    expect([standing, summaries().length, pull.threads.length, status().state], `request ${at}`).toEqual([["real"], 1, 2, "failure"]);
-    expect(github.state.statuses.filter((each, index, all) => each.state === "pending" && !all.slice(index + 1).some(({ sha }) => sha === each.sha))).toEqual([]);
-  }
-  await annotate(`${places.length} faults`);
-});
+    // A short run gives each request one kind of fault.
+    const places = requests
+      .map((_, index) => index + 1)
+      .filter((at) => IS_LONG || FAULTS[at % FAULTS.length] === fault);
+    for (const at of places) {
+      undo();
+      await runWithFault({ github, pull, run }, at, fault);
+      github.clearFaults();
+      const { standing } = await run();
+      const answers = [...github.state.reviewComments, ...pull.comments].filter(({ body }) =>
+        body.startsWith("<!-- reticle:answer"),
+      );
+      expect(answers.map(({ body }) => /Withdrawn|A guest|Reviewed/.exec(body)?.[0] ?? "").sort(), `request ${at}`).toEqual([
+        "A guest",
+        "Reviewed",
+        "Withdrawn",
+      ]);
+      expect([standing, summaries().length, pull.threads.length, status().state], `request ${at}`).toEqual([
+        ["real"],
+        1,
+        2,
+        "failure",
+      ]);
+      expect(
+        github.state.statuses.filter(
+          (each, index, all) => each.state === "pending" && !all.slice(index + 1).some(({ sha }) => sha === each.sha),
+        ),
+      ).toEqual([]);
+    }
+    await annotate(`${places.length} faults`);
+  },
+);

@@ -137,7 +137,10 @@ describe("runs that overlap", () => {
 
     expect(await older).toMatchObject({ published: false, review: { warnings: [{ code: "superseded" }] } });
     expect([pull.comments, pull.statuses]).toEqual(before);
-    expect(github.state.statuses.at(-1)).toMatchObject({ state: "error", description: expect.stringContaining("newer commit") });
+    expect(github.state.statuses.at(-1)).toMatchObject({
+      state: "error",
+      description: expect.stringContaining("newer commit"),
+    });
     expect(checkpoint().head).toBe(pull.head);
     expect(commented()).toEqual(["two"]);
   });

@@ -1,4 +1,4 @@
-import { onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { playWeek, talkingModel, WEEK_BASE, WEEK_CHANGE } from "../pull-request/week.ts";
 import { until } from "../support/gitea/process.ts";
 import { startGitea } from "../support/gitea/server.ts";
@@ -29,8 +29,9 @@ test("a team's week on a real Gitea, through the service", { timeout: 300_000 },
     comment: andWait(pull.comment),
     reply: andWait(pull.reply),
     push: andWait(pull.push),
-    commitToBase: project.commitToBase,
+    commitToBase: (files) => project.commitToBase(files),
     statuses: pull.readStatuses,
   };
   await playWeek({ pull, model: service.model, env: cleanEnvironment(gitea.env), team });
+  expect(service.outcomes()).not.toContain("failed");
 });

@@ -15,10 +15,14 @@ export async function askAboutFinding(
     const { id } = remembered.find(word).finding;
     return await remembered.onWorkingTree(async ({ session, findings }) => {
       const models = await session.connect();
-      if (!models) throw new ReticleError("credentials", "A question needs a model. `reticle check` shows how to set one.");
+      if (!models)
+        throw new ReticleError("credentials", "A question needs a model. `reticle check` shows how to set one.");
       const about = findings.find(({ finding }) => finding.id === id);
       const open = findings.filter(isOpen).map(({ finding }) => finding);
-      const result = await answer({ by: await gitUser(options), text: question, earlier: [], about, findings: open }, models);
+      const result = await answer(
+        { by: await gitUser(options), text: question, earlier: [], about, findings: open },
+        models,
+      );
       if (about && result.ok && result.closure) {
         await remembered.save([{ ...about, needsRecheck: false, closure: result.closure }]);
       }

@@ -84,7 +84,8 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
     return await reviewPullRequest({
       ...context,
       ...pullRequestSandbox(options, context),
-      openModels: (chosen, { askAgain }) => openModels({ ...modelOptions, settings: chosen, cache: cache && !askAgain }),
+      openModels: (chosen, { askAgain }) =>
+        openModels({ ...modelOptions, settings: chosen, cache: cache && !askAgain }),
       reopenForge: () => openForge(target, { ...options, signal: lastWritesSignal(options) }),
       passedOver: passed,
       onKeyWanted,

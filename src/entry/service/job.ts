@@ -26,7 +26,11 @@ export type Address = z.infer<typeof ADDRESS>;
  */
 export const TRIGGER = z.union([
   z.object({ kind: z.enum(["push", "merged"]) }),
-  z.object({ kind: z.enum(["request", "resume", "comment", "dismissal"]), by: LOGIN, commentId: z.string().optional() }),
+  z.object({
+    kind: z.enum(["request", "resume", "comment", "dismissal"]),
+    by: LOGIN,
+    commentId: z.string().optional(),
+  }),
   // Gitea's event for a review does not hold its comments, so a worker has to read them.
   z.object({ kind: z.literal("line-comments"), by: LOGIN }),
 ]);

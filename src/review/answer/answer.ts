@@ -83,7 +83,8 @@ async function testObjection({ by }: Message, question: Question, models: ModelS
   const evidence = await checkCitations(quotes, codebase.files, codebase).catch(() => []);
   const reason = clip(explanation, MAX_REASON_LENGTH);
   const held = (text: string): Answer => ({ ok: true, text, evidence, verdict: "holds" });
-  if (restsOn !== null) return held(`${reason}\n\nThe repository cannot show this: ${clip(restsOn, MAX_REASON_LENGTH)}`);
+  if (restsOn !== null)
+    return held(`${reason}\n\nThe repository cannot show this: ${clip(restsOn, MAX_REASON_LENGTH)}`);
   if (grounded) return held(reason);
   if (wanted.length > 0 || (quotes.length > 0 && evidence.length === 0)) return held(UNQUOTED);
   return { ok: true, text: reason, evidence, verdict: "withdrawn", closure: { status: "refuted", by, reason } };
@@ -101,11 +102,15 @@ const DOUBTS = /^(?:but\W+)?(?:is|are|does|do|did|would|has|wo)n['’]t\b/i;
 /** For a model that does not say whether a message objects. One that only asks claims nothing that could be tested. */
 function statesSomething(text: string): boolean {
   const sentences = (text.match(SENTENCE) ?? []).map((sentence) => sentence.trim());
-  const isClaim = (sentence: string): boolean => /\S\s+\S/.test(sentence) && !/[?？]$/.test(sentence) && !ASKS.test(sentence);
+  const isClaim = (sentence: string): boolean =>
+    /\S\s+\S/.test(sentence) && !/[?？]$/.test(sentence) && !ASKS.test(sentence);
   return sentences.some((sentence) => isClaim(sentence) || DOUBTS.test(sentence));
 }
 
-async function questionOf({ about, findings, ...said }: Message, { change, settings }: ModelSession): Promise<Question> {
+async function questionOf(
+  { about, findings, ...said }: Message,
+  { change, settings }: ModelSession,
+): Promise<Question> {
   const [text, earlier] = await Promise.all([redactText(said.text), redactText(said.earlier.join("\n\n"))]);
   // An earlier release may have masked less.
   const finding = about && { ...about.finding, snippet: await redactText(about.finding.snippet) };

@@ -132,7 +132,11 @@ function sharedText(
     teamRules(settings, guidelines),
     intentSection(change, intentBytes),
     issuesSection(change, 2 * intentBytes),
-    section("A maintainer asks you to look hardest at this; report other defects too", "focus", fitBytes(change.focus ?? "", intentBytes)),
+    section(
+      "A maintainer asks you to look hardest at this; report other defects too",
+      "focus",
+      fitBytes(change.focus ?? "", intentBytes),
+    ),
     section("Also changed, and not shown", "files", fitBytes(listCollapsed(unread), overviewBytes / 3)),
   ]);
   const whole = section("The whole change, of which you read a part", "files", listFiles(files, overviewBytes));

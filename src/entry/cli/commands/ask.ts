@@ -29,7 +29,9 @@ export const ask: Subcommand<SettingFlags & DownloadFlags> = {
     const chosen = { config: flags.config, settings: await settingsFromFlags(flags) };
     const options = { ...chosen, cwd, env, signal, download: downloadConsent(flags, context, progress) };
     const warn = (message: string): void => stderr.write(`${inertTerminal(`Warning: ${message}`)}\n`);
-    const answer = await askAboutFinding({ id, question, warn }, { ...options, onProgress: progress.show }).finally(progress.hide);
+    const answer = await askAboutFinding({ id, question, warn }, { ...options, onProgress: progress.show }).finally(
+      () => progress.hide(),
+    );
     if (!answer.ok) {
       stderr.write(`${inertTerminal(`No answer: ${answer.message}`)}\n`);
       return EXIT.incomplete;
