@@ -1,6 +1,6 @@
 import { redactText } from "../code/secrets/redact.ts";
 import { messageOf } from "../core/error.ts";
-import type { Outcome } from "../core/outcome.ts";
+import { TasksWaiting, type Outcome } from "../core/outcome.ts";
 import { isOpen, matchingIds, type Memory, type Tracked } from "../findings/memory.ts";
 import type { Forge, History } from "../ports/forge.ts";
 import { inertAdvice, inertPhrase } from "../report/inert.ts";
@@ -133,6 +133,7 @@ async function answerQuestion(message: Message, question: string, situation: Sit
     if (!result.ok) return postponed(result.message);
     return { text: renderAnswer(result, id, linksOf(context)), about, closure: result.closure };
   } catch (error) {
+    if (error instanceof TasksWaiting) throw error;
     return postponed(await redactText(messageOf(error)));
   }
 }

@@ -19,8 +19,7 @@ export interface PullRequestContext extends Pick<SessionOptions, "settings" | "l
   warnings: Warning[];
 }
 
-export interface PullRequestJob
-  extends PullRequestContext, Pick<SessionOptions, "download" | "signal" | "onProgress"> {
+export interface PullRequestJob extends PullRequestContext, Pick<SessionOptions, "download" | "signal" | "onProgress"> {
   /** `askAgain` goes past the reply cache. */
   openModels?: (settings: Settings, options: { askAgain: boolean }) => Promise<Models | undefined>;
   /** For the last writes of a run whose signal has stopped `forge`. */

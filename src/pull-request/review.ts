@@ -68,14 +68,15 @@ async function reviewAndPublish(job: PullRequestJob, run: Run, progress: Progres
     progress.hasStarted = true;
     await showStart(job, state);
   };
-  // Whether such a run is passed over shows only when the endpoint answers.
-  if (!onKeyWanted || !isUnprivileged(pullRequest)) await start();
+  // These may end with nothing to write: turned away for want of a key, or waiting for the calling agent.
+  const mayEndUnseen = (onKeyWanted && isUnprivileged(pullRequest)) || job.settings.provider === "agent";
+  if (!mayEndUnseen) await start();
   const { memory, work, report } = await review(change, run.memory, session);
   const passedOver = work.keyWanted ? onKeyWanted?.(report, job) : undefined;
   if (passedOver) return passedOver;
-  await start();
 
   await talk(job, progress, () => converse(job, run, state, memory));
+  await start();
   // One `thorough` request must not make the next push start over.
   const settingsHash = hashSettings({ ...session, settings: job.settings });
   const next = { ...memory, lastReview: memory.lastReview && { ...memory.lastReview, settingsHash } };

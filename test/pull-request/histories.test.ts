@@ -181,11 +181,10 @@ test.for(FAULTS)(
       const answers = [...github.state.reviewComments, ...pull.comments].filter(({ body }) =>
         body.startsWith("<!-- reticle:answer"),
       );
-      expect(answers.map(({ body }) => /Withdrawn|A guest|Reviewed/.exec(body)?.[0] ?? "").sort(), `request ${at}`).toEqual([
-        "A guest",
-        "Reviewed",
-        "Withdrawn",
-      ]);
+      expect(
+        answers.map(({ body }) => /Withdrawn|A guest|Reviewed/.exec(body)?.[0] ?? "").sort(),
+        `request ${at}`,
+      ).toEqual(["A guest", "Reviewed", "Withdrawn"]);
       expect([standing, summaries().length, pull.threads.length, status().state], `request ${at}`).toEqual([
         ["real"],
         1,

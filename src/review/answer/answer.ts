@@ -55,7 +55,7 @@ const FORMAT: ReplyFormat<z.infer<typeof Read>> = {
   },
 };
 
-/** Answers a question, and has an objection tested. Only the verifier can withdraw a finding. Never rejects. */
+/** Answers a question, and has an objection tested. Only the verifier can withdraw a finding. */
 export async function answer(message: Message, models: ModelSession): Promise<Answer | Failure> {
   const { about, text } = message;
   const verifier = verifierTask(models.profiles, models.settings);

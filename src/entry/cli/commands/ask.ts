@@ -8,7 +8,7 @@ import { addSettingFlags, settingsFromFlags, type SettingFlags } from "../settin
 
 const OPENINGS = { holds: "The finding stands.", withdrawn: "The finding is withdrawn." };
 
-export const ask: Subcommand<SettingFlags & DownloadFlags> = {
+export const ask: Subcommand<SettingFlags & DownloadFlags & { cache: boolean }> = {
   declare() {
     const command = declareCommand("ask", "Ask about a remembered finding, or object to it", [
       ['reticle ask 3f9a "which caller passes null?"', "An answer from the code"],
@@ -16,7 +16,9 @@ export const ask: Subcommand<SettingFlags & DownloadFlags> = {
     ])
       .argument("<id>", "from a review or `reticle findings`; its first four characters will do")
       .argument("<question...>", "a question, or a reason why the finding is wrong");
-    return addSettingFlags(command).option("--download", "allow the download of the embedded model");
+    return addSettingFlags(command)
+      .option("--no-cache", "ask the model again, even if its reply is cached")
+      .option("--download", "allow the download of the embedded model");
   },
 
   async run(flags, [id = "", ...words], context) {
@@ -26,7 +28,7 @@ export const ask: Subcommand<SettingFlags & DownloadFlags> = {
     const { askAboutFinding } = await import("../../run/ask.ts");
     const { formatPlace } = await import("../../../report/wording.ts");
     const progress = openProgress(stderr, signal);
-    const chosen = { config: flags.config, settings: await settingsFromFlags(flags) };
+    const chosen = { config: flags.config, cache: flags.cache, settings: await settingsFromFlags(flags) };
     const options = { ...chosen, cwd, env, signal, download: downloadConsent(flags, context, progress) };
     const warn = (message: string): void => stderr.write(`${inertTerminal(`Warning: ${message}`)}\n`);
     const answer = await askAboutFinding({ id, question, warn }, { ...options, onProgress: progress.show }).finally(
