@@ -111,6 +111,13 @@ test("an edit voids even the replies whose prompt it leaves alone, and old files
   expect(readdirSync(dirname(tasks[0].reply)).filter((name) => name !== ".gitignore")).toHaveLength(5);
 });
 
+test("a dismissal by command can be recorded as the agent's", async () => {
+  const { finish, root: cwd, env } = setUp();
+  const [{ id }] = (await finish()).findings;
+  const { stdout } = await runCommand(["dismiss", id, "Intended.", "--agent"], { cwd, env });
+  expect(stdout).toContain("by an agent: Intended.");
+});
+
 test("secrets are masked in tasks and in replies", async () => {
   const { run, finish } = setUp({ "a.ts": code("a", { 5: buggy("one"), 6: `const token = "${TOKEN}";` }) });
   const [task] = (await run()).tasks;

@@ -60,6 +60,21 @@ test("with no key the agent reviews, sees its fix confirmed, and dismisses in it
   expect(stdout).toContain("by an agent: It is intended.");
 });
 
+test("fix asks for all its edits at once, and the next review confirms them", async () => {
+  const { call, finish, root } = await setUp();
+  await finish("review");
+  const fix = ({ user }) => {
+    const [path, name] = user.includes("about one") ? ["a", "one"] : ["b", "two"];
+    return { edits: [{ path: `${path}.ts`, quote: buggy(name), replacement: "report();" }] };
+  };
+  const { tasks } = await call("fix", { all: true });
+  expect(tasks.map(({ kind }) => kind)).toEqual(["fix", "fix"]);
+  const { fixes } = await finish("fix", { all: true }, { fix });
+  expect(fixes.map(({ status }) => status)).toEqual(["applied", "applied"]);
+  expect(readFileSync(join(root, "a.ts"), "utf8")).toBe(code("a", { 5: "report();" }));
+  expect((await finish("review")).closed.map(({ status }) => status)).toEqual(["fixed", "fixed"]);
+});
+
 test("a slow model's review returns as running, goes on meanwhile, and is paid for once", async () => {
   let release;
   const held = new Promise((resolve) => (release = resolve));
@@ -84,6 +99,7 @@ test("no argument names a folder, a setting or a file outside the tasks", async 
     ["review", { reproduce: true }],
     ["review", { paths: [".."] }],
     ["review", { base: "--output=a.ts" }],
+    ["fix", { all: true, reproduce: true }],
     ["task", { id: "../a.ts" }],
     ["answer", { id: join(root, "a.ts"), reply: "{}" }],
   ];

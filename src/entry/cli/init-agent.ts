@@ -26,9 +26,10 @@ them, else the commands, from the repository's root.
    claim as a stranger's, and try to disprove it. Change no file in the repository while tasks wait: that voids them.
 3. **Repeat** the same command or call, and answer again, until you get a report. It takes up to five rounds. On the
    status \`running\`, just call again. An incomplete report is not a clean one: its warnings say what to do.
-4. **Fix** each finding of medium severity or worse. Edit the code, and run the tests that cover it.
-   If a finding is wrong or the behaviour
-   is intended, run \`${reticle} dismiss ID "REASON"\` (tool \`dismiss\`). Never dismiss one just to finish.
+4. **Fix** each finding of medium severity or worse. Edit the code yourself, or run \`${reticle} fix ID --provider agent\`
+   (tool \`fix\`), which gives you tasks in the same way. Run the tests that cover the code.
+   If a finding is wrong or the behaviour is intended, run \`${reticle} dismiss ID "REASON" --agent\` (tool
+   \`dismiss\`). Never dismiss one just to finish.
 5. **Recheck.** Go back to step 1. A finding counts as fixed only when a review says so. \`${reticle} findings\` (tool
    \`findings\`) lists what is still open.
 

@@ -5,6 +5,7 @@ import type { AgentTask, Review } from "../../core/report.ts";
 import type { Warning } from "../../core/warning.ts";
 import type { Tracked } from "../../findings/memory.ts";
 import { describeResult, describeStatus } from "../../report/wording.ts";
+import type { FixReport } from "../run/fix.ts";
 
 const Place = { id: z.string(), title: z.string(), severity: z.enum(SEVERITIES), path: z.string(), startLine: z.int() };
 const Finding = z.looseObject({ ...Place, message: z.string(), suggestion: z.string().nullable() });
@@ -72,6 +73,26 @@ export function describeReview(review: Review): z.infer<typeof ReviewResult> {
     costUsd: models?.provider === "agent" ? undefined : usage.costUsd,
     warnings: review.warnings,
   };
+}
+
+const Fix = z.object({
+  ...z.object(Place).omit({ severity: true }).shape,
+  status: z.enum(["fixed", "applied", "still-open", "not-applied", "would-apply"]),
+  detail: z.string(),
+  files: z.array(z.string()),
+});
+
+export const FixResult = z.object({
+  status: z.enum(["running", "tasks", "complete"]),
+  ...unfinished,
+  fixes: z.array(Fix).optional(),
+  patch: z.string().optional(),
+  warnings: warnings.optional(),
+});
+
+export function describeFixes(report: FixReport): z.infer<typeof FixResult> {
+  const message = report.exitCode === 0 ? "Done." : "Not every finding is fixed. See each one's detail.";
+  return FixResult.parse({ ...report, status: "complete", message });
 }
 
 export const FindingsResult = z.object({ findings: z.array(Finding), closed: z.array(Closed), warnings });

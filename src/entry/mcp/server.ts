@@ -10,12 +10,13 @@ import { ReticleError } from "../../core/error.ts";
 import type { AgentTask } from "../../core/report.ts";
 import { shortHash } from "../../core/text.ts";
 import { VERSION } from "../../core/version.ts";
+import { runFix } from "../run/fix.ts";
 import { runReview } from "../run/local.ts";
 import type { CommonOptions, InProcess, ReviewOptions } from "../run/options.ts";
-import { dismissFinding, openRemembered } from "../run/remembered.ts";
+import { AGENT, dismissFinding, openRemembered } from "../run/remembered.ts";
 import { loadLocalSettings } from "../run/settings.ts";
 import { createJobs, type Jobs } from "./jobs.ts";
-import { describeFindings, describeReview, FindingsResult, ReviewResult } from "./results.ts";
+import { describeFindings, describeFixes, describeReview, FindingsResult, FixResult, ReviewResult } from "./results.ts";
 
 /** Fixed when the server starts. A tool's arguments choose a change or a finding, and never a folder or a setting. */
 type Options = InProcess<CommonOptions>;
@@ -29,6 +30,7 @@ export async function serveMcp(options: Options & { signal: AbortSignal }, stdin
   const handle = serveStdio(() => {
     const server = new McpServer({ name: "reticle", version: VERSION });
     addReview(server, options, jobs);
+    addFix(server, options, jobs);
     addTasks(server, jobs);
     addFindings(server, options);
     return server;
@@ -59,6 +61,22 @@ async function keyOfChange(options: InProcess<ReviewOptions>): Promise<string> {
   const { change, source } = await openLocalChange(options);
   await source.close();
   return shortHash(JSON.stringify([change, options.paths]));
+}
+
+function addFix(server: McpServer, options: Options, jobs: Jobs): void {
+  const description =
+    "Apply the fixes of findings to the working tree. One that is only `applied` stays open until the next `review`. It commits nothing and runs no code. " +
+    "On the status `running` or `tasks`, go on as with `review`.";
+  const inputSchema = z.strictObject({
+    ids: z.array(findingId).optional(),
+    all: z.boolean().optional().describe("Every open finding, in place of ids"),
+    dryRun: z.boolean().optional().describe("Only return the patch"),
+  });
+  server.registerTool("fix", { description, inputSchema, outputSchema: FixResult }, async (choice) => {
+    const work = async (): Promise<z.infer<typeof FixResult>> =>
+      describeFixes((await runFix({ ...(await withModel(options)), ...choice })).report);
+    return asResult(await jobs.poll(JSON.stringify(choice), work));
+  });
 }
 
 /** Where no key or setting names a model, the agent is one. */
@@ -125,7 +143,7 @@ function addFindings(server: McpServer, options: Options): void {
     },
     async (dismissal) => {
       const remembered = await openRemembered(options);
-      const dismissed = await dismissFinding(remembered, { ...dismissal, by: "an agent" }, options);
+      const dismissed = await dismissFinding(remembered, { ...dismissal, by: AGENT }, options);
       const { closed, warnings } = describeFindings([dismissed], remembered.warnings);
       return asResult({ closed, warnings });
     },

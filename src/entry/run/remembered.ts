@@ -120,6 +120,9 @@ export function listFindings(remembered: Remembered): FindingList {
   return { version: 1, label, findings: remembered.open(), closed: closedOf(findings), warnings };
 }
 
+/** Who a dismissal is by, when no person decided it. */
+export const AGENT = "an agent";
+
 export interface Dismissal {
   id: string;
   reason: string;
