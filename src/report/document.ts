@@ -26,7 +26,7 @@ export interface Section {
 }
 
 const GAP = "  ";
-const BAR_CELLS = { least: 20, most: 40 };
+const BAR_CELLS = { least: 12, most: 40 };
 /** Each part has a shade too, so that colour carries nothing alone. */
 const PARTS = [
   { cell: "█", colour: "green" },

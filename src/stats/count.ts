@@ -135,7 +135,8 @@ function folderOf({ path }: Entry): string {
 function quietWith(rule: string, entries: Entry[]): string | null {
   // A model wrote the rule and an author the folder, and the advice is pasted into a shell.
   const isPlain = (text: string): boolean => /^\w[\w./-]*$/.test(text);
-  if (entries.some((entry) => outlivesDismissals(entry)) || !isPlain(rule)) return null;
+  const { fixed, dismissed } = countOf(entries);
+  if (fixed > dismissed || entries.some((entry) => outlivesDismissals(entry)) || !isPlain(rule)) return null;
   if (entries.every(isAdvisory)) return "suppressAdvisory: true";
   const [folder = "", ...others] = new Set(entries.filter(({ status }) => status === "dismissed").map(folderOf));
   return `reticle learn ${rule}${others.length === 0 && isPlain(folder) ? ` --path "${folder}/**"` : ""}`;

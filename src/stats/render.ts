@@ -7,6 +7,7 @@ import type { Counts, Named, Stats } from "./count.ts";
 const MAX_ROWS = 12;
 const MAX_NAME_LENGTH = 40;
 const NOTHING = "–";
+const WORTH_KEEPING = "Keep the rules that are more often fixed, or that had a security, critical or built-in finding.";
 const PARTS = ["fixed", "dismissed", "merged open", "other"];
 
 const share = (value: number | null): string => (value === null ? NOTHING : `${Math.round(100 * value)}%`);
@@ -99,6 +100,6 @@ function rulesSection({ mostDismissed }: Stats): Section {
   return {
     ...section,
     code: advice.length > 0 ? ["# To quiet a rule, run its command or add its setting:", ...advice] : undefined,
-    notes: hasNoAdvice ? ["A rule that had a security, critical or built-in finding gets no such advice."] : [],
+    notes: hasNoAdvice ? [WORTH_KEEPING] : [],
   };
 }
