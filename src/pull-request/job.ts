@@ -6,6 +6,7 @@ import type { Models } from "../ports/model.ts";
 import type { SessionOptions } from "../review/session.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { CanWrite } from "./dismissals.ts";
+import type { Checkpoint } from "./stored-format.ts";
 import type { Trigger } from "./trigger.ts";
 
 /** A pull request at one head, and the rules under which it is read. Its `learnings` are the default branch's. */
@@ -17,6 +18,15 @@ export interface PullRequestContext extends Pick<SessionOptions, "settings" | "l
   contents: Contents;
   /** What the summary should say about the settings. */
   warnings: Warning[];
+  /** Told once the summary is written. */
+  onRecorded?: (run: RecordedRun) => void;
+}
+
+export interface RecordedRun {
+  before: Checkpoint | undefined;
+  after: Checkpoint | undefined;
+  /** The run that follows the merge. */
+  isMerge: boolean;
 }
 
 export interface PullRequestJob extends PullRequestContext, Pick<SessionOptions, "download" | "signal" | "onProgress"> {

@@ -22,7 +22,7 @@ import { hasGate } from "./write.ts";
 const STATE_SHARE = 0.45;
 const MAX_STATE_LENGTH = 60_000;
 const MAX_NOTE_PART_LENGTH = 200;
-const STANDS_TAG = "<!-- reticle:stands -->";
+export const STANDS_TAG = "<!-- reticle:stands -->";
 
 interface ThreadText {
   thread: Thread;

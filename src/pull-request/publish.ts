@@ -7,6 +7,7 @@ import { isBehind, reportOf, type Draft } from "./draft.ts";
 import { planComments } from "./inline-comment.ts";
 import type { PullRequestContext, PullRequestJob } from "./job.ts";
 import { joinMemory } from "../findings/join.ts";
+import { decodeSummary } from "./marker.ts";
 import { postComments } from "./post-comments.ts";
 import { hasMovedOn, readState } from "./state.ts";
 import { writeSummary } from "./write-summary.ts";
@@ -78,6 +79,8 @@ async function reconcile(context: PullRequestContext, first: Draft): Promise<Rev
   const latest = planned.length > 0 ? await readState(context) : state;
   const publication = await writeSummary(context, { ...draft, memory: { ...draft.memory, findings } }, refused, latest);
   if (publication === "superseded") return publication;
+  const isMerge = context.trigger.kind === "merged" && pullRequest.state === "merged";
+  context.onRecorded?.({ before: checkpoint, after: decodeSummary(publication.summary).checkpoint, isMerge });
   if (failure) throw failure;
 
   if (publication.status) await setStatus(forge, pullRequest.head, publication.status);

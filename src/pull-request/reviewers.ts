@@ -34,7 +34,7 @@ export async function unbelievedOnMerged(forge: ForgeRepository): Promise<Warnin
   return unbelievedWarnings(histories);
 }
 
-function unbelievedWarnings(histories: History[]): Warning[] {
+export function unbelievedWarnings(histories: History[]): Warning[] {
   const records = histories.flatMap(({ comments, threads }) => [
     ...comments.filter(({ body }) => body.startsWith(SUMMARY_OPENING)),
     ...threads.map(({ opening }) => opening).filter(({ body, ours }) => !ours && decodeThreadState(body)),

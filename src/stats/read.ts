@@ -3,13 +3,14 @@ import type { Warning } from "../core/warning.ts";
 import type { OnProgress } from "../core/report.ts";
 import type { ForgeRepository, History, ListedPullRequest } from "../ports/forge.ts";
 import { rememberPermissions, type CanWrite } from "../pull-request/dismissals.ts";
+import { STANDS_TAG } from "../pull-request/publication.ts";
+import { unbelievedWarnings } from "../pull-request/reviewers.ts";
 import { readState } from "../pull-request/state.ts";
 import { DEFAULT_SETTINGS } from "../settings/settings.ts";
 import type { PostedFinding, ReviewedPullRequest } from "./count.ts";
 
 /** Without a date, a large repository would use up an hour's requests. */
 const MAX_WITHOUT_DATE = 1000;
-const RECORD = /^<!-- reticle:(summary|finding):/;
 
 interface PullRequestRecord extends ReviewedPullRequest {
   isOld: boolean;
@@ -34,24 +35,17 @@ export async function readReviewed(
   const askForge = rememberPermissions(forge);
   const canWrite: CanWrite = (login) => askForge(login).catch(() => (unknownWriters.add(login), false));
   const records: PullRequestRecord[] = [];
-  const strangers = new Set<string>();
-  let read = 0;
+  const histories: History[] = [];
   for await (const { pullRequest, history } of forge.readHistories(listed)) {
     const record = await recordOf(pullRequest, history, canWrite);
     if (record && !isTooEarly(record.reviewedAt)) records.push(record);
-    for (const { ours, body, author } of [...history.comments, ...history.threads.map(({ opening }) => opening)]) {
-      if (!ours && RECORD.test(body)) strangers.add(author);
-    }
-    onProgress({ kind: "pull-requests", listed: listed.length, read: ++read });
+    onProgress({ kind: "pull-requests", listed: listed.length, read: histories.push(history) });
   }
 
   const old = records.filter(({ isOld }) => isOld).length;
   const unpriced = records.filter(({ costUsd }) => costUsd === null).length;
   const names = (logins: Set<string>): string => [...logins].sort().slice(0, 5).join(", ");
   const messages = {
-    "other-accounts":
-      strangers.size > 0 &&
-      `reticle comments by ${names(strangers)} were not counted. If that is your reviewer, add it to reviewerAccounts.`,
     cut:
       isCut && `Only the latest ${plural(MAX_WITHOUT_DATE, "pull request")} were read. Use --since to go further back.`,
     "cost-unknown":
@@ -65,7 +59,7 @@ export async function readReviewed(
       `The forge would not say whether ${names(unknownWriters)} may write, so only dismissals that a review recorded count.`,
   };
   const warnings = Object.entries(messages).flatMap(([code, message]) => (message ? { code, message } : []));
-  return { pullRequests: records, warnings };
+  return { pullRequests: records, warnings: [...unbelievedWarnings(histories), ...warnings] };
 }
 
 async function recordOf(
@@ -101,5 +95,5 @@ async function recordOf(
 }
 
 function saysItStands({ ours, body }: History["comments"][number]): boolean {
-  return ours && body.startsWith("<!-- reticle:stands -->");
+  return ours && body.startsWith(STANDS_TAG);
 }

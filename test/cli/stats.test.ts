@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createWorkerMetrics } from "../../src/entry/service/worker/metrics.ts";
 import { encodeCheckpoint, encodeThreadState } from "../../src/pull-request/marker.ts";
 import { buggy } from "../support/bug-finder.ts";
 import { runCommand } from "../support/command.ts";
@@ -44,12 +45,30 @@ test("counts what real reviews left, with dismissals that no run has seen", asyn
   expect(warnings).toEqual([]);
 });
 
+test("the service's metrics count each event once, and agree", async () => {
+  const { pull, run, threadOf, json } = await setUp({ after: files("one", "two", "three") });
+  const { registry, onRecorded } = createWorkerMetrics();
+  await run({ onRecorded });
+  pull.push({ "src/one.ts": "mended();\n" });
+  pull.reply(threadOf("two"), "maintainer", "/reticle dismiss by design");
+  await run({ onRecorded });
+  await run({ onRecorded });
+  pull.merge();
+  await run({ onRecorded, trigger: { kind: "merged" } });
+
+  const text = await registry.metrics();
+  const counts = [...text.matchAll(/event="(.*?)".* (\d+)/g)].map(([, event, count]) => [event, Number(count)]);
+  expect(Object.fromEntries(counts)).toEqual({ posted: 3, fixed: 1, dismissed: 1, "merged-open": 1 });
+  expect(text).toContain("reticle_pull_requests_total 1\n");
+  expect((await json()).totals).toMatchObject({ posted: 3, fixed: 1, dismissed: 1, mergedOpen: 1 });
+});
+
 test("believes another account only when reviewerAccounts names it", async () => {
   const { github, run, cwd, json } = await setUp();
   await run({ token: github.addToken({ login: "acme-review" }) });
   expect(await json()).toMatchObject({
     totals: { pullRequests: 0 },
-    warnings: [{ code: "other-accounts", message: expect.stringContaining("acme-review") }],
+    warnings: [{ code: "unbelieved", message: expect.stringContaining("acme-review") }],
   });
   writeFileSync(join(cwd, ".reticle.yaml"), "reviewerAccounts: [acme-review]\n");
   expect(await json()).toMatchObject({ totals: { pullRequests: 1, posted: 1 }, warnings: [] });

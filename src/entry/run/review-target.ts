@@ -40,6 +40,7 @@ export interface TargetOptions extends ForgeOptions {
   /** Sees what is about to be reviewed, and may pass it over, or refuse by throwing. */
   screen?: (context: Pick<PullRequestContext, "pullRequest" | "settings">) => NotReviewed | undefined;
   onKeyWanted?: PullRequestJob["onKeyWanted"];
+  onRecorded?: PullRequestJob["onRecorded"];
   /** Another worker has taken the run over. After `signal` alone, it still says that it was stopped. */
   handedOver?: AbortSignal;
 }
@@ -89,6 +90,7 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
       reopenForge: () => openForge(target, { ...options, signal: lastWritesSignal(options) }),
       passedOver: passed,
       onKeyWanted,
+      onRecorded: options.onRecorded,
       post,
       download,
       signal,

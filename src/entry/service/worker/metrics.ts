@@ -1,5 +1,7 @@
 import { collectDefaultMetrics, Counter, Histogram, Registry } from "prom-client";
 import type { ForgeKind } from "../../../ports/forge.ts";
+import type { RecordedRun } from "../../../pull-request/job.ts";
+import { eventsOf } from "../../../stats/events.ts";
 
 const BUCKETS_SECONDS = [1, 5, 15, 30, 60, 120, 300, 900, 2400];
 
@@ -12,7 +14,11 @@ export interface Measurement {
   costUsd: number;
 }
 
-export function createWorkerMetrics(): { registry: Registry; record: (measurement: Measurement) => void } {
+export function createWorkerMetrics(): {
+  registry: Registry;
+  record: (measurement: Measurement) => void;
+  onRecorded: (run: RecordedRun) => void;
+} {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
   const registers = [registry];
@@ -31,9 +37,24 @@ export function createWorkerMetrics(): { registry: Registry; record: (measuremen
     registers,
   });
   const cost = new Counter({ name: "reticle_cost_usd_total", help: "What this worker's reviews cost.", registers });
+  const pullRequests = new Counter({
+    name: "reticle_pull_requests_total",
+    help: "Pull requests that got their first review.",
+    registers,
+  });
+  const findings = new Counter({
+    name: "reticle_findings_total",
+    help: "Findings that were posted, and what became of them.",
+    labelNames: ["event", "severity", "category"],
+    registers,
+  });
 
   return {
     registry,
+    onRecorded(run) {
+      if (!run.before) pullRequests.inc();
+      for (const event of eventsOf(run)) findings.inc({ ...event });
+    },
     record({ forge, outcome, waitedSeconds, seconds, costUsd }) {
       reviews.observe({ forge, outcome }, seconds);
       if (waitedSeconds !== undefined) waits.observe(waitedSeconds);

@@ -57,7 +57,8 @@ export async function processJob(job: Job, lost: AbortSignal, context: JobContex
   const { review, error } = attempt;
   const seconds = (Date.now() - startedAt) / 1000;
   const waitedSeconds = job.attemptsStarted === 1 ? Math.max(0, startedAt - job.timestamp) / 1000 : undefined;
-  context.record({ forge: address.forge, outcome, waitedSeconds, seconds, costUsd: review?.usage.costUsd ?? 0 });
+  const costUsd = review?.usage.costUsd ?? attempt.costUsd ?? 0;
+  context.record({ forge: address.forge, outcome, waitedSeconds, seconds, costUsd });
   const facts = review && { head: review.change.head, since: review.change.since, findings: review.findings.length };
   const entry = { outcome, seconds, ...facts, ...review?.usage, error: error && describeError(error), shown };
   log[outcome === "failed" ? "error" : "info"](entry, "review ended");

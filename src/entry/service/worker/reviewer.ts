@@ -5,6 +5,7 @@ import type { Budget } from "../../../ports/model.ts";
 import type { Environment, Settings } from "../../../settings/settings.ts";
 import { plural } from "../../../core/text.ts";
 import { bothBudgets, createBudget, watchDenials } from "../../../adapters/model/budget.ts";
+import type { RecordedRun } from "../../../pull-request/job.ts";
 import { reportFailure } from "../../run/review-target.ts";
 import type { Address, QueuedTrigger } from "../job.ts";
 import type { Access } from "./access.ts";
@@ -20,6 +21,7 @@ export interface ReviewerOptions {
   dailyBudget: Budget | undefined;
   env: Environment;
   overtimeMs: number;
+  onRecorded?: (run: RecordedRun) => void;
 }
 
 interface Task {
@@ -80,7 +82,11 @@ async function attemptWithinBudget(task: Task, signal: AbortSignal, options: Rev
   const reproduce = policy.settings.reproduce && ("if-set" as const);
   const run = { target, layers: policy.layers, reproduce, budgetFor, objectCache, env, signal, handedOver };
   let gated: boolean | undefined;
-  const tried = await attemptReview(triggers, { ...run, onGate: (isSet) => (gated = isSet) });
+  const tried = await attemptReview(triggers, {
+    ...run,
+    onRecorded: options.onRecorded,
+    onGate: (isSet) => (gated = isSet),
+  });
   const attempt = { ...tried, costUsd, gated };
   if (!dayIsSpent || attempt.outcome !== "incomplete") return attempt;
   // The review's own warning blames maxCostUsd. A notice also fails the status, which `failOnIncomplete` may forbid.

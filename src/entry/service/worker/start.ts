@@ -31,7 +31,7 @@ export async function startWorker(setup: Setup, { concurrency, host, port }: Wor
 
   const valkey = connectValkey(url, "some");
   await watchValkey(valkey, log);
-  const { registry, record } = createWorkerMetrics();
+  const { registry, record, onRecorded } = createWorkerMetrics();
   const listening = port === undefined ? undefined : listen(createApp(valkey, registry, log), { host, port });
   const listener = await listening?.catch((error: unknown) => {
     valkey.disconnect();
@@ -40,7 +40,7 @@ export async function startWorker(setup: Setup, { concurrency, host, port }: Wor
 
   const capUsd = config.dailyBudgetUsd;
   const dailyBudget = capUsd === undefined ? undefined : createDailyBudget(valkey, { capUsd, leaseMs: timing.leaseMs });
-  const reviewer = createReviewer({ access, policy, dailyBudget, env, overtimeMs: timing.overtimeMs });
+  const reviewer = createReviewer({ access, policy, dailyBudget, env, onRecorded, overtimeMs: timing.overtimeMs });
   const inbox = new Inbox(valkey, timing);
   const stopWatchdog = startWatchdog(timing.frozenMs);
   const catchUp = new CatchUp(setup, { valkey, inbox, access });
