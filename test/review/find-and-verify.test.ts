@@ -184,6 +184,12 @@ describe("verifying", () => {
     expect((await review()).findings).toMatchObject([{ suggestion: null, severity: "high" }]);
   });
 
+  test("the verifier's correction replaces an overstated comment", async () => {
+    const correction = { title: "Unknown ids crash the page", message: "Only `renderPage` passes one." };
+    const { review } = await setUp({ find: found(bug), verify: { ...CONFIRMED, correction, restsOn: "None." } });
+    expect((await review()).findings).toMatchObject([{ ...correction, proof: "confirmed" }]);
+  });
+
   test("it may ask for more code, and its proof is checked and reported", async () => {
     const proof = { path: "src/page.ts", startLine: 4, endLine: 4, quote: "return greet(request.query.id);" };
     const verify = (call) =>

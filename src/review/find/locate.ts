@@ -89,12 +89,18 @@ function wordsOf({ rule, title, message, severity, category, confidence }: Candi
     .match(/[a-z\d]+/g);
   return {
     ruleId: `${category}/${name?.join("-").slice(0, MAX_RULE_LENGTH) ?? "general"}`,
-    title: clip(title.replace(/\s+/g, " "), MAX_TITLE_LENGTH),
-    message: clip(message, MAX_MESSAGE_LENGTH),
+    ...boundedWords({ title, message }),
     severity,
     category,
     confidence,
   };
+}
+
+export function boundedWords({
+  title,
+  message,
+}: Pick<Finding, "title" | "message">): Pick<Finding, "title" | "message"> {
+  return { title: clip(title.replace(/\s+/g, " "), MAX_TITLE_LENGTH), message: clip(message, MAX_MESSAGE_LENGTH) };
 }
 
 function drop(candidate: Candidate, reason: "unlocated" | "unverified", detail: string): Dropped {

@@ -12,13 +12,19 @@ import {
   yesOrNo,
 } from "../prompt/reply-format.ts";
 
+/** Models also write "none" for null. */
+const textOrNull = filledText
+  .refine((text) => !/^(?:none|null|nothing|no|false|n\/a|not applicable|-)\.?$/i.test(text))
+  .nullable()
+  .catch(null);
+
 const Verdict = z.object({
   explanation: z.string().catch(""),
   lookups,
   grounded: yesOrNo,
   impactConfirmed: yesOrNo,
-  // Models write "none" for null.
-  restsOn: filledText.regex(/\s/).nullable().catch(null),
+  restsOn: textOrNull,
+  correction: z.object({ title: filledText, message: filledText }).nullable().catch(null),
   fixValid: yesOrNo.catch(false),
   severity: severity.nullable().catch(null),
   evidence: citations,

@@ -95,7 +95,8 @@ function dropBeforeVerifying(
 function hasVerdictOn(claim: Finding, tracked: Tracked, session: Session): boolean {
   const { finding, needsRecheck, provenAt } = tracked;
   const keys = ["path", "side", "startLine", "snippet", "ruleId", "title"] as const;
-  if (needsRecheck || hasStatus(tracked, "fixed") || keys.some((key) => claim[key] !== finding[key])) return false;
+  const isSame = claim.id === finding.id || keys.every((key) => claim[key] === finding[key]);
+  if (needsRecheck || hasStatus(tracked, "fixed") || !isSame) return false;
   if (finding.proof === "unchecked" || asHidden(finding, session)) return false;
   return !isWorse(claim, finding) && (finding.proof === "confirmed" || provenAt === session.head);
 }

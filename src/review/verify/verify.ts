@@ -14,7 +14,7 @@ import { clip } from "../../core/text.ts";
 import { isSerious, outlivesDismissals } from "../../findings/policy.ts";
 import type { Learning } from "../../settings/settings.ts";
 import { FACTS_FOR_VERIFIER, showFacts } from "../facts.ts";
-import type { Claim } from "../find/locate.ts";
+import { boundedWords, type Claim } from "../find/locate.ts";
 import type { ModelSession } from "../model-session.ts";
 import { fileRules, intentSection, issuesSection, languageNotice, teamRules } from "../prompt/instructions.ts";
 import { askWithLookups, type Question } from "./ask-with-lookups.ts";
@@ -110,7 +110,8 @@ function questionOn(
   return { finding, lookups, texts };
 }
 
-function applyVerdict(finding: Finding, answer: Answer, proof: Evidence[]): Finding {
+function applyVerdict(claimed: Finding, answer: Answer, proof: Evidence[]): Finding {
+  const finding = answer.correction ? { ...claimed, ...boundedWords(answer.correction) } : claimed;
   const severity = answer.severity ?? finding.severity;
   const checked = {
     ...finding,
