@@ -55,6 +55,7 @@ async function reviewExample(folder) {
 
   if (report.models === null && report.status === "incomplete") {
     say("\nNo model can be had, so this runs with --provider none: the built-in checks alone.\n");
+    rmSync(join(folder, ".git/reticle"), { recursive: true, force: true });
     return runReview(folder, ["--provider", "none", "--format", "pretty"], "inherit").status ?? 1;
   }
   const { renderTerminal } = await import(pathToFileURL(join(ROOT, "dist/index.js")).href);

@@ -29,7 +29,7 @@ test("when no model can be had, it says so and runs the built-in checks", async 
   const { stdout, stderr, leftBehind } = await start([]);
 
   expect(stderr).toMatch(/about [\d,]+ MB[^]*cannot be downloaded[^]*--provider none/);
-  expect(stdout).toMatch(/No model read this change[^]*broken-import[^]*src\/receipt\.js:1/);
+  expect(stdout).toMatch(/no model read this change[^]*broken-import[^]*src\/receipt\.js:1/);
   expect(leftBehind).toEqual([]);
 });
 

@@ -28,7 +28,7 @@ export function findingParagraph(screen: Screen, finding: Finding): string[] {
   const diff = suggestedDiff(finding);
   const lastLine = Math.max(finding.endLine, diff.at(-1)?.number ?? 0, ...finding.evidence.map((e) => e.endLine));
   const gutter = { screen, digits: String(lastLine).length + 2 };
-  const labels = findingLabels(finding);
+  const labels = [`id ${shortId(finding)}`, ...findingLabels(finding)];
   return [
     ...headline(
       screen,
@@ -36,12 +36,12 @@ export function findingParagraph(screen: Screen, finding: Finding): string[] {
       finding.title,
       severityPaint(screen, finding.severity),
     ),
-    `${placeLine(gutter, finding)}  ${dim(shortId(finding))}`,
+    placeLine(gutter, finding),
     ...codeFrame(gutter, finding, FINDING_FRAME),
     "",
     ...wrap(screen, finding.message, 2),
     ...describeSymptoms(finding).flatMap((symptom) => ["", ...wrap(screen, symptom, 2)]),
-    ...(labels.length > 0 ? wrap(screen, `(${labels.join("; ")})`, 2).map(dim) : []),
+    ...wrap(screen, `(${labels.join("; ")})`, 2).map(dim),
     ...(diff.length > 0 ? ["", `  ${bold(green("Suggested change"))}`, ...diffFrame(gutter, diff)] : []),
     ...(finding.evidence.length > 0 ? ["", `  ${bold("Evidence")}`] : []),
     ...finding.evidence.flatMap((lines) => [placeLine(gutter, lines), ...codeFrame(gutter, lines, EVIDENCE_FRAME)]),

@@ -136,7 +136,8 @@ export async function dismissFinding(
   { id, reason: words, by }: Dismissal,
   repository: Repository,
 ): Promise<Tracked> {
-  const reason = clip(words.replace(/\s+/g, " ").trim(), MAX_REASON_LENGTH);
+  const masked = await (await import("../../code/secrets/redact.ts")).redactText(words);
+  const reason = clip(masked.replace(/\s+/g, " ").trim(), MAX_REASON_LENGTH);
   if (!/[\p{L}\p{N}]/u.test(reason)) {
     throw new ReticleError("usage", 'A dismissal needs a reason, such as "the caller checks this".');
   }

@@ -107,7 +107,9 @@ async function fetchFirstDefault(options: ConnectOptions): Promise<{ id: string;
       failures.push(error.message);
     }
   }
-  throw new NoModel(`${failures[0]} Set HF_ENDPOINT to a mirror, or give --model the path of a GGUF file.`);
+  const others = DEFAULT_MODELS.slice(1).map(({ id }) => id);
+  const cure = "Set HF_ENDPOINT to a mirror, or give --model the path of a GGUF file.";
+  throw new NoModel(`${failures[0]} Nor can ${others.join(" or ")}. ${cure}`);
 }
 
 /** The listing comes first and the large file last, so that little is fetched in vain. */
