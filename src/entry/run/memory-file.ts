@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Repository } from "../../adapters/git/run.ts";
 import { openStateFile, type StateFile } from "../../adapters/state-file.ts";
+import type { Finding } from "../../core/finding.ts";
 import type { Warning } from "../../core/warning.ts";
 import { hasStatus, isOpen, isOver, type Memory, type Tracked } from "../../findings/memory.ts";
 import { closure, finding, fromStored, id, toStored } from "../../findings/stored.ts";
@@ -51,6 +52,15 @@ const STORED = z.object({
   verdicts: z.record(z.string(), verdict).catch({}),
 });
 type Stored = z.infer<typeof STORED>;
+
+/** A branch's memory or a pull request's. Only a branch's can be updated. */
+export interface Store {
+  label: string;
+  base: string | null;
+  memory: Memory;
+  isHidden(finding: Finding): boolean;
+  update?: (change: (latest: Memory) => Memory) => Promise<Memory>;
+}
 
 export interface MemoryFile {
   read(): Promise<LocalMemory>;

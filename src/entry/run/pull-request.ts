@@ -14,9 +14,9 @@ import type { PullRequestContext } from "../../pull-request/job.ts";
 import { planPullRequest } from "../../pull-request/review.ts";
 import { believingReviewers } from "../../pull-request/reviewers.ts";
 import { readState } from "../../pull-request/state.ts";
-import type { InProcess, PullRequestOptions } from "./options.ts";
+import type { Store } from "./memory-file.ts";
+import type { CommonOptions, InProcess, PullRequestOptions } from "./options.ts";
 import { loadPullRequestSettings, type PullRequestSettings, type SettingsLayers } from "./pull-request-settings.ts";
-import type { RememberedOptions, Store } from "./remembered.ts";
 import { reportFailure, reviewTarget } from "./review-target.ts";
 import { pullRequestSandbox } from "./sandbox.ts";
 import { OPTIONS_ORIGIN, readConfigFile, withRuleFiles } from "./settings.ts";
@@ -55,7 +55,9 @@ export function runPullRequestPlan(options: InProcess<PullRequestOptions>): Prom
 }
 
 /** What earlier reviews left on a pull request. It calls no model and writes nothing. */
-export function readPullRequestMemory(options: InProcess<RememberedOptions>): Promise<Store & { warnings: Warning[] }> {
+export function readPullRequestMemory(
+  options: InProcess<CommonOptions> & { pullRequest?: string | number | true },
+): Promise<Store & { warnings: Warning[] }> {
   const named = options.pullRequest === true ? undefined : options.pullRequest;
   const resolve = named === undefined ? resolveBranchTarget : resolveTarget;
   // With no provider, an address in the repository's settings needs nobody's trust.

@@ -10,7 +10,7 @@ import { joinMemory } from "../../findings/join.ts";
 import { closedOf, hasStatus, isOpen, isOver, matchingIds, type Memory, type Tracked } from "../../findings/memory.ts";
 import { matchingLearning } from "../../findings/policy.ts";
 import { loadLearnings } from "../../settings/learnings.ts";
-import { openMemoryFile } from "./memory-file.ts";
+import { openMemoryFile, type Store } from "./memory-file.ts";
 import type { CommonOptions, InProcess, ModelOptions } from "./options.ts";
 import { openProject } from "./settings.ts";
 import type { WorkingTreeStep } from "./working-tree.ts";
@@ -70,14 +70,6 @@ export async function openRemembered(options: InProcess<RememberedOptions>): Pro
       return runOnWorkingTree({ ...options, settings: { ...options.settings, ...settings } }, store.base, memory, step);
     },
   };
-}
-
-export interface Store {
-  label: string;
-  base: string | null;
-  memory: Memory;
-  isHidden(finding: Finding): boolean;
-  update?: (change: (latest: Memory) => Memory) => Promise<Memory>;
 }
 
 async function ofBranch({ cwd, env, signal }: Repository, warnings: Warning[]): Promise<Store> {
