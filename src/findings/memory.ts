@@ -26,6 +26,8 @@ export interface Tracked {
   placement?: "posted" | "held";
   /** Where reviews of one branch choose different changes: the change that it was found in. */
   foundIn?: FoundIn;
+  /** Hashes of the repository's own facts that the ranking saw when it found it minor. */
+  rankedWith?: string[];
   /** Absent while it is open. */
   closure?: Closure;
 }

@@ -56,6 +56,7 @@ function storeTracked(tracked: Tracked, { refused, excused }: CheckpointExtras):
     head,
     provenAt,
     doubtful: needsRecheck,
+    rankedWith: tracked.rankedWith,
     status: isOver(tracked) ? "fixed" : closure ? "dismissed" : "open",
     closure: isExcused ? undefined : closure,
     comment: placement === "posted" || !refused.has(finding.id) ? (placement ?? "due") : "refused",
@@ -63,12 +64,14 @@ function storeTracked(tracked: Tracked, { refused, excused }: CheckpointExtras):
 }
 
 /** A dismissal is left off, since every run reads those afresh. */
-export function trackedOf({ finding, head, provenAt, doubtful, status, closure, comment }: StoredTracked): Tracked {
+export function trackedOf(stored: StoredTracked): Tracked {
+  const { finding, head, provenAt, doubtful, status, closure, comment, rankedWith } = stored;
   return {
     finding: fromStored(finding),
     head,
     provenAt,
     needsRecheck: doubtful,
+    rankedWith,
     placement: comment === "posted" || comment === "held" ? comment : undefined,
     closure: status === "fixed" ? (closure ?? FIXED) : undefined,
   };

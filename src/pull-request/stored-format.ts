@@ -29,6 +29,7 @@ const tracked = z.object({
   status: z.enum(["open", "fixed", "dismissed"]).catch("open"),
   /** Absent from a dismissal that was accepted before the gate asked for reasons. */
   closure: closure.optional().catch(undefined),
+  rankedWith: z.array(id).optional().catch(undefined),
   /** `held`: back, by the cap. `refused`: by the forge, at these lines. */
   comment: z.enum(["due", "held", "refused", "posted"]).catch("held"),
 });

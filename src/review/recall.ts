@@ -2,6 +2,7 @@ import type { Change } from "../core/change.ts";
 import type { FileReader } from "../findings/follow-lines.ts";
 import { followFindings } from "../findings/follow.ts";
 import { isOpen, type Memory, type Tracked } from "../findings/memory.ts";
+import { withoutStaleRanking } from "./facts.ts";
 import { byPath, decideScope, type Scope } from "./scope.ts";
 import type { ChangeUnderReview, Session } from "./session.ts";
 
@@ -14,7 +15,8 @@ export async function recall(
   const scope = await decideScope(change, memory.lastReview, session);
   if (memory.findings.length === 0) return { scope, tracked: [] };
 
-  const followed = await followFindings(memory.findings, scope.step, await openReader(change, session));
+  const remembered = memory.findings.map((each) => withoutStaleRanking(each, session));
+  const followed = await followFindings(remembered, scope.step, await openReader(change, session));
   // A check may rest on any file, and costs nothing.
   const isWorthALook = (each: Tracked): boolean =>
     isOpen(each) && each.provenAt !== session.head && (each.finding.origin === "check" || session.recheckAll === true);

@@ -3,6 +3,7 @@ import { NO_USAGE } from "../core/usage.ts";
 import type { Memory } from "../findings/memory.ts";
 import { merge } from "../findings/merge.ts";
 import { checkChange } from "./checks/check-change.ts";
+import { noteRankingFacts } from "./facts.ts";
 import { readScope } from "./find/read-scope.ts";
 import { withCopies } from "./fix/edits.ts";
 import { rank } from "./rank/rank.ts";
@@ -42,8 +43,10 @@ export async function review(change: ChangeUnderReview, memory: Memory, session:
   ]);
   const verified = await verifyAll({ change, found, checked }, policy, models);
   const merged = merge({ ...memory, findings: verified.tracked }, verified.findings, session.head, policy);
-  const ranked = await rank(await withCopies(merged.memory.findings, change, session), found.summary, policy, models);
-  const tested = await reproduceAll({ change, tracked: ranked.tracked, guidelines: found.guidelines }, policy, models);
+  const unranked = await withCopies(merged.memory.findings, change, session);
+  const ranked = await rank(unranked, found.summary, policy, models);
+  const noted = noteRankingFacts(ranked.tracked, unranked, session);
+  const tested = await reproduceAll({ change, tracked: noted, guidelines: found.guidelines }, policy, models);
 
   const dropped = [...tested.dropped, ...merged.dropped, ...verified.dropped, ...found.dropped];
   const warnings = [...ranked.warnings, ...(more?.warnings ?? [])];

@@ -84,6 +84,20 @@ describe("a fact", () => {
     expect((await run()).standing).toEqual(["one"]);
   });
 
+  test("gives back what it made minor when removed", async () => {
+    const rank = ({ user }) => ({
+      ranking: [{ id: /^id (\w+)/m.exec(user)![1], likelihood: user.includes(FACT) ? 0 : 1 }],
+    });
+    const after = files("medium_one");
+    const { github, run, commented } = await setUpPullRequest({ before: stored(FACT), after, handlers: { rank } });
+    await run();
+    await run();
+    expect(commented()).toEqual([]);
+    github.commitToBase(stored());
+    await run();
+    expect(commented()).toEqual(["medium_one"]);
+  });
+
   test("is picked from many by its words, and only within its path", () => {
     const many = Array.from({ length: 200 }, (_, index) => ({ fact: `Table ${index} is written by one job only` }));
     const finding = { title: "Requests never time out", message: "No timeouts are set.", path: "src/a.ts" };

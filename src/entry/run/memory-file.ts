@@ -43,6 +43,7 @@ const STORED = z.object({
       head: hash,
       provenAt: hash,
       needsRecheck: z.boolean(),
+      rankedWith: z.array(id).optional(),
       filesHash: hash.optional(),
       foundIn: z.object({ base: hash.nullable(), baseHash: hash, staged: z.boolean() }).optional(),
       closure: closure.optional().catch(undefined),
