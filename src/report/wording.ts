@@ -42,18 +42,18 @@ export function findingLabels(finding: Finding): string[] {
 const CONTROLS = {
   base: "before the change",
   suggestion: "with the suggested change",
-  fix: "with a fix that the model wrote",
+  fix: "with a fix",
 };
 
 /** One or two sentences; empty if no test was tried. */
-export function describeReproduction({ reproduction }: Finding): string {
+export function describeReproduction({ reproduction, suggestion: suggested }: Finding): string {
   if (!reproduction) return "";
   const { status, control = "fix", suggestionPasses, cause = "" } = reproduction;
   if (status === "inconclusive") return `Testing it was inconclusive. ${cause}`;
   if (status === "not-reproduced") return "Not reproduced: the test that was written for it passes.";
-  const isTold = suggestionPasses === undefined || control === "suggestion";
+  const isTold = suggested === null || suggestionPasses === undefined || control === "suggestion";
   const suggestion = isTold ? "" : ` The suggested change ${suggestionPasses ? "makes" : "does not make"} it pass.`;
-  return `Reproduced: the test fails with this change, and passes ${CONTROLS[control]}.${suggestion}`;
+  return `Reproduced: the test fails with this change, and passes ${CONTROLS[suggested === null && control !== "base" ? "fix" : control]}.${suggestion}`;
 }
 
 /** The test that reproduced a finding, and the lines of its failure. */

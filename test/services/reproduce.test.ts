@@ -72,6 +72,7 @@ test.each([
     /source text/,
     3,
   ],
+  ["the symptom is printed anyway", { test: testOf('console.log("NaN");\ncart.total([]);'), symptom: "NaN" }, /even when/, 3],
   [
     "it would overwrite a file",
     { ...EMPTY_CART, test: { ...EMPTY_CART.test, path: "./cart.test.mjs" } },

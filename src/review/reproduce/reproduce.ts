@@ -9,7 +9,7 @@ import type { Sandbox } from "../../ports/sandbox.ts";
 import { placeSuggestion, questionAbout, writeFix, type Fix, type ReadBytes } from "../fix/edits.ts";
 import type { ModelSession } from "../model-session.ts";
 import { askWithLookups } from "../verify/ask-with-lookups.ts";
-import { runTest, searchesSource, testSections, type Run } from "./run-test.ts";
+import { printsAnyway, runTest, searchesSource, testSections, type Run } from "./run-test.ts";
 import { testFilesFor } from "./runners.ts";
 import { reproduceTask } from "./task.ts";
 
@@ -87,13 +87,14 @@ async function tryTest(
   const suggested = await runWith(await placeSuggestion(finding, read));
   const suggestionPasses = suggested && suggested.result === "passes";
   const reproduction: Reproduction = { status: "reproduced", test, symptom, output: head.excerpt, suggestionPasses };
-  if (base.result === "passes") return { ...reproduction, control: "base" };
-  if (suggestionPasses) return { ...reproduction, control: "suggestion" };
+  const proven = (control: Reproduction["control"], run: Run | undefined): Attempt =>
+    printsAnyway(run, symptom, test) ? unsettled("The symptom is printed even when the test passes.", head) : { ...reproduction, control };
+  if (base.result === "passes") return proven("base", base);
+  if (suggestionPasses) return proven("suggestion", suggested);
 
   const problem = suggested ? "The suggested replacement does not make the test pass." : "";
-  const fix = await writeFix({ ...finding, reproduction }, { problem }, read, models);
-  const fixed = await runWith(fix);
-  if (fixed?.result === "passes") return { ...reproduction, control: "fix" };
+  const fixed = await runWith(await writeFix({ ...finding, reproduction }, { problem }, read, models));
+  if (fixed?.result === "passes") return proven("fix", fixed);
   const cause = "The test fails with the symptom, but passes neither before the change nor with a fix.";
   return { ...unsettled(cause, head), suggestionPasses, shown: (fixed ?? suggested ?? base).output };
 }

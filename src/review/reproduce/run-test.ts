@@ -61,9 +61,9 @@ function excerpt(lines: string[], around: number): string {
 const squeezed = (text: string): string => text.trim().replace(/\s+/g, " ");
 /** What a runner puts round a line of source that it quotes. */
 const FRAME = /^>? ?(?:\d+ ?\| ?)?|…$/g;
-/** A test's name, or a text that it prints, however it ends. */
+/** A test's name, and the prints that a runner hides unless the test fails. The control gives other prints away. */
 const ALWAYS_PRINTED =
-  /\b(?:(?:test|it|describe|suite|Run|console\.\w+|std(?:out|err)\.write|e?[pP]rint(?:ln|f)?!?|Logf?)\(\s*f?(["'`])(.+?)\1|(?:def|fn|func|class) (\w+))/g;
+  /\b(?:(?:test|it|describe|suite|Run|print|e?println!|Println|Logf?)\(\s*f?(["'`])(.+?)\1|(?:def|fn|func|class) (\w+))/g;
 
 /** The line of the output where the symptom starts. What only repeats the test's own text does not count. */
 export function findSymptom(output: string, symptom: string, test: TestFile): number | undefined {
@@ -84,8 +84,14 @@ export function findSymptom(output: string, symptom: string, test: TestFile): nu
   return at === -1 ? undefined : text.findIndex((line) => (end += line.length) > at);
 }
 
+/** Whether a run that passed printed the symptom too, which is then none. */
+export function printsAnyway(control: Run | undefined, symptom: string, test: TestFile): boolean {
+  return control?.result === "passes" && findSymptom(control.output.replace(UNSTEADY, ""), symptom, test) !== undefined;
+}
+
 const READS_TEXT = /\b(?:[rR]eadFile\w*|read_(?:text|bytes|to_string)|f?open|include_str!|ParseFile)\(|\b(?:grep|cat) /;
-const RUNS_IT = /\b(?:import|from|require|mock|spawn\w*|fork|execPath|executable|include)\b|^\s*(?:\/\/|#|\*)/;
+const RUNS_IT = /\b(?:(?:import|require)(?!\.)|from|mock|spawn\w*|fork|execPath|executable|include)\b|^\s*(?:\/\/|#|\*)/;
+const IMPORTS = /\b(?:from |require\(|import\()["']\./;
 const INTROSPECTS = /\bgetsource(?:lines)?\(|\?raw["']|\b(?:open|Path)\([\w.]+\.__file__\)\.read/;
 
 /** Whether a test looks at the text of these source files, which proves nothing about what they do. */
@@ -93,9 +99,9 @@ export function searchesSource({ content }: TestFile, paths: string[]): boolean 
   const names = paths.filter((path) => languageOf(path)).map((path) => posix.basename(path));
   const namesSource = (line: string): boolean =>
     names.some((name) => line.split(/[^\w.-]+/).includes(name)) && (READS_TEXT.test(line) || !RUNS_IT.test(line));
-  const imported: string[] = content.match(/(?<=\bimport\s*\{[^}]{0,200})\b\w+/g) ?? [];
+  const imported = splitLines(content).filter((line) => IMPORTS.test(line)).flatMap((line) => line.match(/\w+/g) ?? []);
   const printsFunction = (name: string): boolean =>
-    new RegExp(`\\b${name}\\.toString\\(\\)|String\\(${name}\\)`).test(content);
+    new RegExp(`\\b${name}(?:\\.\\w+)?\\.toString\\(\\)|\\bString\\(${name}\\)`).test(content);
   return (
     INTROSPECTS.test(content) ||
     imported.some(printsFunction) ||
@@ -108,12 +114,11 @@ const UNSTEADY = /(?<=duration_ms:? )[\d.]+|\b\d[\d.]* ?m?s\b|\b\d\d:\d\d:\d\d\b
 
 /** For a prompt. */
 export function testSections(heading: string, test: TestFile, output: string, maxBytes: number): string {
+  const steady = output.replace(UNSTEADY, "…");
+  // Some runners put the failure first, and others last.
+  const half = Math.ceil(Math.min(MAX_SHOWN_OUTPUT_BYTES, maxBytes / 8) / 2);
   return joinSections([
     section(heading, "test", fitBytes(`${test.path}\n${test.content}`, Math.min(MAX_SHOWN_TEST_BYTES, maxBytes / 6))),
-    section(
-      "Its output",
-      "output",
-      fitBytes(output.replace(UNSTEADY, "…"), Math.min(MAX_SHOWN_OUTPUT_BYTES, maxBytes / 8)),
-    ),
+    section("Its output", "output", `${fitBytes(steady.slice(0, -half), half)}${steady.slice(-half)}`),
   ]);
 }
