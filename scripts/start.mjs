@@ -41,7 +41,7 @@ function commitExample(folder) {
 }
 
 function runReview(folder, flags, stdout) {
-  const args = [COMMAND, "review", "--cwd", folder, "--base", "main", ...flags];
+  const args = [COMMAND, "review", "--cwd", folder, "--base", "main", "--head", "discount-rates", ...flags];
   return spawnSync(process.execPath, args, { stdio: ["inherit", stdout, "inherit"], encoding: "utf8" });
 }
 

@@ -1,4 +1,6 @@
-import { writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { renderCodeQuality, renderMarkdown, renderSarif, renderTerminal } from "../../src/index.ts";
 import { replyTo } from "../support/agent.ts";
@@ -72,7 +74,12 @@ test.each([
     /source text/,
     3,
   ],
-  ["the symptom is printed anyway", { test: testOf('console.log("NaN");\ncart.total([]);'), symptom: "NaN" }, /even when/, 3],
+  [
+    "the symptom is printed anyway",
+    { test: testOf('console.log("NaN");\ncart.total([]);'), symptom: "NaN" },
+    /even when/,
+    3,
+  ],
   [
     "it would overwrite a file",
     { ...EMPTY_CART, test: { ...EMPTY_CART.test, path: "./cart.test.mjs" } },
@@ -225,4 +232,27 @@ test("check --reproduce runs a test of the project with the command that init pr
     exitCode: 3,
     stdout: expect.stringContaining("Missing: left-pad"),
   });
+});
+
+test("the example's negative price is reproduced", async () => {
+  const filesOf = (version) => {
+    const folder = fileURLToPath(new URL(`../../examples/shop/${version}`, import.meta.url));
+    const paths = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(".js"));
+    return Object.fromEntries(paths.map((path) => [path, readFileSync(join(folder, path), "utf8")]));
+  };
+  const content =
+    'import assert from "node:assert";\nimport { yearlyPrice } from "../src/subscription.js";\nassert.equal(yearlyPrice({ monthlyCents: 100 }), 1020);\n';
+  const { review, model } = await setUpShop({
+    before: { ".reticle.yaml": SHOP[".reticle.yaml"], ...filesOf("before") },
+    after: filesOf("after"),
+    bug: { path: "src/discount.js", quote: "return Math.round(cents * (1 - rate));", suggestion: null },
+    handlers: { reproduce: { test: { path: "test/yearly.test.js", content }, symptom: "-16800" } },
+  });
+
+  const { findings } = await review("--reproduce");
+  expect(findings.find(({ origin }) => origin === "model").reproduction).toMatchObject({
+    status: "reproduced",
+    control: "base",
+  });
+  expect(model.callsOf("reproduce")[0].user).toContain("a member gets a tenth off");
 });

@@ -88,7 +88,9 @@ async function tryTest(
   const suggestionPasses = suggested && suggested.result === "passes";
   const reproduction: Reproduction = { status: "reproduced", test, symptom, output: head.excerpt, suggestionPasses };
   const proven = (control: Reproduction["control"], run: Run | undefined): Attempt =>
-    printsAnyway(run, symptom, test) ? unsettled("The symptom is printed even when the test passes.", head) : { ...reproduction, control };
+    printsAnyway(run, symptom, test)
+      ? unsettled("The symptom is printed even when the test passes.", head)
+      : { ...reproduction, control };
   if (base.result === "passes") return proven("base", base);
   if (suggestionPasses) return proven("suggestion", suggested);
 

@@ -90,7 +90,8 @@ export function printsAnyway(control: Run | undefined, symptom: string, test: Te
 }
 
 const READS_TEXT = /\b(?:[rR]eadFile\w*|read_(?:text|bytes|to_string)|f?open|include_str!|ParseFile)\(|\b(?:grep|cat) /;
-const RUNS_IT = /\b(?:(?:import|require)(?!\.)|from|mock|spawn\w*|fork|execPath|executable|include)\b|^\s*(?:\/\/|#|\*)/;
+const RUNS_IT =
+  /\b(?:(?:import|require)(?!\.)|from|mock|spawn\w*|fork|execPath|executable|include)\b|^\s*(?:\/\/|#|\*)/;
 const IMPORTS = /\b(?:from |require\(|import\()["']\./;
 const INTROSPECTS = /\bgetsource(?:lines)?\(|\?raw["']|\b(?:open|Path)\([\w.]+\.__file__\)\.read/;
 
@@ -99,7 +100,9 @@ export function searchesSource({ content }: TestFile, paths: string[]): boolean 
   const names = paths.filter((path) => languageOf(path)).map((path) => posix.basename(path));
   const namesSource = (line: string): boolean =>
     names.some((name) => line.split(/[^\w.-]+/).includes(name)) && (READS_TEXT.test(line) || !RUNS_IT.test(line));
-  const imported = splitLines(content).filter((line) => IMPORTS.test(line)).flatMap((line) => line.match(/\w+/g) ?? []);
+  const imported = splitLines(content)
+    .filter((line) => IMPORTS.test(line))
+    .flatMap((line) => line.match(/\w+/g) ?? []);
   const printsFunction = (name: string): boolean =>
     new RegExp(`\\b${name}(?:\\.\\w+)?\\.toString\\(\\)|\\bString\\(${name}\\)`).test(content);
   return (
