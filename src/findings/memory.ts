@@ -1,4 +1,4 @@
-import type { Finding } from "../core/finding.ts";
+import type { Evidence, Finding } from "../core/finding.ts";
 import type { ClosedFinding, ModelsUsed, Unread } from "../core/report.ts";
 import type { Warning } from "../core/warning.ts";
 
@@ -100,6 +100,14 @@ export function closedOf(tracked: Tracked[]): ClosedFinding[] {
       ? { id, title, severity, path, startLine, status: closure.status, by: closure.by, reason: closure.reason }
       : [],
   );
+}
+
+/** Refuted after an objection. It then rests on the code that refuted it, and may be found again once that changes. */
+export function withdraw(tracked: Tracked, closure: Closure, proof: Evidence[]): Tracked {
+  const { finding } = tracked;
+  const added = proof.filter(({ snippet }) => !finding.evidence.some((item) => item.snippet === snippet));
+  const needsRecheck = hasStatus(tracked, "refuted") && tracked.needsRecheck;
+  return { ...tracked, finding: { ...finding, evidence: [...added, ...finding.evidence] }, needsRecheck, closure };
 }
 
 const MIN_SHORT_ID = 4;

@@ -21,6 +21,8 @@ const reproduction: z.ZodType<Reproduction> = z.object({
   cause: z.string().optional(),
 });
 
+export const evidence = z.array(z.object({ ...lines, side: side.optional() }));
+
 const storedFinding = z.object({
   ...lines,
   id,
@@ -34,7 +36,7 @@ const storedFinding = z.object({
   category: z.enum(CATEGORIES).catch("correctness"),
   confidence: z.number(),
   suggestion: z.string().nullable(),
-  evidence: z.array(z.object({ ...lines, side: side.optional() })),
+  evidence,
   inDiff: z.boolean(),
   // The first release refuses a record with any other proof, and would post its finding again.
   proof: z.enum(["confirmed", "latent", "unchecked"]).catch("confirmed"),

@@ -131,7 +131,8 @@ async function answerQuestion(message: Message, question: string, situation: Sit
       models,
     );
     if (!result.ok) return postponed(result.message);
-    return { text: renderAnswer(result, id, linksOf(context)), about, closure: result.closure };
+    const { closure, evidence } = result;
+    return { text: renderAnswer(result, id, linksOf(context)), about, ...(closure && { closure, evidence }) };
   } catch (error) {
     if (error instanceof TasksWaiting) throw error;
     return postponed(await redactText(messageOf(error)));
@@ -156,9 +157,9 @@ function exchangeOf({ to, comment }: OwnAnswer, { conversation }: PullRequestSta
 
 /** Writes a reply unless the forge shows one, and resolves to a history that holds it. */
 async function post(forge: Forge, { comment, thread }: Message, to: string, reply: Reply): Promise<History> {
-  const { text, provisional, about, closure } = reply;
+  const { text, provisional, about, closure, evidence } = reply;
   const quoted = !thread && `<sub>${link(`In reply to ${inertPhrase(comment.author)}`, comment.url)}</sub>`;
-  const body = joinBlocks(encodeAnswer({ to, provisional, about, closure }), quoted, text);
+  const body = joinBlocks(encodeAnswer({ to, provisional, about, closure, evidence }), quoted, text);
   for (let attempt = 0, write; ; attempt++) {
     const history = await forge.readHistory();
     const isThere = readAnswers(history).answers.some((each) => each.to === to && (provisional || !each.provisional));

@@ -2,7 +2,7 @@ import type { Comment } from "../ports/forge.ts";
 import { toStored } from "../findings/stored.ts";
 import { deflateSync, inflateSync } from "node:zlib";
 import type * as z from "zod";
-import type { Finding } from "../core/finding.ts";
+import type { Evidence, Finding } from "../core/finding.ts";
 import { clip } from "../core/text.ts";
 import { folded } from "../report/markdown-parts.ts";
 import {
@@ -43,7 +43,7 @@ export function encodeThreadState(finding: Finding, head: string, distinctFrom: 
 }
 
 export function encodeAnswer(state: AnswerState): string {
-  return encode("answer", state);
+  return encode("answer", { ...state, evidence: state.evidence && boundedEvidence(state.evidence) });
 }
 
 /** A finding cut to the size that we store. */
@@ -62,10 +62,12 @@ export function bounded<Kind extends Finding>(finding: Kind): Kind {
       reproduction?.status === "reproduced"
         ? reproduction
         : reproduction && { ...reproduction, test: null, output: "" },
-    evidence: evidence
-      .slice(0, MAX_EVIDENCE)
-      .map((item) => ({ ...item, snippet: clip(item.snippet, MAX_EVIDENCE_LENGTH) })),
+    evidence: boundedEvidence(evidence),
   };
+}
+
+function boundedEvidence(evidence: Evidence[]): Evidence[] {
+  return evidence.slice(0, MAX_EVIDENCE).map((item) => ({ ...item, snippet: clip(item.snippet, MAX_EVIDENCE_LENGTH) }));
 }
 
 export interface SummaryState {

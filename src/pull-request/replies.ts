@@ -84,7 +84,6 @@ export function renderResult(outcome: Outcome, head: string): string {
   if ("message" in delivery) return inertAdvice(delivery.message);
   const added = allFindings(review).filter(({ state }) => state === "new").length;
   const result = `Reviewed ${head.slice(0, 7)}: ${added > 0 ? plural(added, "new finding") : "nothing new"}.`;
-  return [result, describeStatus(review), `In all: ${describeResult(review)}`, describeGate(review)]
-    .filter(Boolean)
-    .join(" ");
+  const standing = [describeStatus(review), describeResult(review), describeGate(review)];
+  return joinBlocks(result, standing.filter(Boolean).join(" "));
 }

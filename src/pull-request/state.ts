@@ -1,4 +1,4 @@
-import { FIXED, type Memory, type Tracked } from "../findings/memory.ts";
+import { FIXED, withdraw, type Memory, type Tracked } from "../findings/memory.ts";
 import { isWorse, sameBug, type FindingAtCommit } from "../findings/same-bug.ts";
 import { fromStored } from "../findings/stored.ts";
 import type { Comment, Forge, History, Thread } from "../ports/forge.ts";
@@ -44,8 +44,8 @@ export async function readState(
 }
 
 function withWithdrawal(tracked: Tracked, { answers }: Conversation): Tracked {
-  const closure = answers.find((answer) => answer.about === tracked.finding.id && answer.closure)?.closure;
-  return closure ? { ...tracked, needsRecheck: false, closure } : tracked;
+  const { closure, evidence = [] } = answers.find((each) => each.about === tracked.finding.id && each.closure) ?? {};
+  return closure ? withdraw(tracked, closure, evidence) : tracked;
 }
 
 /** Whether the pull request was pushed to or retargeted since this run began. */

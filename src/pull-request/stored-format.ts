@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { ModelsUsed, Unread } from "../core/report.ts";
-import { closure, finding, id } from "../findings/stored.ts";
+import { closure, evidence, finding, id } from "../findings/stored.ts";
 
 // What we store on a pull request. A team runs mixed versions, so a later release may add fields and values, and each
 // value that is not known is read as the one that loses least. Any other change needs a new STATE_VERSION.
@@ -70,6 +70,8 @@ export const ANSWER_STATE = z.object({
   about: z.string().optional().catch(undefined),
   /** It withdraws that finding. */
   closure: closure.optional().catch(undefined),
+  /** The code that refuted it. */
+  evidence: evidence.optional().catch(undefined),
 });
 export type AnswerState = z.infer<typeof ANSWER_STATE>;
 

@@ -18,7 +18,10 @@ test("ask answers a question, holds a finding against words, and withdraws it on
   expect((await ask("Trust me on this.")).stdout).toMatch(/^The finding stands[^]*router.ts:1\n.*isId/);
   expect((await reticle("review")).exitCode).toBe(1);
   expect((await ask("The router checks it.")).stdout).toMatch(/^The finding is withdrawn[^]*rejects such ids/);
+  repository.write({ "b.ts": "b();\n" });
   expect((await reticle("review")).exitCode).toBe(0);
+  repository.write({ "router.ts": "next();\n" });
+  expect((await reticle("review")).exitCode).toBe(1);
 
   model.handlers.answer = new Raw({ status: 401 });
   expect(await ask("And now?")).toMatchObject({

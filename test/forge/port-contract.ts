@@ -139,6 +139,8 @@ export function testForgePort(startProject: StartProject) {
     ]);
     const createdAt = expect.stringMatching(/^20\d\d-.+Z$/);
     expect(threads[2].replies).toMatchObject([{ ours: true, createdAt }]);
+    expect(await forge.deleteReply(threads[2], threads[2].replies[0])).toEqual(DONE);
+    expect((await forge.readHistory()).threads[2]).toMatchObject({ id: threads[2].id, replies: [] });
     await forge.deleteThread(second);
     expect(await forge.replyInThread(second, "Late.")).toMatchObject({ outcome: "rejected", reason: "gone" });
   });

@@ -45,7 +45,7 @@ async function reviewed(options?) {
 }
 
 describe("an objection", () => {
-  test("that the verifier bears out withdraws the finding for good, with who and why", async () => {
+  test("that the verifier bears out withdraws the finding, with who and why", async () => {
     const { say, run, id, status, pull, summaries, commented, answers } = await reviewed();
     const closed = [{ id, status: "refuted", by: "author", reason: "The router rejects such ids." }];
     expect(await say(`/reticle ask ${id.slice(0, 6)} The router checks it.`)).toMatchObject({ review: { closed } });
@@ -55,6 +55,18 @@ describe("an objection", () => {
     pull.remove(summaries()[0]);
     expect((await run()).standing).toEqual([]);
     expect([commented(), answers().length]).toEqual([["one"], 2]);
+  });
+
+  test("holds only while the code that bore it out does", async () => {
+    const { reply, say, run, pull } = await reviewed();
+    await reply(OBJECTION);
+    pull.push({ "b.ts": "b();\n" });
+    expect((await say("/reticle review full")).standing).toEqual([]);
+
+    pull.push({ "router.ts": "next();\n" });
+    await run();
+    expect(await say("/reticle review full")).toMatchObject({ standing: ["one"], exitCode: 1 });
+    expect([(await run()).exitCode, pull.threads.length]).toEqual([1, 2]);
   });
 
   test("is told from a question, whatever the verifier would say", async () => {
@@ -166,7 +178,7 @@ describe("a command", () => {
     const trigger = triggerOf(pull.comment("author", "/reticle review"));
     expect((await run({ trigger, cache: true })).read).toEqual(["a.ts"]);
     expect((await run({ trigger, cache: true })).calls).toEqual([]);
-    expect(answers()).toEqual([expect.stringMatching(/nothing new.*Gate failed/)]);
+    expect(answers()).toEqual([expect.stringMatching(/nothing new[^]*Gate failed/)]);
   });
 
   test("to review reads what is new; `full` reads all, and `thorough` holds for one run", async () => {

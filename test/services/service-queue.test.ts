@@ -82,7 +82,7 @@ describe("deliveries", () => {
 
   test("a dismissal that arrives while the status is being written is applied next", async () => {
     const { forge, pull, deliver, addWorker, idle } = await openOne({ settings: { failOnSeverity: "high" } });
-    const held = forge.inject({ at: /POST .*statuses/, kind: "hold" });
+    const held = forge.inject({ at: ({ body }) => body?.state === "failure", kind: "hold" });
     await addWorker();
     await deliver(pushed(pull.target));
     await held.reached;
@@ -90,7 +90,7 @@ describe("deliveries", () => {
     await deliver(commented(pull.target, "maintainer", "/reticle dismiss by design"));
     held.release();
     await idle();
-    expect(pull.statuses.map(({ state }) => state)).toEqual(["failure", "success"]);
+    expect(pull.statuses.map(({ state }) => state)).toEqual(["pending", "failure", "success"]);
   });
 
   test("a pull request that was closed while it waited is left alone", async () => {
@@ -125,7 +125,7 @@ describe("faults", () => {
     forge.inject({ at: /GET .*pulls\/1$/, times: 4 });
     await review();
     expect(outcomes()).toEqual(["retrying", "complete"]);
-    expect(pull.statuses.map(({ state }) => state)).toEqual(["success"]);
+    expect(pull.statuses.map(({ state }) => state)).toEqual(["pending", "success"]);
   });
 
   test("a model's outage shows at once, and the review is finished when it is over", async () => {
@@ -134,7 +134,10 @@ describe("faults", () => {
     model.handlers.find = (call) => (outcomes().length === 0 ? outage : find(call));
     await review();
     expect(outcomes()).toEqual(["retrying", "complete"]);
-    expect([pull.statuses.map(({ state }) => state), bugsOn(pull)]).toEqual([["error", "success"], ["first"]]);
+    expect([pull.statuses.map(({ state }) => state), bugsOn(pull)]).toEqual([
+      ["pending", "error", "success"],
+      ["first"],
+    ]);
   });
 
   test("retries end, the pull request says so, and the next push starts afresh", async () => {
@@ -207,7 +210,7 @@ describe("faults", () => {
     await held.reached;
     valkey.freeze();
     await until("the worker to let go", () => outcomes().length > 0);
-    expect(pull.comments).toEqual([]);
+    expect([pull.threads, pull.comments]).toMatchObject([[], [{ body: expect.stringContaining("Reviewing") }]]);
     valkey.thaw();
     await idle();
     expect([outcomes(), bugsOn(pull)]).toEqual([["handed-over", "complete"], ["first"]]);

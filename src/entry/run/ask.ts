@@ -1,5 +1,6 @@
 import { ReticleError } from "../../core/error.ts";
-import { isOpen } from "../../findings/memory.ts";
+import { hashFilesOf } from "../../findings/follow.ts";
+import { isOpen, withdraw } from "../../findings/memory.ts";
 import type { Failure } from "../../ports/model.ts";
 import { answer, type Answer } from "../../review/answer/answer.ts";
 import type { CommonOptions, InProcess, ModelOptions } from "./options.ts";
@@ -13,7 +14,7 @@ export async function askAboutFinding(
   const remembered = await openRemembered(options);
   try {
     const { id } = remembered.find(word).finding;
-    return await remembered.onWorkingTree(async ({ session, findings }) => {
+    return await remembered.onWorkingTree(async ({ session, reader, findings }) => {
       const models = await session.connect();
       if (!models)
         throw new ReticleError("credentials", "A question needs a model. `reticle check` shows how to set one.");
@@ -24,7 +25,8 @@ export async function askAboutFinding(
         models,
       );
       if (about && result.ok && result.closure) {
-        await remembered.save([{ ...about, needsRecheck: false, closure: result.closure }]);
+        const withdrawn = withdraw(about, result.closure, result.evidence);
+        await remembered.save([{ ...withdrawn, filesHash: await hashFilesOf(withdrawn.finding, reader) }]);
       }
       return result;
     });

@@ -30,7 +30,9 @@ export async function replyInThread(source: HistorySource, thread: Thread, body:
     const opening = (await listCodeComments(source.api, source.number)).find(({ id }) => String(id) === thread.id);
     if (!opening) return { outcome: "rejected", reason: "gone", message: "The conversation has been deleted." };
     const line = { path: opening.path, new_position: opening.position, old_position: opening.original_position };
-    return await submit(source, { comments: [{ ...line, body: asReplyTo(thread, body) }] });
+    // The page shows the review's own text too, apart from the conversation.
+    const pointer = `In reply to [this conversation](${thread.opening.url}).`;
+    return await submit(source, { body: pointer, comments: [{ ...line, body: asReplyTo(thread, body) }] });
   } catch (error) {
     return { outcome: "unknown", message: messageOf(error) };
   }
