@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { reviewPullRequest } from "../../src/index.ts";
 import { runStats } from "../../src/entry/run/stats.ts";
 import { triggerOfComment } from "../../src/pull-request/trigger.ts";
+import { talkingModel, WEEK_BASE, WEEK_CHANGE } from "../pull-request/week.ts";
 import { CONFIRMED, found, REFUTED, startModelServer } from "../support/model-server.ts";
 import { cleanEnvironment, scratchFolder } from "../support/repository.ts";
 import { numbered, type StartProject } from "./driver.ts";
@@ -16,6 +17,24 @@ const FIX = "export const name = findUser(id)?.name;";
 
 /** The life of a pull request, as its author and its maintainer see it on any forge. */
 export function testPullRequestLife(startProject: StartProject, { suggestionFence }: { suggestionFence: string }) {
+  test("an objection and a question are each answered once, where they were made", async () => {
+    const project = await startProject(WEEK_BASE);
+    const pull = await project.openPullRequest({ files: WEEK_CHANGE });
+    const settings: any = (await startModelServer(talkingModel())).settings;
+    const env = cleanEnvironment(project.env);
+    const review = () => reviewPullRequest({ pullRequest: pull.url, post: true, cwd: scratchFolder(), env, settings });
+    await review();
+    await pull.reply((await pull.readThreads())[0], "author", "@reticle The router validates this id.");
+    await pull.comment("maintainer", "/reticle ask What does it change?");
+    await review();
+
+    expect(await review()).toMatchObject({ review: { findings: { length: 2 } } });
+    const { comments, threads } = await (await openForge(pull.target, { env })).readHistory();
+    const answers = (list) => list.filter(({ ours }) => ours).map(({ body }) => body);
+    expect(answers(threads[0].replies)).toEqual([expect.stringContaining("Withdrawn")]);
+    expect(answers(comments.slice(1))).toEqual([expect.stringContaining("A guest has no user.")]);
+  });
+
   test("open, push, fix, merge from base, rebase, dismiss, rerun, merge", async () => {
     const project = await startProject({
       "user.ts": numbered("u", 20),
