@@ -14,6 +14,8 @@ const MIN_DISTINCTIVE_LENGTH = 16;
 /** Some lines, with the text that they had. */
 export interface Spot extends Place {
   snippet: string;
+  /** They were among the lines that the change shows. */
+  inDiff?: boolean;
 }
 
 export interface Followed {
@@ -55,7 +57,12 @@ export async function followByText(spot: Spot, reader: FileReader): Promise<Foll
     }
     return { place: elsewhere ?? spot, touched: true };
   }
-  const startLine = findLines(text, spot.snippet, spot.startLine)?.startLine ?? spot.startLine;
+  // Once changed lines are rewritten, their likeness in code that the change leaves alone is another piece of code.
+  const hunks =
+    spot.inDiff && spot.side === "RIGHT" ? (reader.files.find((file) => file.path === path)?.hunks ?? []) : undefined;
+  const mayStartAt = (line: number): boolean =>
+    hunks?.some(({ newStart, newCount }) => newStart <= line && line < newStart + newCount) ?? true;
+  const startLine = findLines(text, spot.snippet, spot.startLine, mayStartAt)?.startLine ?? spot.startLine;
   return { place: placeAt({ ...spot, path }, startLine, text), touched: true };
 }
 

@@ -25,6 +25,18 @@ test("a finding that the next reading misses stands until a recheck shows it fix
   expect(await review()).toMatchObject({ open: [], fixed: [] });
 });
 
+test("a finding whose lines were rewritten is not followed to a lookalike that the change leaves alone", async () => {
+  const lookalike = { 25: buggy("ones") };
+  const { review, write, blind, commit, git } = await setUpBranch({ "a.js": code("a", lookalike) });
+  commit();
+  git("branch", "--force", "main");
+  write({ "a.js": code("a", { ...lookalike, 5: buggy("one") }) });
+  await review();
+  blind();
+  write({ "a.js": code("a", { ...lookalike, 5: "safe();" }) });
+  expect((await review()).report.closed).toMatchObject([{ status: "fixed", startLine: 5 }]);
+});
+
 test.for([
   ["refuted", REFUTED, ["one"], {}],
   ["refuted, under chosen paths", REFUTED, ["one"], { paths: ["a.js", "b.js"] }],

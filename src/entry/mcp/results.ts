@@ -3,7 +3,7 @@ import * as z from "zod";
 import { isListed, SEVERITIES } from "../../core/finding.ts";
 import type { AgentTask, Review } from "../../core/report.ts";
 import type { Warning } from "../../core/warning.ts";
-import type { Tracked } from "../../findings/memory.ts";
+import type { FindingList } from "../../core/report.ts";
 import { describeResult, describeStatus } from "../../report/wording.ts";
 import type { FixReport } from "../run/fix.ts";
 
@@ -97,10 +97,6 @@ export function describeFixes(report: FixReport): z.infer<typeof FixResult> {
 
 export const FindingsResult = z.object({ findings: z.array(Finding), closed: z.array(Closed), warnings });
 
-export function describeFindings(tracked: Tracked[], notes: Warning[]): z.infer<typeof FindingsResult> {
-  return {
-    findings: tracked.flatMap(({ finding, closure }) => (closure ? [] : { ...finding })),
-    closed: tracked.flatMap(({ finding, closure }) => (closure ? Closed.parse({ ...finding, ...closure }) : [])),
-    warnings: notes,
-  };
+export function describeFindings(list: FindingList): z.infer<typeof FindingsResult> {
+  return FindingsResult.parse(list);
 }

@@ -13,7 +13,7 @@ import { VERSION } from "../../core/version.ts";
 import { runFix } from "../run/fix.ts";
 import { runReview } from "../run/local.ts";
 import type { CommonOptions, InProcess, ReviewOptions } from "../run/options.ts";
-import { AGENT, dismissFinding, openRemembered } from "../run/remembered.ts";
+import { AGENT, dismissFinding, listFindings, openRemembered } from "../run/remembered.ts";
 import { loadLocalSettings } from "../run/settings.ts";
 import { createJobs, type Jobs } from "./jobs.ts";
 import { describeFindings, describeFixes, describeReview, FindingsResult, FixResult, ReviewResult } from "./results.ts";
@@ -130,8 +130,7 @@ function addFindings(server: McpServer, options: Options): void {
       annotations: { readOnlyHint: true },
     },
     async () => {
-      const { findings, warnings } = await openRemembered(options);
-      return asResult(describeFindings(findings, warnings));
+      return asResult(describeFindings(listFindings(await openRemembered(options))));
     },
   );
   server.registerTool(
@@ -144,8 +143,8 @@ function addFindings(server: McpServer, options: Options): void {
     async (dismissal) => {
       const remembered = await openRemembered(options);
       const dismissed = await dismissFinding(remembered, { ...dismissal, by: AGENT }, options);
-      const { closed, warnings } = describeFindings([dismissed], remembered.warnings);
-      return asResult({ closed, warnings });
+      const { closed, warnings } = describeFindings(listFindings(remembered));
+      return asResult({ closed: closed.filter(({ id }) => id === dismissed.finding.id), warnings });
     },
   );
 }

@@ -88,9 +88,7 @@ export function claimSection(finding: Finding, maxBytes: number): string {
     `Comment: ${message}`,
     ...(finding.symptoms ?? []).map((other) => `Another symptom: ${other.title}. ${other.message}`),
     `Quoted lines:\n${snippet}`,
-    suggestion === null
-      ? "No fix is suggested."
-      : `Suggested replacement for those lines:\n${suggestion || "(delete them)"}`,
+    ...(suggestion === null ? [] : [`Suggested replacement for those lines:\n${suggestion || "(delete them)"}`]),
   ];
   return section("The claim", "claim", fitBytes(lines.join("\n"), bytesFor("claim", maxBytes)));
 }

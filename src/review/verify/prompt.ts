@@ -41,6 +41,6 @@ ${MATERIAL}
 The fix may lie elsewhere, such as in a caller, and code that was only moved, renamed or reformatted keeps its bugs. ${LOOKUPS}
 
 Reply with one JSON object and nothing else: {"explanation": "", "lookups": [], "grounded": true}
-\`explanation\` is the fact that decides it, in under 60 words. \`grounded\` is false only if you can point to the code that now prevents the failure and each other symptom that is listed, or the faulty code is gone and nothing took its place. If the defect remains, even in part, or you cannot tell, it is true.`;
+\`explanation\` is the fact that decides it, in under 60 words. \`grounded\` says whether the defect is still there. It is false only if you can point to the code that now prevents the failure and each other symptom that is listed, or the faulty code is gone and nothing took its place. If the defect remains, even in part, or you cannot tell, it is true.`;
 
 export const LAST_ROUND = "No more code can be fetched. Give your final answer, with `lookups` empty.";
