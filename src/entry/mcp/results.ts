@@ -1,9 +1,7 @@
 import { basename } from "node:path";
 import * as z from "zod";
 import { isListed, SEVERITIES } from "../../core/finding.ts";
-import type { AgentTask, Review } from "../../core/report.ts";
-import type { Warning } from "../../core/warning.ts";
-import type { FindingList } from "../../core/report.ts";
+import type { AgentTask, FindingList, Review } from "../../core/report.ts";
 import { describeResult, describeStatus } from "../../report/wording.ts";
 import type { FixReport } from "../run/fix.ts";
 

@@ -13,10 +13,10 @@ import type { Lookup } from "../../core/lookup.ts";
 import { byteLength } from "../../core/tokens.ts";
 
 /** The first call gets what most claims need. The model can ask for more, and then gets it at greater length. */
-const BYTES = { claim: 16_000, diff: 1800, enclosing: 3000, evidence: 800, hint: 1800, answer: 3500 };
+const BYTES = { claim: 16_000, diff: 1500, enclosing: 2600, evidence: 700, hint: 1600, answer: 3000 };
 /** No part takes more of a small window than this. */
 const MAX_SHARE = 0.22;
-const DIFF_BYTES_A_FURTHER_CLAIM = 500;
+const DIFF_BYTES_A_FURTHER_CLAIM = 300;
 const MAX_LOOKUPS_A_ROUND = 4;
 /** Tried in turn, until the diff round the claims fits. */
 const DIFF_REACH_LINES = [120, 60, 30, 20, 12, 8, 4, 0];

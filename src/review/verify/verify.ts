@@ -19,6 +19,7 @@ import type { ModelSession } from "../model-session.ts";
 import { fileRules, intentSection, issuesSection, languageNotice, teamRules } from "../prompt/instructions.ts";
 import { askWithLookups, type Question } from "./ask-with-lookups.ts";
 import { claimSection, diffSection } from "./context.ts";
+import { NEIGHBOURS_TASK } from "./prompt.ts";
 import type { Answer } from "./reply.ts";
 import { verifierTask } from "./task.ts";
 
@@ -98,6 +99,7 @@ function questionOn(
     ]),
     preamble: joinSections([
       claimSection(finding, maxBytes),
+      others.length > 0 ? NEIGHBOURS_TASK : "",
       more?.(maxBytes) ?? "",
       section(
         "Other findings that may be the same bug",
