@@ -13,7 +13,7 @@ import type { Lookup } from "../../core/lookup.ts";
 import { byteLength } from "../../core/tokens.ts";
 
 /** The first call gets what most claims need. The model can ask for more, and then gets it at greater length. */
-const BYTES = { claim: 16_000, diff: 1500, enclosing: 2600, evidence: 700, hint: 1600, answer: 3000 };
+const BYTES = { claim: 16_000, diff: 1500, enclosing: 2600, rewritten: 7000, evidence: 700, hint: 1600, answer: 3000 };
 /** No part takes more of a small window than this. */
 const MAX_SHARE = 0.22;
 const DIFF_BYTES_A_FURTHER_CLAIM = 300;
@@ -52,7 +52,9 @@ export async function openVerifierContext(input: ContextInput): Promise<Verifier
   };
 
   const file = codebase.files.find(({ path }) => path === finding?.path);
-  code.add("The code as it is now", await around(finding && placeNow(finding, file), "enclosing"));
+  // An earlier finding's lines may have been rewritten, so its place is only roughly known.
+  const own = finding?.state === "standing" ? "rewritten" : "enclosing";
+  code.add("The code as it is now", await around(finding && placeNow(finding, file), own));
   for (const item of finding?.evidence ?? []) {
     const excerpts = await around(placeOf(item), "evidence");
     const cited = excerpts.length > 0 ? excerpts : [{ ...placeOf(item), text: item.snippet }];
@@ -94,8 +96,9 @@ export function claimSection(finding: Finding, maxBytes: number): string {
 }
 
 /** The change to one file, near these claims on it. The claims share the text, and so a provider's cache of it. */
-export function diffSection(claims: Place[], file: FileDiff | undefined, maxBytes: number): string {
-  const wanted = BYTES.diff + DIFF_BYTES_A_FURTHER_CLAIM * (claims.length - 1);
+export function diffSection(claims: Finding[], file: FileDiff | undefined, maxBytes: number): string {
+  const part = claims.some(({ state }) => state === "standing") ? "rewritten" : "diff";
+  const wanted = BYTES[part] + DIFF_BYTES_A_FURTHER_CLAIM * (claims.length - 1);
   const text = file
     ? diffAround(claims, file, Math.min(wanted, maxBytes * MAX_SHARE))
     : "It is not part of the change.";

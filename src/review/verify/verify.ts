@@ -99,13 +99,13 @@ function questionOn(
     ]),
     preamble: joinSections([
       claimSection(finding, maxBytes),
-      others.length > 0 ? NEIGHBOURS_TASK : "",
       more?.(maxBytes) ?? "",
       section(
         "Other findings that may be the same bug",
         "findings",
         fitBytes(others.join("\n"), maxBytes * SHARE.neighbours),
       ),
+      others.length > 0 ? NEIGHBOURS_TASK : "",
       facts && `${facts}\n${FACTS_FOR_VERIFIER}`,
     ]),
   });
