@@ -16,6 +16,7 @@ export interface Spot extends Place {
   snippet: string;
   /** They were among the lines that the change shows. */
   inDiff?: boolean;
+  linesAbove?: string;
 }
 
 export interface Followed {
@@ -62,7 +63,11 @@ export async function followByText(spot: Spot, reader: FileReader): Promise<Foll
     spot.inDiff && spot.side === "RIGHT" ? (reader.files.find((file) => file.path === path)?.hunks ?? []) : undefined;
   const mayStartAt = (line: number): boolean =>
     hunks?.some(({ newStart, newCount }) => newStart <= line && line < newStart + newCount) ?? true;
-  const startLine = findLines(text, spot.snippet, spot.startLine, mayStartAt)?.startLine ?? spot.startLine;
+  const own = findLines(text, spot.snippet, spot.startLine, mayStartAt);
+  const { linesAbove = "" } = spot;
+  const above = findLines(text, linesAbove, spot.startLine);
+  const isRewritten = above !== undefined && above.similarity > (own?.similarity ?? 0);
+  const startLine = isRewritten ? above.startLine + linesAbove.split("\n").length : (own?.startLine ?? spot.startLine);
   return { place: placeAt({ ...spot, path }, startLine, text), touched: true };
 }
 

@@ -2,9 +2,12 @@ import { anchorIn } from "../code/diff/anchor.ts";
 import type { FileDiff } from "../core/change.ts";
 import { unlessForgeFails } from "../core/error.ts";
 import { placeOf, type Evidence, type Finding, type Place } from "../core/finding.ts";
-import { shortHash, splitLines } from "../core/text.ts";
+import { clip, shortHash, splitLines } from "../core/text.ts";
 import { followByText, followThroughPush, type FileReader, type Followed, type Spot } from "./follow-lines.ts";
 import { hasStatus, type Tracked } from "./memory.ts";
+
+const LINES_ABOVE = 4;
+const MAX_LINE_LENGTH = 200;
 
 /** What is known of the way from the version reviewed last to this one. */
 export interface Step {
@@ -33,7 +36,7 @@ async function follow(tracked: Tracked, step: Step, reader: FileReader): Promise
   const followSpot = async (spot: Spot): Promise<Followed> =>
     isUnchanged ? { place: spot, touched: false } : followLines(spot, tracked.head, step, reader);
 
-  const own = await followSpot(finding);
+  const own = await followSpot({ ...finding, linesAbove: tracked.linesAbove });
   const evidence: Evidence[] = [];
   let touched = own.touched;
   for (const item of finding.evidence) {
@@ -63,6 +66,20 @@ function movedTo(finding: Finding, place: Place, files: FileDiff[]): Finding {
   const anchor = file && anchorIn(file, { ...place, endLine });
   const inDiff = anchor?.startLine === startLine && anchor.endLine === endLine;
   return { ...finding, path, startLine, endLine, inDiff };
+}
+
+/** What stands in for history when the next run looks for a finding. */
+export async function landmarksOf(
+  finding: Finding,
+  reader: FileReader,
+): Promise<Pick<Tracked, "filesHash" | "linesAbove">> {
+  const { path, side, startLine } = finding;
+  const above = splitLines((await reader.read(path, side)) ?? "").slice(
+    Math.max(0, startLine - 1 - LINES_ABOVE),
+    startLine - 1,
+  );
+  const linesAbove = above.map((line) => clip(line, MAX_LINE_LENGTH)).join("\n");
+  return { filesHash: await hashFilesOf(finding, reader), linesAbove };
 }
 
 /** Rejects if a file that the finding rests on cannot be read. */

@@ -22,6 +22,8 @@ export interface Tracked {
   needsRecheck: boolean;
   /** A hash of the files that it rests on, where no history can tell whether they changed. */
   filesHash?: string;
+  /** There too, the few lines above it, by which its place is found once its own lines are rewritten. */
+  linesAbove?: string;
   /** `posted`: it has a comment, and so keeps its place under the cap. `held`: it has waited for a place before. */
   placement?: "posted" | "held";
   /** Where reviews of one branch choose different changes: the change that it was found in. */

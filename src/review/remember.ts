@@ -4,7 +4,7 @@ import type { Dropped } from "../core/finding.ts";
 import type { Unread } from "../core/report.ts";
 import { clip, shortHash } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
-import { hashFilesOf } from "../findings/follow.ts";
+import { landmarksOf } from "../findings/follow.ts";
 import { hasStatus, type LastReview, type Tracked } from "../findings/memory.ts";
 import { matchingLearning } from "../findings/policy.ts";
 import { statusOf } from "../findings/select.ts";
@@ -146,6 +146,6 @@ export async function withFileHashes(tracked: Tracked[], change: Change, session
   const hashed = async (each: Tracked): Promise<Tracked> =>
     hasStatus(each, "fixed") || each.head !== session.head
       ? each
-      : { ...each, filesHash: await hashFilesOf(each.finding, reader).catch(unlessForgeFails) };
+      : { ...each, ...(await landmarksOf(each.finding, reader).catch(unlessForgeFails)) };
   return Promise.all(tracked.map(hashed));
 }

@@ -25,7 +25,7 @@ test("a finding that the next reading misses stands until a recheck shows it fix
   expect(await review()).toMatchObject({ open: [], fixed: [] });
 });
 
-test("a finding whose lines were rewritten is not followed to a lookalike that the change leaves alone", async () => {
+test("a finding whose lines were rewritten is found by the lines above, not at a lookalike that the change leaves alone", async () => {
   const lookalike = { 25: buggy("ones") };
   const { review, write, blind, commit, git } = await setUpBranch({ "a.js": code("a", lookalike) });
   commit();
@@ -33,8 +33,8 @@ test("a finding whose lines were rewritten is not followed to a lookalike that t
   write({ "a.js": code("a", { ...lookalike, 5: buggy("one") }) });
   await review();
   blind();
-  write({ "a.js": code("a", { ...lookalike, 5: "safe();" }) });
-  expect((await review()).report.closed).toMatchObject([{ status: "fixed", startLine: 5 }]);
+  write({ "a.js": `${code("added", {}, 10)}${code("a", { ...lookalike, 5: "safe();" })}` });
+  expect((await review()).report.closed).toMatchObject([{ status: "fixed", startLine: 15 }]);
 });
 
 test.for([

@@ -111,7 +111,7 @@ function describeTask({ kind, reply, problem }: AgentTask, request: ModelRequest
   return joinSections([
     `# A task from reticle: ${kind}`,
     problem ? `**Your last reply could not be read.** ${problem} Replace it with a whole one.` : "",
-    `Follow the instructions below, and write your reply, one JSON object and no prose, to this file:\n\n${reply}`,
+    `Follow the instructions below, and write your reply, one JSON object and no prose, to this file (or pass it to the MCP tool \`answer\`):\n\n${reply}`,
     "You may read the repository yourself, which is quicker than asking for `lookups`. Quote code exactly: quotes are checked. Change no other file, or this task is void. When every task has its reply, repeat the reticle command or tool call that gave you the tasks.",
     `Today's date is ${new Date().toISOString().slice(0, "YYYY-MM-DD".length)}.`,
     `# Instructions\n\n${request.system}`,

@@ -45,6 +45,7 @@ const STORED = z.object({
       needsRecheck: z.boolean(),
       rankedWith: z.array(id).optional(),
       filesHash: hash.optional(),
+      linesAbove: z.string().optional(),
       foundIn: z.object({ base: hash.nullable(), baseHash: hash, staged: z.boolean() }).optional(),
       closure: closure.optional().catch(undefined),
     }),
