@@ -23,6 +23,8 @@ export interface Followed {
   place: Place;
   /** The code there, or next to it, may have changed. */
   touched: boolean;
+  /** The same text was found again, though nothing is known of the code around it. */
+  isIntact?: boolean;
 }
 
 export interface FileReader {
@@ -68,7 +70,7 @@ export async function followByText(spot: Spot, reader: FileReader): Promise<Foll
   const above = findLines(text, linesAbove, spot.startLine);
   const isRewritten = above !== undefined && above.similarity > (own?.similarity ?? 0);
   const startLine = isRewritten ? above.startLine + linesAbove.split("\n").length : (own?.startLine ?? spot.startLine);
-  return { place: placeAt({ ...spot, path }, startLine, text), touched: true };
+  return { place: placeAt({ ...spot, path }, startLine, text), touched: true, isIntact: own?.similarity === 1 };
 }
 
 /** Code that was moved rather than changed, within its file or to another. */

@@ -36,14 +36,18 @@ async function follow(tracked: Tracked, step: Step, reader: FileReader): Promise
   const followSpot = async (spot: Spot): Promise<Followed> =>
     isUnchanged ? { place: spot, touched: false } : followLines(spot, tracked.head, step, reader);
 
+  // A recheck settles a doubt about an open finding. For a refuted one, a mere rebase would bring it back.
+  const isTouched = ({ touched, isIntact }: Followed): boolean =>
+    touched && !(isIntact && hasStatus(tracked, "refuted"));
+
   const own = await followSpot({ ...finding, linesAbove: tracked.linesAbove });
   const evidence: Evidence[] = [];
-  let touched = own.touched;
+  let touched = isTouched(own);
   for (const item of finding.evidence) {
     const followed = await followSpot({ ...item, ...placeOf(item) });
     const { path, startLine, endLine } = followed.place;
     evidence.push({ ...item, path, startLine, endLine });
-    touched ||= followed.touched;
+    touched ||= isTouched(followed);
   }
   const moved = { ...movedTo(finding, own.place, reader.files), evidence };
   return { ...tracked, finding: moved, head: step.head, needsRecheck: tracked.needsRecheck || touched };

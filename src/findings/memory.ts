@@ -60,6 +60,8 @@ export interface LastReview {
   since: string | null;
   /** A hash of the settings that decide what is read and kept. */
   settingsHash: string;
+  /** By a folder's key, a hash of its own settings file. */
+  folders?: Record<string, string>;
   /** Files to read again. One without `unread` was read, but not all that was found in it is settled. */
   pending: { path: string; unread?: Unread }[];
   /** Keys of the files that were excluded, and so never read. */

@@ -39,7 +39,7 @@ export function merge(
     const { finding } = account;
     // Before any merging, so that a copy which the settings hide cannot take a visible one with it.
     const hidden = asHidden(finding, policy);
-    const bug = hidden ? undefined : findBug(account, bugs);
+    const bug = hidden ? undefined : findBug(account, bugs, policy);
     if (hidden) {
       dropped.push(hidden);
     } else if (!bug) {
@@ -70,8 +70,12 @@ function strongestFirst({ finding: a }: VerifiedFinding, { finding: b }: Verifie
   return (a.severity === b.severity && byProof) || byImportance(a, b);
 }
 
-function findBug(account: FindingAtCommit, bugs: Bug[]): Bug | undefined {
-  const eligible = bugs.filter(({ tracked }) => isOpen(tracked) || covers(tracked, account));
+function findBug(account: FindingAtCommit, bugs: Bug[], policy: Policy): Bug | undefined {
+  // A hidden finding that says more than this one must not give way to it, nor take it along.
+  const staysApart = ({ finding }: Tracked): boolean =>
+    asHidden(finding, policy) !== undefined &&
+    (isWorse(finding, account.finding) || isBetterProven(finding, account.finding));
+  const eligible = bugs.filter(({ tracked }) => (isOpen(tracked) ? !staysApart(tracked) : covers(tracked, account)));
   return (
     eligible.find(({ remembered }) => remembered && remembered.finding.id === account.sameAs) ??
     eligible.find(({ remembered }) => remembered && sameBug(account, remembered, "two readings")) ??

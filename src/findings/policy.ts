@@ -62,7 +62,8 @@ export function matchingLearning(finding: Matchable, learnings: Learning[]): Lea
   const texts = [finding.title, finding.message, finding.ruleId].map((text = "") => text.toLowerCase());
   return learnings.find((learning) => {
     if (isFact(learning)) return false;
-    const { phrase, path, rule } = learning;
+    const { phrase, path, rule, severity } = learning;
+    if (severity && !isAtLeast(severity, finding.severity ?? "critical")) return false;
     if (rule !== undefined && (rule !== finding.ruleId || outlivesDismissals(finding))) return false;
     const words = phrase.trim().toLowerCase();
     return texts.some((text) => holdsWords(text, words)) && (!path || matchesGlob(finding.path ?? "", path));

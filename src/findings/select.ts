@@ -1,3 +1,4 @@
+import { languageOf } from "../code/syntax/languages.ts";
 import { byImportance, isAtLeast, type Dropped, type Finding } from "../core/finding.ts";
 import type { Gate, ReviewedFile, ReviewStatus, SkippedReason } from "../core/report.ts";
 import { plural } from "../core/text.ts";
@@ -101,8 +102,14 @@ export function statusOf(files: ReviewedFile[], settings: Settings): ReviewStatu
     reason === "too-large" ||
     reason === "not-yet-read" ||
     (reason === "no-model" && settings.provider !== "none");
-  if (files.some(isUnwanted) || unreadAgainstGate(files, settings).length > 0) return "incomplete";
+  const hidesSource = settings.failOnSeverity !== "none" && files.some(isBinarySource);
+  if (files.some(isUnwanted) || hidesSource || unreadAgainstGate(files, settings).length > 0) return "incomplete";
   return files.some(({ outcome }) => outcome === "skipped") ? "limited" : "complete";
+}
+
+/** One zero byte makes git call a file binary, though its code still runs. */
+export function isBinarySource({ binary, reason, status, path }: ReviewedFile): boolean {
+  return binary && reason === "binary" && status !== "deleted" && languageOf(path) !== undefined;
 }
 
 /** With a gate, the files that a limit left unread although the user never set it. */

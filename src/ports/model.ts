@@ -119,6 +119,8 @@ export interface Models extends Record<Role, Model> {
   usage(): Usage;
   /** What the report should say about these models. */
   warnings(): Warning[];
+  /** Whether the endpoint turned a call away for want of a key. */
+  keyWanted(): boolean;
   close(): Promise<void>;
 }
 

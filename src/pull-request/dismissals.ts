@@ -8,6 +8,8 @@ import { hasLastingMark, readMark } from "./marker.ts";
 import type { Checkpoint } from "./stored-format.ts";
 
 const MAX_REASON_LENGTH = 300;
+/** As reports shorten one, or longer. Seven digits are more likely a commit. */
+const LOOKS_LIKE_AN_ID = /^[0-9a-f]{8,12}$/i;
 
 export type CanWrite = (login: string) => Promise<boolean>;
 
@@ -118,7 +120,7 @@ export function dismissalsIn(
     if (command.name !== "dismiss") return [];
     const [first = "", word = ""] = /^\W*(\w*)\S*/.exec(command.text) ?? [];
     const [id, ...others] = matchingIds(word.toLowerCase(), ids);
-    const namesAnId = id !== undefined || /^[0-9a-f]{12}$/i.test(word);
+    const namesAnId = id !== undefined || LOOKS_LIKE_AN_ID.test(word);
     const rest = (namesAnId ? command.text.slice(first.length) : command.text).replace(/^[\s:,–—-]+/, "");
     const reason = /[\p{L}\p{N}]/u.test(rest) ? clip(rest.replace(/\s+/g, " ").trim(), MAX_REASON_LENGTH) : "";
     return {

@@ -10,7 +10,10 @@ import type { Checkpoint } from "./stored-format.ts";
 import type { Trigger } from "./trigger.ts";
 
 /** A pull request at one head, and the rules under which it is read. Its `learnings` are the default branch's. */
-export interface PullRequestContext extends Pick<SessionOptions, "settings" | "learnings" | "verify" | "openSandbox"> {
+export interface PullRequestContext extends Pick<
+  SessionOptions,
+  "settings" | "folders" | "learnings" | "verify" | "openSandbox"
+> {
   forge: Forge;
   canWrite: CanWrite;
   trigger: Trigger;

@@ -49,10 +49,10 @@ export async function readLearnings(forge: ForgeRepository, canWrite: CanWrite):
 }
 
 function learningsFrom(finding: Finding, objection: Objection | undefined, source: string): Learning[] {
-  const { title, path, ruleId: rule } = finding;
+  const { title, path, ruleId: rule, severity } = finding;
   const isPhrase = !outlivesDismissals(finding) && title.trim() !== "";
   return [
-    ...(isPhrase ? [{ phrase: title, path: globForPath(path), rule, source }] : []),
+    ...(isPhrase ? [{ phrase: title, path: globForPath(path), rule, source, severity }] : []),
     ...(objection?.reason ? [{ fact: objection.reason, by: objection.by, source, about: `${path}: ${title}` }] : []),
   ];
 }

@@ -1,8 +1,11 @@
+import pMap from "p-map";
+import { redactText } from "../code/secrets/redact.ts";
 import { FIXED, withdraw, type Memory, type Tracked } from "../findings/memory.ts";
 import { isWorse, sameBug, type FindingAtCommit } from "../findings/same-bug.ts";
 import { fromStored } from "../findings/stored.ts";
 import type { Comment, Forge, History, Thread } from "../ports/forge.ts";
 import { lastReviewOf, trackedOf } from "./checkpoint.ts";
+import { parseCommands } from "./command.ts";
 import { applyDismissals, type Dismissals } from "./dismissals.ts";
 import type { PullRequestContext } from "./job.ts";
 import { readConversation, type Conversation } from "./messages.ts";
@@ -29,7 +32,7 @@ export interface PullRequestState extends SummaryState, Omit<Dismissals, "findin
 export async function readState(
   context: Pick<PullRequestContext, "canWrite" | "settings"> & { forge: Pick<Forge, "readHistory"> },
 ): Promise<PullRequestState> {
-  const history = await context.forge.readHistory();
+  const history = await maskMessages(await context.forge.readHistory());
   const summaries = history.comments.filter(isSummary);
   const text = summaries[0] && !summaries[0].tampered ? summaries[0].body : "";
   const stored = decodeSummary(text);
@@ -41,6 +44,22 @@ export async function readState(
   const lastReview = checkpoint && lastReviewOf(checkpoint, text);
   const memory = { findings, retiredIds: checkpoint?.fixed ?? [], lastReview };
   return { ...stored, memory, summaries, threads, doubles, history, conversation, ...dismissals };
+}
+
+/** What people write to us is stored and repeated: a dismissal's reason, a mistyped command. */
+async function maskMessages({ comments, threads }: History): Promise<History> {
+  const mask = async (comment: Comment): Promise<Comment> =>
+    parseCommands(comment.body, comment.inThread).length > 0
+      ? { ...comment, body: await redactText(comment.body) }
+      : comment;
+  return {
+    comments: await pMap(comments, mask),
+    threads: await pMap(threads, async (thread) => ({
+      ...thread,
+      opening: await mask(thread.opening),
+      replies: await pMap(thread.replies, mask),
+    })),
+  };
 }
 
 function withWithdrawal(tracked: Tracked, { answers }: Conversation): Tracked {

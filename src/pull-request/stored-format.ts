@@ -82,6 +82,7 @@ export const CHECKPOINT = z.object({
   baseBranch: z.string(),
   draft: z.boolean(),
   filters: z.string(),
+  folders: z.record(id, id).optional().catch(undefined),
   summary: z.string(),
   reading: z.object({
     status: z.enum(["complete", "limited", "incomplete"]).catch("incomplete"),

@@ -52,7 +52,7 @@ export function renderMarkdown(review: Review, { showDropped = false, linkTo }: 
     "---",
     warningsBlock(warnings.others),
     coverageBlock(review),
-    describeDrops(review.dropped).join(" "),
+    describeDrops(review).join(" "),
     review.files.length > 0 && costLine(review),
   );
   return `${report.replace(/\n\n---$/, "")}\n`;

@@ -138,7 +138,7 @@ function notificationsOf(review: Review): object[] {
     ...notify(review.status, review.status === "incomplete" ? "error" : "warning", describeStatus(review)),
     ...review.warnings.flatMap(({ code, message }) => notify(code, "warning", message)),
     ...notify("passes", "note", describePasses(review.passes.length, review.packing)),
-    ...describeDrops(review.dropped).flatMap((sentence) => notify("dropped", "note", sentence)),
+    ...describeDrops(review).flatMap((sentence) => notify("dropped", "note", sentence)),
     ...describeGaps(review.files, ["failed", "skipped", "excluded"]).map(([file, sentence]) => ({
       descriptor: { id: file.reason },
       level: NOTIFICATION_LEVELS[file.outcome],

@@ -94,11 +94,11 @@ function passLines(screen: Screen, { passes, packing }: Review): string[] {
 }
 
 function factLines(screen: Screen, review: Review): string[] {
-  const { files, dropped, models } = review;
+  const { files, models } = review;
   if (files.length === 0) return [];
   return [
     ...labelled(screen, "Read", describeCoverage(files)),
-    ...describeDrops(dropped).flatMap((sentence, index) => labelled(screen, index === 0 ? "Not shown" : "", sentence)),
+    ...describeDrops(review).flatMap((sentence, index) => labelled(screen, index === 0 ? "Not shown" : "", sentence)),
     ...labelled(screen, "Model", describeModels(models)),
     ...labelled(screen, "Cost", models === null ? undefined : describeUsage(review)),
   ];

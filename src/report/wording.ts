@@ -151,7 +151,11 @@ export function describeLearned(dropped: Dropped[]): string[] {
     .map(({ title, path, detail }) => `${title}${path ? ` (${path})` : ""}. ${detail}`);
 }
 
-export function describeDrops(dropped: Dropped[]): string[] {
+export function describeDrops({ findings, dropped: all, closed = [] }: Review): string[] {
+  // To find again what an earlier review found is to drop nothing.
+  const standing = allFindings({ findings, dropped: all }).filter(({ state }) => state === "standing");
+  const known = new Set<string | undefined>([...standing, ...closed].map(({ id }) => id));
+  const dropped = all.filter(({ sameAs }) => !known.has(sameAs));
   const learned = countDrops(dropped, "learned");
   const unverified = countDrops(dropped, "unverified");
   const others = dropped.length - learned - unverified - dropped.filter(isListed).length;

@@ -57,6 +57,12 @@ export async function showFacts(learnings: Learning[], findings: Finding[], maxB
   return { lines, section: section("What this team has told us about its codebase", "facts", numbered) };
 }
 
+/** The most that facts add to a request. */
+export function factBytes(learnings: Learning[]): number {
+  const text = learnings.filter(isFact).map(describeLearning).join("\n");
+  return text === "" ? 0 : Math.min(MAX_BYTES, byteLength(text)) + byteLength(FACTS_FOR_VERIFIER);
+}
+
 /** Notes the facts that may have made a finding minor in this run. */
 export function noteRankingFacts(ranked: Tracked[], before: Tracked[], { learnings, settings }: Policy): Tracked[] {
   return ranked.map((each) => {

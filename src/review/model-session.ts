@@ -4,10 +4,9 @@ import { redactDiffs, redactingSource, redactText } from "../code/secrets/redact
 import type { Change, FileDiff } from "../core/change.ts";
 import { ReticleError } from "../core/error.ts";
 import { EXIT, TasksWaiting } from "../core/outcome.ts";
-import type { AgentTask, OnProgress, Step, Usage } from "../core/report.ts";
+import type { AgentTask, OnProgress, Step } from "../core/report.ts";
 import { plural } from "../core/text.ts";
 import { NO_USAGE } from "../core/usage.ts";
-import type { Warning } from "../core/warning.ts";
 import type { Embedder, ModelProfiles, Models, Reply } from "../ports/model.ts";
 import type { Source } from "../ports/source.ts";
 import { limitOf, type Settings } from "../settings/settings.ts";
@@ -25,7 +24,7 @@ const CONCURRENT_VERDICTS = 16;
  * When a request is left for the caller to answer, `ask` rejects with `TasksWaiting`. So do `each`, once all its items
  * have asked, and `close`: a step that catches it cannot make the run look finished.
  */
-export interface ModelSession {
+export interface ModelSession extends Pick<Models, "usage" | "warnings" | "keyWanted" | "close"> {
   settings: Settings;
   profiles: ModelProfiles;
   /** Its `files` are the reviewable ones of the whole diff. */
@@ -46,12 +45,6 @@ export interface ModelSession {
   isStopped(task: Task<unknown>): boolean;
   /** Why work was stopped early, if it was. */
   whyStopped(): string | undefined;
-
-  usage(): Usage;
-  warnings(): Warning[];
-  /** Whether the endpoint turned a call away for want of a key. */
-  keyWanted(): boolean;
-  close(): Promise<void>;
 }
 
 interface Options {
@@ -123,7 +116,7 @@ export async function openModelSession(
     whyStopped: () => deadline.explain(),
     usage: () => models.usage(),
     warnings: () => models.warnings(),
-    keyWanted: () => models.warnings().some(({ code }) => code === "key-wanted"),
+    keyWanted: () => models.keyWanted(),
     async close() {
       deadline.clear();
       codebase.close();

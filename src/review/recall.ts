@@ -1,9 +1,10 @@
 import type { Change } from "../core/change.ts";
+import type { Finding } from "../core/finding.ts";
 import type { FileReader } from "../findings/follow-lines.ts";
 import { followFindings } from "../findings/follow.ts";
-import { isOpen, type Memory, type Tracked } from "../findings/memory.ts";
+import { hasStatus, isOpen, type Memory, type Tracked } from "../findings/memory.ts";
 import { withoutStaleRanking } from "./facts.ts";
-import { byPath, decideScope, type Scope } from "./scope.ts";
+import { byPath, decideScope, widen, type Scope } from "./scope.ts";
 import type { ChangeUnderReview, Session } from "./session.ts";
 
 /** What memory means for this version of the change: what is left to read, and where its findings are now. */
@@ -15,12 +16,34 @@ export async function recall(
   const scope = await decideScope(change, memory.lastReview, session);
   if (memory.findings.length === 0) return { scope, tracked: [] };
 
-  const remembered = memory.findings.map((each) => withoutStaleRanking(each, session));
+  const remembered: Tracked[] = [];
+  for (const each of memory.findings) {
+    remembered.push(withoutStaleRanking({ ...each, finding: await maskAgain(each.finding) }, session));
+  }
   const followed = await followFindings(remembered, scope.step, await openReader(change, session));
   // A check may rest on any file, and costs nothing.
   const isWorthALook = (each: Tracked): boolean =>
     isOpen(each) && each.provenAt !== session.head && (each.finding.origin === "check" || session.recheckAll === true);
-  return { scope, tracked: followed.map((each) => (isWorthALook(each) ? { ...each, needsRecheck: true } : each)) };
+  // The code that refuted these has just changed, perhaps in another file.
+  const lapsed = followed.filter(
+    (each, index) => hasStatus(each, "refuted") && each.needsRecheck && !remembered[index]?.needsRecheck,
+  );
+  return {
+    scope: widen(scope, change, new Set(lapsed.map(({ finding }) => finding.path))),
+    tracked: followed.map((each) => (isWorthALook(each) ? { ...each, needsRecheck: true } : each)),
+  };
+}
+
+/** An earlier release may have masked less. Every remembered finding that a model sees has come through here. */
+async function maskAgain(finding: Finding): Promise<Finding> {
+  const { redactText } = await import("../code/secrets/redact.ts");
+  const masked = { ...finding, evidence: finding.evidence.map((item) => ({ ...item })) };
+  for (const key of ["title", "message", "snippet"] as const) masked[key] = await redactText(finding[key]);
+  for (const item of masked.evidence) item.snippet = await redactText(item.snippet);
+  const { suggestion } = finding;
+  return suggestion === null || suggestion === (await redactText(suggestion))
+    ? masked
+    : { ...masked, suggestion: null };
 }
 
 /** Reads with secrets masked, as they are in snippets: what is read here may be stored. */

@@ -18,7 +18,7 @@ import type { Found } from "./find/read-scope.ts";
 import type { ModelSession } from "./model-session.ts";
 import { modelsUsed } from "./plan/describe.ts";
 import { openReader } from "./recall.ts";
-import { hashSettings, pathKey, type Scope } from "./scope.ts";
+import { hashFolders, hashSettings, pathKey, type Scope } from "./scope.ts";
 import type { Session } from "./session.ts";
 import { binarySourceWarnings, faultWarnings, modelWarnings, noModelWarning, skippedWarnings } from "./warnings.ts";
 
@@ -70,6 +70,7 @@ export function rememberReview(
     base: change.base,
     since,
     settingsHash: hashSettings(session),
+    folders: hashFolders(session),
     pending,
     excluded: [...session.unread].flatMap(([path, { outcome }]) => (outcome === "excluded" ? pathKey(path) : [])),
     suppressed: [...new Set([...(continued?.suppressed ?? []), ...learned.map(hashCandidate)])],

@@ -38,7 +38,7 @@ export async function review(change: ChangeUnderReview, memory: Memory, session:
 
   const tracked = await rerunTests(recalled, change, session, models);
   const [found, checked] = await Promise.all([
-    readScope({ change, scope, tracked }, session, models),
+    readScope({ change, scope, tracked }, policy, models),
     checkChange(change, scope, tracked, session),
   ]);
   const verified = await verifyAll({ change, found, checked }, policy, models);

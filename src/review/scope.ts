@@ -1,8 +1,9 @@
 import { narrowFile } from "../code/diff/narrow.ts";
-import type { FileDiff } from "../core/change.ts";
+import type { Change, FileDiff } from "../core/change.ts";
 import { shortHash } from "../core/text.ts";
 import type { Step } from "../findings/follow.ts";
 import type { LastReview } from "../findings/memory.ts";
+import { foldersAbove } from "../settings/folders.ts";
 import { hashLearning } from "../settings/learnings.ts";
 import { readingKey } from "../settings/settings.ts";
 import type { ChangeUnderReview, Session } from "./session.ts";
@@ -32,12 +33,21 @@ export async function decideScope(
   const [pushedByPath, upstreamByPath] = [byPath(pushed), byPath(upstream)];
   const pending = byPath(last.pending);
   const isNewlyIncluded = findNewlyIncluded(last, session);
+  const folders = hashFolders(session);
+  const hasOtherRules = (path: string): boolean =>
+    foldersAbove([path]).some((folder) => folders?.[pathKey(folder)] !== last.folders?.[pathKey(folder)]);
   const files = change.files.flatMap((file) =>
-    pending.has(file.path) || isNewlyIncluded(file.path)
+    pending.has(file.path) || isNewlyIncluded(file.path) || hasOtherRules(file.path)
       ? [file]
       : (narrowFile(file, pushedByPath.get(file.path), upstreamByPath.get(file.oldPath ?? file.path)) ?? []),
   );
   return { files, since: last.head, step };
+}
+
+/** The scope, with the whole diff of these files. */
+export function widen(scope: Scope, { files }: Change, paths: Set<string>): Scope {
+  const inScope = byPath(scope.files);
+  return { ...scope, files: files.flatMap((file) => (paths.has(file.path) ? file : (inScope.get(file.path) ?? []))) };
 }
 
 function mustStartOver(last: LastReview, session: Session): boolean {
@@ -62,8 +72,13 @@ export function pathKey(path: string): string {
 }
 
 /** Under other values, a file or a candidate that was left out might not be. */
-export function hashSettings({ settings, verify }: Session): string {
-  return shortHash(JSON.stringify([...readingKey(settings), verify]));
+export function hashSettings({ settings, folders, verify }: Session): string {
+  return shortHash(JSON.stringify([...readingKey(folders?.root ?? settings), verify]));
+}
+
+/** A folder's own settings count only for the files in it. */
+export function hashFolders({ folders }: Session): LastReview["folders"] {
+  return folders && Object.fromEntries(folders.files.map(({ folder, text }) => [pathKey(folder), shortHash(text)]));
 }
 
 export function byPath<File extends { path: string }>(files: File[]): Map<string, File> {

@@ -9,7 +9,7 @@ import type { Policy } from "../findings/policy.ts";
 import type { Models } from "../ports/model.ts";
 import type { Sandbox } from "../ports/sandbox.ts";
 import type { Source } from "../ports/source.ts";
-import type { Learning, Settings } from "../settings/settings.ts";
+import type { FolderSettings, Learning, Settings } from "../settings/settings.ts";
 import type { ModelSession } from "./model-session.ts";
 import { applyFilters } from "./triage/path-filters.ts";
 import { triage } from "./triage/triage.ts";
@@ -25,6 +25,7 @@ export interface ChangeUnderReview extends Change {
 export interface SessionOptions {
   source: Source;
   settings: Settings;
+  folders?: FolderSettings;
   /** The repository's own. */
   learnings: Learning[];
   /** Those that cost something to read. They apply to new findings only. */

@@ -4,7 +4,7 @@ import type { PlannedFile, ReviewedFile, SkippedReason } from "../core/report.ts
 import { limitOf, type Settings } from "../settings/settings.ts";
 import { plural } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
-import { languageOf } from "../code/syntax/languages.ts";
+import { isBinarySource } from "../findings/select.ts";
 
 const WAYS_TO_A_MODEL = [
   "In a coding agent, with no key: run `reticle init --agent`, then ask it for a review.",
@@ -60,17 +60,14 @@ export function skippedWarnings(files: (ReviewedFile | PlannedFile)[], settings:
   });
 }
 
-/** One zero byte makes git call a file binary, though its code still runs. */
 export function binarySourceWarnings(files: ReviewedFile[]): Warning[] {
-  const [first, ...more] = files.filter(
-    ({ reason, status, path }) => reason === "binary" && status !== "deleted" && languageOf(path),
-  );
+  const [first, ...more] = files.filter(isBinarySource);
   if (!first) return [];
   const names = more.length > 0 ? `${first.path} and ${plural(more.length, "more file")}` : first.path;
   return [
     {
       code: "binary-source",
-      message: `${names} may be source code, but went unread as binary. Look for zero bytes or UTF-16.`,
+      message: `${names} may be source code, but went unread as binary. Remove its zero bytes, or leave it out with pathFilters.`,
     },
   ];
 }

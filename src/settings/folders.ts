@@ -3,7 +3,7 @@ import { ReticleError } from "../core/error.ts";
 import { globForPath } from "../core/glob.ts";
 import { findSettingsFile, type ReadFile, type SettingsFile } from "./files.ts";
 import type { Layer, ResolvedSettings } from "./merge.ts";
-import type { Settings } from "./settings.ts";
+import type { FolderSettings, Settings } from "./settings.ts";
 
 const FOLDER_KEYS = ["codingStandards", "pathInstructions", "pathFilters", "confidenceThreshold", "pathThresholds"];
 const CONCURRENT_READS = 8;
@@ -26,10 +26,12 @@ export async function withFolderSettings<Root extends ResolvedSettings>(
 
   const { fileLayer } = await import("./resolve.ts");
   const result = { ...root, warnings: [...root.warnings], files: [...root.files, ...files.map(({ name }) => name)] };
+  const folders: FolderSettings = { root: root.settings, files: [] };
   const confidences: { folder: string; minConfidence: number }[] = [];
   for (const file of files) {
     const layer = fileLayer(file, false);
     const folder = file.name.replace(/[^/]+$/, "");
+    folders.files.push({ folder, text: file.text });
     const own = layer.values.confidenceThreshold;
     if (own !== undefined) confidences.push({ folder, minConfidence: own });
     const minConfidence = confidences.findLast((above) => folder.startsWith(above.folder))?.minConfidence;
@@ -40,11 +42,11 @@ export async function withFolderSettings<Root extends ResolvedSettings>(
     const message = `${layer.originOf(ignored.slice(0, 1))}: only the root's settings file can set ${ignored.join(", ")}. Move that there, since it is not used here. A folder can set ${FOLDER_KEYS.join(", ")}.`;
     result.warnings.push({ code: "root-only-setting", message });
   }
-  return result;
+  return { ...result, folders };
 }
 
 /** Each with its closing slash, and before the folders inside it. */
-function foldersAbove(paths: string[]): string[] {
+export function foldersAbove(paths: string[]): string[] {
   const folders = new Set<string>();
   for (const path of paths) {
     let folder = "";

@@ -1,5 +1,5 @@
 import { ReticleError } from "../core/error.ts";
-import { DEFAULT_SETTINGS, SETTING_ROWS, type Environment, type Settings } from "./settings.ts";
+import { DEFAULT_SETTINGS, SETTING_ROWS, type Environment, type FolderSettings, type Settings } from "./settings.ts";
 import type { Warning } from "../core/warning.ts";
 
 /** One source of settings, already checked. */
@@ -17,6 +17,7 @@ export interface ResolvedSettings {
   origins: Record<string, string>;
   /** The settings files that apply, the outermost first. */
   files: string[];
+  folders?: FolderSettings;
   /** Ids in `modelPrices` whose price an untrusted file set: it must not lower a known one. */
   untrustedPrices: string[];
   warnings: Warning[];

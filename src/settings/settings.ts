@@ -1,3 +1,4 @@
+import type { Severity } from "../core/finding.ts";
 import { DEFAULT_LIMITS, PER_FILE_MAX_CHUNKS, PROVIDERS, SETTINGS_TABLE, STRATEGIES, type Row } from "./table.ts";
 
 export { DEFAULT_LIMITS, PROVIDERS, STRATEGIES };
@@ -46,6 +47,12 @@ export function finderRole({ thorough }: Pick<Settings, "thorough">): "deep" | "
   return thorough ? "deep" : "review";
 }
 
+/** The parts that `Settings` were folded from, where folders have settings files of their own. */
+export interface FolderSettings {
+  root: Settings;
+  files: { folder: string; text: string }[];
+}
+
 export type Learning = Phrase | Fact;
 
 /** Something true of the codebase. A model decides what it covers, so it never hides a security, critical or built-in finding. */
@@ -69,6 +76,8 @@ export interface Phrase {
    * and never hides a security, critical or built-in finding.
    */
   rule?: string;
+  /** Set while it is read from the forge, not from the file: it hides nothing worse than what was dismissed. */
+  severity?: Severity;
 }
 
 /** Environment variables, handed down from an entry point. Nothing else reads `process.env`. */

@@ -1,5 +1,8 @@
+import { writeFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { talkingModel, WEEK_BASE } from "../pull-request/week.ts";
+import { replyTo } from "../support/agent.ts";
 import { buggy } from "../support/bug-finder.ts";
 import { runCommand } from "../support/command.ts";
 import { Raw, startModelServer } from "../support/model-server.ts";
@@ -30,4 +33,33 @@ test("ask answers a question, holds a finding against words, and withdraws it on
     stderr: expect.stringContaining("No answer"),
   });
   expect((await reticle("ask", "ffff", "Why?")).exitCode).toBe(2);
+});
+
+test("a calling agent answers an objection as tasks, and the withdrawal outlives an edit elsewhere in the file", async () => {
+  const repository = createRepository(WEEK_BASE);
+  repository.write({ "a.ts": code("a", { 5: buggy("one") }) });
+  const withAgent = async (...args) => {
+    const kinds: string[] = [];
+    for (;;) {
+      const result = await runCommand([...args, "--provider", "agent"], { cwd: repository.root });
+      if (result.exitCode !== 4 || kinds.length > 5) return { ...result, kinds };
+      const paths = result.stdout
+        .match(/\S+\.reticle-tasks\S+|\.reticle-tasks\S+/g)!
+        .map((path) => resolve(repository.root, path));
+      const [request, reply] = [/\.md$/, /\.json$/].map((end) => paths.find((path) => end.test(path))!);
+      kinds.push(/find|verify|recheck|answer/.exec(basename(request))![0]);
+      writeFileSync(reply, JSON.stringify(replyTo({ kind: kinds.at(-1), request }, talkingModel())));
+    }
+  };
+  await withAgent("review");
+  const [{ id }] = JSON.parse(
+    (await runCommand(["findings", "--format", "json"], { cwd: repository.root })).stdout,
+  ).findings;
+
+  expect(await withAgent("ask", id, "The router checks it.")).toMatchObject({
+    kinds: ["answer", "verify", "verify"],
+    stdout: expect.stringMatching(/^The finding is withdrawn/),
+  });
+  repository.write({ "a.ts": code("a", { 5: buggy("one"), 25: "other();" }) });
+  expect((await withAgent("review")).exitCode).toBe(0);
 });

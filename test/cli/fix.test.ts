@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCommand } from "../support/command.ts";
-import { CONFIRMED, found, REFUTED } from "../support/model-server.ts";
+import { CONFIRMED, found, Raw, REFUTED } from "../support/model-server.ts";
 import { setUpPullRequest } from "../support/pull-request.ts";
 import { BAD, BUG, cart, GOOD, setUpShop, SHOP } from "../support/shop.ts";
 
@@ -123,4 +123,18 @@ test("--pr applies a pull request's suggestion to the checkout, with no model", 
 
   expect(exitCode, stderr).toBe(0);
   expect(readFileSync(join(cwd, "cart.mjs"), "utf8")).toBe(cart(GOOD));
+});
+
+test.for([
+  ["what the fix has left", { finder: { input: 0, output: 10 } }, ["fix"], "applied"],
+  ["a price", {}, [], "not-applied"],
+])("under a cap, writing the fix and rechecking it make no call without %s", async ([, prices, kinds, status]: any) => {
+  const usage = { prompt_tokens: 3000, completion_tokens: 9000 };
+  const handlers = { fix: new Raw({ content: JSON.stringify({ edits: [MEND] }), usage }) };
+  const { fix, model, repository } = await reviewed({ bug: { suggestion: null }, handlers });
+  repository.write({ ".git/cap.yaml": JSON.stringify({ maxCostUsd: 0.1, modelPrices: prices }) });
+  const before = model.calls.length;
+
+  expect((await fix("--all", "--config", ".git/cap.yaml")).fixes).toMatchObject([{ status }]);
+  expect(model.calls.slice(before).map(({ kind }) => kind)).toEqual(kinds);
 });

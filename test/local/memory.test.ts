@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openMemoryFile } from "../../src/entry/run/memory-file.ts";
 import { dismissFinding, listFindings, openRemembered } from "../../src/entry/run/remembered.ts";
+import { renderMarkdown } from "../../src/report/markdown.ts";
 import { bugFinder, buggy } from "../support/bug-finder.ts";
 import { CONFIRMED, REFUTED } from "../support/model-server.ts";
 import { code } from "../support/pull-request.ts";
@@ -230,6 +231,24 @@ test("memory keeps only the latest fixed findings, and every open one", async ()
   });
   const { findings, retiredIds } = await file.read();
   expect([findings.length, retiredIds.length, await remembered()]).toEqual([51, 1000, ["one"]]);
+});
+
+test.for([undefined, "dismissed", "refuted"])("memory forgets no finding that is %s", async (status) => {
+  const { review, here } = await setUpBranch(ONE);
+  await review();
+  const file = await openMemoryFile(here, () => {});
+  const closure: any = status && { status, by: "someone", reason: "It is checked." };
+  await file.update(({ findings: [one], ...memory }) => ({
+    ...memory,
+    findings: Array.from({ length: 1100 }, (_, n) => ({ ...one, closure, finding: { ...one.finding, id: `f${n}` } })),
+  }));
+  expect((await file.read()).findings).toHaveLength(1100);
+});
+
+test("a finding that is found again is not counted as dropped", async () => {
+  const { review } = await setUpBranch(ONE);
+  await review();
+  expect(renderMarkdown((await review()).report)).not.toContain("dropped");
 });
 
 test("a step on the working tree gets the findings at today's lines", async () => {

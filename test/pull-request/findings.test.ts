@@ -324,7 +324,7 @@ describe("dismissing a finding below the gate", () => {
       const lesson = { phrase: title, path: "/a.ts", rule: "correctness/null-dereference", source: pull.url };
       const fact = { "a reply": "not reachable", "a comment with the id": "by design" }[way];
       const facts = fact ? [{ fact, by: "maintainer", source: pull.url, about: `a.ts: ${title}` }] : [];
-      expect(await learned()).toEqual(way === "resolving the thread" ? [] : [lesson, ...facts]);
+      expect(await learned()).toMatchObject(way === "resolving the thread" ? [] : [lesson, ...facts]);
     },
   );
 

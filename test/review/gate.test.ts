@@ -99,3 +99,18 @@ test("a provider's refusal costs only the file that caused it", async () => {
   const unread = Object.entries(outcomesOf(await review())).filter(([, outcome]) => outcome !== "reviewed");
   expect(unread).toEqual([["exploit.ts", "failed: model-error"]]);
 });
+
+test.for([
+  [{}, 0],
+  [GATE, 3],
+  [{ ...GATE, pathFilters: ["!a.js"] }, 0],
+])("source with a zero byte, which git calls binary, under %j exits %i", async ([settings, exitCode]: any) => {
+  const { review } = await setUpReview({ after: { "a.js": "// \0\nsteal();\n", "logo.png": "\0" } });
+  expect((await review({ settings })).gate.exitCode).toBe(exitCode);
+});
+
+test("the estimate counts the facts that the verifier and the ranking will see", async () => {
+  const facts = ["The gateway enforces a timeout on every request. ".repeat(15)];
+  const inputOf = async (before) => (await (await setUpReview({ before, after })).plan()).estimate.inputTokens;
+  expect(await inputOf({ ".reticle/learnings.json": JSON.stringify({ facts }) })).toBeGreaterThan(await inputOf({}));
+});

@@ -256,3 +256,20 @@ test("the example's negative price is reproduced", async () => {
   });
   expect(model.callsOf("reproduce")[0].user).toContain("a member gets a tenth off");
 });
+
+test("the cap stops further tries, and the finding stands", async () => {
+  const usage = { prompt_tokens: 3000, completion_tokens: 9000 };
+  const reproduce = new Raw({ content: JSON.stringify({ ...EMPTY_CART, symptom: "never printed" }), usage });
+  const { review, model, repository } = await setUpShop({ handlers: { reproduce } });
+  const modelPrices = { finder: { input: 0, output: 10 } };
+  repository.write({
+    ".git/cap.yaml": `${SHOP[".reticle.yaml"]}maxCostUsd: 0.1\nmodelPrices: ${JSON.stringify(modelPrices)}\n`,
+  });
+  const report = await review("--reproduce", "--config", ".git/cap.yaml");
+
+  expect(report.findings, report.stderr).toMatchObject([
+    { reproduction: { status: "inconclusive", cause: expect.stringContaining("maxCostUsd") } },
+  ]);
+  expect(model.callsOf("reproduce")).toHaveLength(1);
+  expect(report.usage.costUsd).toBeLessThanOrEqual(0.1);
+});

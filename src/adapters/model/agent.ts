@@ -63,6 +63,7 @@ export function openAgent(profiles: ModelProfiles, { root, cwd = root, cache }: 
     embedder: undefined,
     usage: () => ({ ...NO_USAGE }),
     warnings: () => [],
+    keyWanted: () => false,
     close: () => removeOld(folder, asked, isFinished ? version : undefined).catch(() => {}),
   };
 }

@@ -68,6 +68,7 @@ export function stackModels({ endpoint, profiles, warnings }: Connection, option
       ...(cache?.warnings() ?? []),
       ...(keyWanted ? [KEY_WANTED] : []),
     ],
+    keyWanted: () => keyWanted,
     async close() {
       await Promise.all([endpoint.close(), cache?.close()]);
     },

@@ -19,6 +19,8 @@ export async function readForgeLearnings(
   const learnings = await readLearnings(forge, rememberPermissions(forge));
   if (warn) for (const warning of await unbelievedOnMerged(forge)) warn(warning);
   return Promise.all(
-    learnings.map(async (each) => (isFact(each) ? { ...each, fact: await redactText(each.fact) } : each)),
+    learnings.map(async (each) =>
+      isFact(each) ? { ...each, fact: await redactText(each.fact) } : { ...each, severity: undefined },
+    ),
   );
 }

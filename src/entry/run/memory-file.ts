@@ -3,12 +3,10 @@ import type { Repository } from "../../adapters/git/run.ts";
 import { openStateFile, type StateFile } from "../../adapters/state-file.ts";
 import type { Finding } from "../../core/finding.ts";
 import type { Warning } from "../../core/warning.ts";
-import { hasStatus, isOpen, isOver, type Memory, type Tracked } from "../../findings/memory.ts";
+import { hasStatus, type Memory } from "../../findings/memory.ts";
 import { closure, finding, fromStored, id, toStored } from "../../findings/stored.ts";
 
-const MAX_OPEN = 1000;
-const MAX_DISMISSED = 1000;
-const MAX_OVER = 50;
+const MAX_FIXED = 50;
 const MAX_RETIRED_IDS = 1000;
 
 /** A branch's memory. Every review reads its change whole, so it has no `lastReview`. */
@@ -79,9 +77,6 @@ export async function openMemoryFile(repository: Repository, warn: (warning: War
     async update(change) {
       let changed: LocalMemory = NO_LOCAL_MEMORY;
       await file.update((stored) => store((changed = change(load(stored)))));
-      const lost = changed.findings.filter(isOpen).length - MAX_OPEN;
-      const message = `Only ${MAX_OPEN} open findings are remembered, so the oldest ${lost} were forgotten.`;
-      if (lost > 0) warn({ code: "memory-full", message });
       return changed;
     },
   };
@@ -92,18 +87,15 @@ function load(stored: Stored | undefined): LocalMemory {
   return { ...NO_LOCAL_MEMORY, ...stored, findings };
 }
 
-/** Keeps the newest of each kind. */
+/** Only a fixed finding can be forgotten without loss. */
 function store({ base, findings, retiredIds, verdicts }: LocalMemory): Stored {
-  const kept = new Set<Tracked>([
-    ...findings.filter(isOpen).slice(-MAX_OPEN),
-    ...findings.filter((each) => hasStatus(each, "dismissed")).slice(-MAX_DISMISSED),
-    ...findings.filter(isOver).slice(-MAX_OVER),
-  ]);
-  const retired = findings.filter((each) => isOver(each) && !kept.has(each)).map((each) => each.finding.id);
+  const retired = new Set(findings.filter((each) => hasStatus(each, "fixed")).slice(0, -MAX_FIXED));
   return STORED.parse({
     base,
-    findings: [...kept].map((each) => ({ ...each, finding: toStored(each.finding) })),
-    retiredIds: [...retiredIds, ...retired].slice(-MAX_RETIRED_IDS),
+    findings: findings
+      .filter((each) => !retired.has(each))
+      .map((each) => ({ ...each, finding: toStored(each.finding) })),
+    retiredIds: [...retiredIds, ...[...retired].map((each) => each.finding.id)].slice(-MAX_RETIRED_IDS),
     verdicts,
   });
 }

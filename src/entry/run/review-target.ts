@@ -62,7 +62,7 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
   try {
     const loaded = await loadPullRequestSettings(contents, options.layers, env);
     if (loaded === "repair") return await passOver(forge, pullRequest, REPAIR, post);
-    const { settings, learnings, warnings, untrustedPrices } = loaded;
+    const { settings, untrustedPrices } = loaded;
     options.onGate?.(hasGate(loaded.settings));
     const passed = await screen(forge, pullRequest, loaded, options);
     if (passed && !("by" in trigger)) return passed;
@@ -71,17 +71,7 @@ export async function reviewTarget(options: TargetOptions): Promise<Outcome> {
     const budget = options.budgetFor?.(settings);
     const modelOptions = { untrustedPrices, env, root, budget, download, signal, onProgress };
     const believing = post ? forge : believingReviewers(forge, settings.reviewerAccounts);
-    const context = {
-      forge: believing,
-      canWrite,
-      trigger,
-      pullRequest,
-      contents,
-      settings,
-      learnings,
-      warnings,
-      verify,
-    };
+    const context = { ...loaded, forge: believing, canWrite, trigger, pullRequest, contents, verify };
     return await reviewPullRequest({
       ...context,
       ...pullRequestSandbox(options, context),

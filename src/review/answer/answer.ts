@@ -12,8 +12,9 @@ import { intentSection, languageNotice } from "../prompt/instructions.ts";
 import { lookups, toJsonSchema, yesOrNo } from "../prompt/reply-format.ts";
 import { askWithLookups, type Question } from "../verify/ask-with-lookups.ts";
 import { claimSection, diffSection } from "../verify/context.ts";
+import type { Answer as VerifierReply } from "../verify/reply.ts";
 import { verifierTask } from "../verify/task.ts";
-import { ANSWER_SYSTEM, OBJECTION_SYSTEM } from "./prompt.ts";
+import { ANSWER_SYSTEM, OBJECTION_SYSTEM, QUOTE_THE_CODE } from "./prompt.ts";
 
 const SHARE = { message: 0.1, earlier: 0.1, intent: 0.03, findings: 0.1, diff: 0.3 };
 const MAX_ANSWER_LENGTH = 3000;
@@ -75,7 +76,10 @@ export async function answer(message: Message, models: ModelSession): Promise<An
 async function testObjection({ by }: Message, question: Question, models: ModelSession): Promise<Answer | Failure> {
   const { codebase, profiles, settings } = models;
   const task = { ...verifierTask(profiles, settings), system: OBJECTION_SYSTEM };
-  const reply = await askWithLookups(task, question, models);
+  const first = await askWithLookups(task, question, models);
+  // It may only have believed the message. If it stays without a quote, it rests on what is known of the language.
+  const reply =
+    first.ok && isBareRefutation(first.value) ? await askWithLookups(task, demandingQuotes(question), models) : first;
   if (!reply.ok) return reply;
   const { grounded, explanation, restsOn, evidence: quotes, lookups: wanted } = reply.value;
   if (grounded === undefined) return noAnswer();
@@ -86,8 +90,20 @@ async function testObjection({ by }: Message, question: Question, models: ModelS
   if (restsOn !== null)
     return held(`${reason}\n\nThe repository cannot show this: ${clip(restsOn, MAX_REASON_LENGTH)}`);
   if (grounded) return held(reason);
-  if (wanted.length > 0 || (quotes.length > 0 && evidence.length === 0)) return held(UNQUOTED);
+  if (wanted.length > 0 || (evidence.length === 0 && (quotes.length > 0 || reason === ""))) return held(UNQUOTED);
   return { ok: true, text: reason, evidence, verdict: "withdrawn", closure: { status: "refuted", by, reason } };
+}
+
+function isBareRefutation({ grounded, restsOn, evidence, lookups: wanted }: VerifierReply): boolean {
+  return grounded === false && restsOn === null && evidence.length + wanted.length === 0;
+}
+
+function demandingQuotes(question: Question): Question {
+  const texts: Question["texts"] = (maxBytes) => {
+    const { preamble, ...rest } = question.texts(maxBytes);
+    return { ...rest, preamble: joinSections([preamble, QUOTE_THE_CODE]) };
+  };
+  return { ...question, texts };
 }
 
 function noAnswer(): Failure {
@@ -112,8 +128,7 @@ async function questionOf(
   { change, settings }: ModelSession,
 ): Promise<Question> {
   const [text, earlier] = await Promise.all([redactText(said.text), redactText(said.earlier.join("\n\n"))]);
-  // An earlier release may have masked less.
-  const finding = about && { ...about.finding, snippet: await redactText(about.finding.snippet) };
+  const finding = about?.finding;
   const listed = findings.map(({ id, path, startLine, title }) => `id ${id}, ${path}:${startLine}: ${title}`);
   const texts: Question["texts"] = (maxBytes) => {
     const part = (heading: string, label: keyof typeof SHARE, body: string): string =>

@@ -10,6 +10,8 @@ Reply with one JSON object: {"objection": false, "lookups": [], "answer": ""}
 - \`objection\`: true only if the message gives a reason why the finding is wrong, even in the form of a question. Asking why, how or whether you are sure is none, nor is agreeing, promising a fix or accepting the risk. An objection is tested by another step, so ask for no lookups for it.
 - \`answer\`: plain sentences, and code in backticks.`;
 
+export const QUOTE_THE_CODE = `Your verdict withdrew the claim, but quoted no code. Decide again, and quote in \`evidence\` the code that stops the failure. If only the message says that there is such code, look it up, or else set \`grounded\` to true.`;
+
 /** A claim must be proven before it is posted. Once it has been, the burden is on the objection. */
 export const OBJECTION_SYSTEM = `A review of a code change confirmed a defect, and someone now objects. Decide from the code whether the claim still holds. A wrong finding that stays wastes the team's time; a real bug that is talked away ships.
 

@@ -3,6 +3,7 @@ import type { Warning } from "../../core/warning.ts";
 import type { Memory, Tracked } from "../../findings/memory.ts";
 import type { ModelProfiles } from "../../ports/model.ts";
 import { finderRole, type Settings } from "../../settings/settings.ts";
+import { factBytes } from "../facts.ts";
 import { awaitsVerdict, recall } from "../recall.ts";
 import type { Scope } from "../scope.ts";
 import type { ChangeUnderReview, Session } from "../session.ts";
@@ -39,6 +40,7 @@ export function planInputOf({ change, scope, tracked }: Recalled, session: Sessi
     source,
     settings,
     verify,
+    factBytes: factBytes(session.learnings),
     reproduce: session.openSandbox !== undefined,
     rechecks: tracked.filter((each) => awaitsVerdict(each, session)).length,
   };

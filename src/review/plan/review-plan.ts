@@ -11,7 +11,7 @@ import { limitOf, type Settings } from "../../settings/settings.ts";
 import { candidatesIn, finderTask, type FinderTask } from "../find/task.ts";
 import { rankTask } from "../rank/task.ts";
 import { reproduceTask } from "../reproduce/task.ts";
-import type { TaskModels } from "../task.ts";
+import type { ExpectedCalls, TaskModels } from "../task.ts";
 import { recheckTask, verifierTask } from "../verify/task.ts";
 import { createForecast, type Forecast } from "./estimate.ts";
 import type { PassLimits } from "./fill.ts";
@@ -35,6 +35,8 @@ export interface PlanInput {
   profiles: ModelProfiles | undefined;
   /** How many remembered findings await a verdict. */
   rechecks: number;
+  /** What the team's facts add to a request. */
+  factBytes: number;
   reproduce: boolean;
 }
 
@@ -89,7 +91,8 @@ export function leftOutByTriage(files: FileDiff[], unread: Map<string, Unread>):
 }
 
 function forecastFor(finder: FinderTask, profiles: TaskModels, input: PlanInput): Forecast {
-  const { change, settings, verify, rechecks, reproduce } = input;
+  const { change, settings, verify, rechecks, reproduce, factBytes } = input;
+  const withFacts = (calls: ExpectedCalls): ExpectedCalls => ({ ...calls, inputBytes: calls.inputBytes + factBytes });
   const tester = reproduceTask(profiles, settings);
   const verifier = verifierTask(profiles, settings);
   const rechecker = recheckTask(profiles, settings);
@@ -98,9 +101,11 @@ function forecastFor(finder: FinderTask, profiles: TaskModels, input: PlanInput)
     candidatesIn,
     finding: (pass) => finder.expect(pass),
     following: (candidates) => [
-      ...(verify ? [verifier.expect(candidates)] : []),
+      ...(verify ? [withFacts(verifier.expect(candidates))] : []),
       ...(rechecks > 0 ? [rechecker.expect(rechecks)] : []),
       ...(ranker ? [ranker.expect(candidates)] : []),
+      // The findings that facts may demote are ranked apart from the others.
+      ...(ranker && factBytes > 0 ? [withFacts(ranker.expect(candidates))] : []),
       ...(reproduce ? [tester.expect(Math.min(candidates, capFor(change.files, settings)))] : []),
     ],
   });

@@ -1,4 +1,3 @@
-import { redactText } from "../../code/secrets/redact.ts";
 import { unlessForgeFails } from "../../core/error.ts";
 import type { Finding } from "../../core/finding.ts";
 import { clip } from "../../core/text.ts";
@@ -26,7 +25,7 @@ export async function recheck(
   if (!models) return tracked;
 
   const { change, profiles, settings } = models;
-  const claim = await asOldClaim(finding);
+  const claim = asOldClaim(finding);
   const file = change.files.find(({ path }) => path === finding.path);
   const texts = (maxBytes: number): { shared: string; preamble: string } => ({
     shared: languageNotice(settings),
@@ -34,8 +33,11 @@ export async function recheck(
   });
   const reply = await askWithLookups(recheckTask(profiles, settings), { finding: claim, lookups: [], texts }, models);
   if (!reply.ok || reply.value.grounded === undefined) return tracked;
-  if (!reply.value.grounded) return closeOnEvidence(tracked, "fixed", clip(reply.value.explanation, MAX_REASON_LENGTH));
-  return { ...tracked, finding: await withCurrentText(finding, reader), provenAt: head, needsRecheck: false };
+  const { grounded, explanation, lookups } = reply.value;
+  if (grounded)
+    return { ...tracked, finding: await withCurrentText(finding, reader), provenAt: head, needsRecheck: false };
+  // A model that still asks for code has not seen the fix.
+  return lookups.length > 0 ? tracked : closeOnEvidence(tracked, "fixed", clip(explanation, MAX_REASON_LENGTH));
 }
 
 /**
@@ -48,8 +50,8 @@ async function wentWithItsFile({ path, side }: Finding, reader: FileReader): Pro
   return file ? file.status === "deleted" : (await reader.read(path, side)) === undefined;
 }
 
-/** Old evidence is a place to look, no longer a fact. An earlier release may have masked less. */
-async function asOldClaim(finding: Finding): Promise<Finding> {
+/** Old evidence is a place to look, no longer a fact. */
+function asOldClaim(finding: Finding): Finding {
   const evidence = finding.evidence.map((item) => ({ ...item, snippet: "(no longer there)" }));
-  return { ...finding, snippet: await redactText(finding.snippet), suggestion: null, evidence };
+  return { ...finding, suggestion: null, evidence };
 }
