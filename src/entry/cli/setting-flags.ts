@@ -16,7 +16,7 @@ export function addSettingFlags(command: Command): Command {
     .option("--config <file>", "use this settings file in place of the repository's")
     .option("--model <id>", "the model that reads the change");
   for (const { name, flag, summary } of FLAG_ROWS) {
-    const help = summary.charAt(0).toLowerCase() + summary.slice(1, -1).replaceAll("`", "");
+    const help = (summary.charAt(0).toLowerCase() + summary.slice(1, -1)).replaceAll("`", "");
     command.option(flag === true ? `--${name}` : `--${name} <${flag}>`, help);
   }
   return command;
