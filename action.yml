@@ -39,7 +39,7 @@ inputs:
   max-files:
     description: "How many files to review."
   max-findings:
-    description: "How many findings one run reports in full."
+    description: "How many findings get a comment in one run."
   ranking:
     description: "model asks which findings are worth fixing; severity makes no such call."
   min-likelihood:

@@ -1,95 +1,121 @@
+import type { Command, Option } from "commander";
+import { parse } from "yaml";
 import * as z from "zod";
-import { CATEGORIES, SEVERITIES } from "../src/core/finding.ts";
+import { ADVISORY_CATEGORIES, CATEGORIES } from "../src/core/finding.ts";
+import { WORKFLOW_TEXT } from "../src/entry/action/workflow.ts";
+import { SUBCOMMANDS } from "../src/entry/cli/program.ts";
+import { isAdvisory } from "../src/findings/policy.ts";
 import { SETTINGS_SCHEMA } from "../src/settings/schema.ts";
 import { SETTING_ROWS } from "../src/settings/settings.ts";
-import { expectationOf, spellingsOf, unwrap } from "../src/settings/validate.ts";
+import { spellingsOf, unwrap } from "../src/settings/validate.ts";
 
 type Row = (typeof SETTING_ROWS)[number];
+type Described = Record<string, { description: string }>;
 
 const SETTING_INPUTS = /(?<=^ {2}# From here to the blank line.*\n)(.+\n)*/m;
+const REGION = /(?<=<!--generated:(\w+)-->\n)[^]*?(?=<!--\/generated-->)/g;
+const SETTING_FLAGS = new Set(SETTING_ROWS.flatMap(({ name, flag }) => (flag ? `--${name}` : [])));
 
-const INTRODUCTION = `# Settings
-
-<!-- Written by \`node scripts/settings-reference.mjs\` from src/settings/table.ts. Do not edit it by hand. -->
-
-Settings live in \`.reticle.yaml\` (or \`.yml\`), else \`.lupe.yaml\` (or \`.yml\`), at the repository's root. No key is
-required. \`reticle init\` writes a short file, and \`reticle check\` prints every value with where it came from.
-
-\`\`\`yaml
-maxCostUsd: 2
-failOnSeverity: high
-pathFilters: ["!docs/**"]
-\`\`\`
-
-- Keys at every depth are camelCase or snake_case. A key without a value counts as unset.
-- An unknown key, a bad value or a bad glob stops the run, with the file, the line and the nearest valid key.
-- A file that exists but cannot be read stops the run too. In a sparse checkout, it is taken from git.
-- Secrets come only from the [environment](commands.md#environment).
-- For completion in an editor, point it at [reticle.schema.json](../reticle.schema.json).
-
-## Which value wins
-
-A flag, an Action input or a library option beats the file. The file beats an organisation's defaults (the Action's
-\`config\` input), and those beat the built-in ones. \`models\` merges by role and \`modelPrices\` by model; any other key
-is replaced whole. When a higher layer switches \`provider\`, the \`models\`, \`baseURL\`, \`headers\` and
-\`extraBody\` that were set for the other provider are left behind, with a warning.
-
-A repository may be a stranger's clone, so outside its own CI its file decides only how to review. It cannot send your
-key to a host that you have not trusted, set \`headers\` or \`extraBody\`, authorise a download or the running of code, or
-lower a known price. A file named with \`--config\` takes its place, and is trusted. For a pull request, the default
-branch's file counts.
-
-## Settings for a folder
-
-A \`.reticle.yaml\` in a folder can set \`codingStandards\`, \`pathInstructions\`, \`pathFilters\`, \`confidenceThreshold\` and
-\`pathThresholds\` for that folder. Any other key there gets a warning and is not used.
-
-- Its globs start at the folder. Its \`confidenceThreshold\` acts as an entry of \`pathThresholds\` for the whole folder.
-- For filters and thresholds the nearest folder's match wins. Instructions add up.
-- Only the folders above changed files are read; for a pull request, on the default branch. \`reticle plan\` names them.
-
-## Globs, severities and categories
-
-A glob without \`/\` matches at any depth, one that names a folder matches all that it holds, and dotfiles match like any
-other. Put globs in quotes: YAML gives \`!\` and \`*\` meanings of its own.
-
-Severities, worst first: ${codeList(SEVERITIES)}. Categories: ${codeList(CATEGORIES)}.
-
-## Keys
-`;
-
-/** By path from the project's root, before formatting. */
-export function referenceFiles(actionYaml: string): Record<string, string> {
-  const inputs = SETTING_ROWS.filter(({ input }) => input).map(({ name, summary, default: value }) => {
-    const description = summary.replaceAll("`", "") + (typeof value === "object" ? " As JSON." : "");
-    return `  ${name}:\n    description: ${JSON.stringify(description)}\n`;
+/** The files that follow from the code, by path from the project's root, before formatting. */
+export function referenceFiles(read: (path: string) => string): Record<string, string> {
+  const action = read("action.yml").replace(SETTING_INPUTS, settingInputs);
+  const { inputs, outputs } = parse(action) as { inputs: Described; outputs: Described };
+  const page = (path: string, regions: Record<string, string>): Record<string, string> => ({
+    [path]: fillRegions(path, read(path), regions),
   });
   return {
     "reticle.schema.json": JSON.stringify(jsonSchema(), null, 2),
-    "docs/settings.md": [INTRODUCTION, ...SETTING_ROWS.map(section)].join("\n"),
-    "action.yml": actionYaml.replace(SETTING_INPUTS, () => inputs.join("")),
+    "action.yml": action,
+    ...page("docs/settings.md", { settings: SETTING_ROWS.map(settingSection).join("\n\n") }),
+    ...page("docs/commands.md", { commands: commandSections() }),
+    ...page("docs/service.md", { operator: operatorKeys() }),
+    ...page("docs/reports.md", { categories: categoryList() }),
+    ...page("docs/github-action.md", {
+      workflow: `\`\`\`yaml\n${WORKFLOW_TEXT}\`\`\``,
+      inputs: inputList(inputs),
+      outputs: describedList(Object.entries(outputs)),
+    }),
   };
+}
+
+/** A page is written by hand, except between `<!--generated:NAME-->` and `<!--/generated-->`. */
+function fillRegions(path: string, text: string, regions: Record<string, string>): string {
+  const marked = [...text.matchAll(REGION)].map(([, name]) => name).join(", ");
+  const wanted = Object.keys(regions).join(", ");
+  if (marked !== wanted) throw new Error(`${path} must mark these generated regions, in order: ${wanted}.`);
+  return text.replace(REGION, (_, name: string) => `\n${regions[name]}\n\n`);
 }
 
 function codeList(words: readonly string[]): string {
   return words.map((word) => `\`${word}\``).join(", ");
 }
 
+function categoryList(): string {
+  const defects = CATEGORIES.filter((category) => !isAdvisory({ category }));
+  return `- Defects: ${codeList(defects)}.\n- Advisory: ${codeList(ADVISORY_CATEGORIES)}.`;
+}
+
+function operatorKeys(): string {
+  const keys = (...kinds: Row["access"][]): string =>
+    codeList(SETTING_ROWS.filter(({ access }) => kinds.includes(access)).map(({ key }) => key));
+  return `- It cannot change ${keys("operator", "trusted")}.\n- It can only lower ${keys("limit")}.`;
+}
+
+function settingInputs(): string {
+  const inputs = SETTING_ROWS.filter(({ input }) => input).map(({ name, summary, default: value }) => {
+    const description = summary.replaceAll("`", "") + (typeof value === "object" ? " As JSON." : "");
+    return `  ${name}:\n    description: ${JSON.stringify(description)}\n`;
+  });
+  return inputs.join("");
+}
+
+function inputList(inputs: Described): string {
+  const settings = SETTING_ROWS.flatMap(({ name, input }) => (input ? name : []));
+  const others = describedList(Object.entries(inputs).filter(([name]) => !settings.includes(name)));
+  return `${others}\n\nThese stand for the [setting](settings.md) of that name, with mappings as JSON: ${codeList(settings)}.`;
+}
+
+function describedList(entries: [string, { description: string }][]): string {
+  return entries.map(([name, { description }]) => `- \`${name}\`: ${description}`).join("\n");
+}
+
+/** A flag that several commands share is described once, where it first appears. */
+function commandSections(): string {
+  const described = new Set<string>();
+  const sections = SUBCOMMANDS.map((subcommand) => {
+    const command = subcommand.declare();
+    const visible = command.options.filter(({ hidden }) => !hidden);
+    const own = visible.filter(({ long = "" }) => !SETTING_FLAGS.has(long));
+    const fresh = own.filter((option) => !described.has(flagLine(option)));
+    const shared = own.filter((option) => !fresh.includes(option)).map(({ long = "" }) => `\`${long}\``);
+    if (own.length < visible.length) shared.push("the [settings' flags](settings.md)");
+    for (const option of fresh) described.add(flagLine(option));
+    const also = shared.length > 0 ? `\n\nIt ${fresh.length > 0 ? "also " : ""}takes ${shared.join(", ")}.` : "";
+    return `## ${command.name()}\n\n${usageOf(command)}${command.summary()}.\n\n${fresh.map(flagLine).join("\n")}${also}`;
+  });
+  return sections.join("\n\n");
+}
+
+function usageOf(command: Command): string {
+  const operands = command.usage().replace("[options]", "").trim();
+  return operands && `\`${command.name()} ${operands}\`: `;
+}
+
+function flagLine({ flags, long, description, argChoices, defaultValue }: Option): string {
+  const spelled = argChoices ? `${long} ${argChoices.join("|")}` : flags;
+  const byDefault = ["string", "number"].includes(typeof defaultValue) ? ` (default ${defaultValue})` : "";
+  return `- \`${spelled}\`: ${description.replaceAll("*", "\\*")}${byDefault}`;
+}
+
 function descriptionOf({ summary, details }: Row): string {
   return details ? `${summary} ${details}` : summary;
 }
 
-function section(row: Row): string {
+function settingSection(row: Row): string {
   const schema = unwrap(SETTINGS_SCHEMA.shape[row.key]);
   const value = ["object", "undefined"].includes(typeof row.default) ? undefined : JSON.stringify(row.default);
-  const facts = [
-    // The summary of a long list of choices names them already.
-    !(schema instanceof z.ZodEnum && schema.options.every((option) => row.summary.includes(String(option)))) &&
-      `Takes ${expectationOf(schema)}.`,
-    `Default: ${value ? `\`${value.replaceAll('"', "")}\`` : (row.unset ?? "unset")}.`,
-    row.flag && `Flag: \`--${row.name}\`.`,
-    row.input && `Action input: \`${row.name}\`.`,
-  ];
+  const byDefault = value ? `\`${value.replaceAll('"', "")}\`` : row.unset;
+  const facts = [descriptionOf(row), byDefault && `Default: ${byDefault}.`, row.flag && `Flag: \`--${row.name}\`.`];
   const fields = Object.entries<z.core.$ZodType>(schema instanceof z.ZodObject ? schema.shape : {}).flatMap(
     ([name, field]) => {
       const description = z.globalRegistry.get(unwrap(field))?.description;
@@ -97,14 +123,7 @@ function section(row: Row): string {
     },
   );
   const example = row.example && `\`\`\`yaml\n${row.example}\n\`\`\``;
-  const paragraphs = [
-    `### ${row.key}`,
-    descriptionOf(row),
-    facts.filter(Boolean).join(" "),
-    fields.join("\n"),
-    example,
-  ];
-  return `${paragraphs.filter(Boolean).join("\n\n")}\n`;
+  return [`### ${row.key}`, facts.filter(Boolean).join(" "), fields.join("\n"), example].filter(Boolean).join("\n\n");
 }
 
 function jsonSchema(): object {

@@ -198,9 +198,9 @@ export const SETTINGS_TABLE = {
   maxFindings: optional({
     schema: ({ z }) => z.int().min(0),
     unset: `${DEFAULT_LIMITS.maxFindings}, growing with the change to 20`,
-    summary: "How many findings one run reports in full.",
+    summary: "How many findings get a comment in one run.",
     details:
-      "The rest get a line each. A number that you set is exact. On a pull request it counts new comments, and while this many are open only `high` and `critical` ones are added inline.",
+      "The rest are listed, and count for the gate. A number that you set is exact. On a pull request it counts new comments, and while this many are open only `high` and `critical` ones are added inline.",
     flag: "count",
     input: true,
   }),
@@ -348,6 +348,8 @@ export const SETTINGS_TABLE = {
       schema: ({ z, fields, text }) =>
         fields({ authors: z.array(text), labels: z.array(text), branches: z.array(text) }),
       summary: "Pull requests that match pass unreviewed, with the reason shown.",
+      details:
+        "`branches` holds globs for the pull request's own branch. It ignores forks, whose branches anyone can name.",
       example: 'skip:\n  authors: ["renovate[bot]"]\n  labels: [no-review]\n  branches: ["release/*"]',
     },
   ),

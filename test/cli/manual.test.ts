@@ -6,13 +6,16 @@ import { format, resolveConfig } from "prettier";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { referenceFiles } from "../../scripts/settings-reference-text.ts";
+import { PROVIDER_TABLE } from "../../src/adapters/model/providers.ts";
 import { parseCommandLine } from "../../src/entry/cli/program.ts";
 import { resolveSettings } from "../../src/settings/resolve.ts";
 
 const fileAt = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const read = (path) => readFileSync(fileAt(path), "utf8");
 const DOCS = readdirSync(fileAt("docs"), { recursive: true, encoding: "utf8" }).map((name) => `docs/${name}`);
-const PAGES = ["README.md", "CONTRIBUTING.md", ...DOCS].filter((path) => path.endsWith(".md"));
+const PAGES = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "examples/README.md", ...DOCS].filter((path) =>
+  path.endsWith(".md"),
+);
 
 /** Workflows, their steps and inputs, CI jobs, compose files, and the files of the service and the benchmark. */
 const OTHER_YAML =
@@ -75,13 +78,22 @@ test("the README lists every page", () => {
   );
 });
 
-test.each(Object.entries(referenceFiles(read("action.yml"))))(
+test.each(Object.entries(referenceFiles(read)))(
   "%s is as scripts/settings-reference.mjs writes it",
   async (path, text) => {
     const filepath = fileAt(path);
     expect(read(path)).toBe(await format(text, { ...(await resolveConfig(filepath)), filepath }));
   },
 );
+
+test("the page on providers names every key variable and default model", () => {
+  const names = Object.values<any>(PROVIDER_TABLE).flatMap(({ keyVariables = [], defaults = {} }) => [
+    ...keyVariables,
+    ...Object.values(defaults),
+  ]);
+  expect(names.length).toBeGreaterThan(20);
+  expect(names.filter((name) => !read("docs/providers.md").includes(`\`${name}\``))).toEqual([]);
+});
 
 test("the JSON Schema takes both spellings, and no typo", () => {
   expect(fitsJsonSchema({ base_url: "http://localhost", category_thresholds: { docs: { min_confidence: 1 } } })).toBe(

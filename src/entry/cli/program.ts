@@ -17,7 +17,7 @@ import { review } from "./commands/review.ts";
 import { serve, worker } from "./commands/service.ts";
 import { stats } from "./commands/stats.ts";
 
-const SUBCOMMANDS: Subcommand<object>[] = [
+export const SUBCOMMANDS: Subcommand<object>[] = [
   review,
   plan,
   findings,
