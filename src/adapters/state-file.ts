@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { ReticleError } from "../core/error.ts";
 import { decodeText, shortHash } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
