@@ -1,5 +1,6 @@
 import type { AgentTask, ModelsUsed, Usage } from "../core/report.ts";
 import type { Warning } from "../core/warning.ts";
+import type { Memo } from "./memo.ts";
 
 export type Role = "review" | "verify" | "triage" | "deep";
 
@@ -115,6 +116,8 @@ export interface Embedder {
 export interface Models extends Record<Role, Model> {
   profiles: ModelProfiles;
   embedder: Embedder | undefined;
+  /** Only where a review takes several runs: keeps what they build from one version of the change, until it ends. */
+  memoFor?(head: string): Memo;
   /** Everything used so far. */
   usage(): Usage;
   /** What the report should say about these models. */

@@ -7,6 +7,7 @@ import { EXIT, TasksWaiting } from "../core/outcome.ts";
 import type { AgentTask, OnProgress, Step } from "../core/report.ts";
 import { plural } from "../core/text.ts";
 import { NO_USAGE } from "../core/usage.ts";
+import type { Memo } from "../ports/memo.ts";
 import type { Embedder, ModelProfiles, Models, Reply } from "../ports/model.ts";
 import type { Source } from "../ports/source.ts";
 import { limitOf, type Settings } from "../settings/settings.ts";
@@ -50,6 +51,7 @@ export interface ModelSession extends Pick<Models, "usage" | "warnings" | "keyWa
 interface Options {
   head: string;
   source: Source;
+  outlines?: Memo;
   settings: Settings;
   signal?: AbortSignal;
   onProgress?: OnProgress;
@@ -69,7 +71,7 @@ export async function openModelSession(
   });
   const maskedFiles = new Map(kept.map((file, index) => [file, masked.files[index]]));
   const source = redactingSource(options.source, change.files);
-  const codebase = createCodebase(source, masked.files);
+  const codebase = createCodebase(source, masked.files, { outlines: options.outlines, memo: models.memoFor?.(head) });
   const deadline = startDeadline(settings.deadlineMinutes, options.signal);
   const signalFor = ({ stopsEarly }: Task<unknown>): AbortSignal => (stopsEarly ? deadline.early : deadline.final);
   const waiting = collectTasks(change, profiles, settings);

@@ -6,6 +6,7 @@ import { shortHash } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
 import { isSecretFile } from "../code/secrets/secret-files.ts";
 import type { Policy } from "../findings/policy.ts";
+import type { Memo } from "../ports/memo.ts";
 import type { Models } from "../ports/model.ts";
 import type { Sandbox } from "../ports/sandbox.ts";
 import type { Source } from "../ports/source.ts";
@@ -24,6 +25,8 @@ export interface ChangeUnderReview extends Change {
 
 export interface SessionOptions {
   source: Source;
+  /** Keeps the outlines of files between runs. */
+  outlines?: Memo;
   settings: Settings;
   folders?: FolderSettings;
   /** The repository's own. */

@@ -5,13 +5,14 @@ import { joinSections } from "../../core/fence.ts";
 import type { AgentTask } from "../../core/report.ts";
 import { decodeText, shortHash } from "../../core/text.ts";
 import { NO_USAGE } from "../../core/usage.ts";
+import { VERSION } from "../../core/version.ts";
 import type { Model, ModelProfiles, ModelRequest, Models, Reply } from "../../ports/model.ts";
 import { readMasked } from "./ask.ts";
 import { userMessage } from "./endpoint.ts";
 
 /** Among the project's files, because an agent's sandbox lets it write neither to `.git` nor to the home folder. */
 const FOLDER = ".reticle-tasks";
-const TASK_FILE = /^\w+-([\da-f]{6})[\da-f]{12}\.(?:md|json)$/;
+const TASK_FILE = /^\w+-([\da-f]{6})[\da-f]{12}\.(?:md|json|kept)$/;
 const MAX_AGE_MS = 24 * 60 * 60 * 1000;
 
 interface Options {
@@ -28,11 +29,12 @@ export function openAgent(profiles: ModelProfiles, { root, cwd = root, cache }: 
   const asked: AgentTask[] = [];
   let version: string | undefined;
   let isFinished = true;
+  const versionOf = (head: string): string => shortHash(salt, head).slice(0, 6);
 
   async function ask<T>(request: ModelRequest<T>): Promise<Reply<T>> {
     const { name: kind, jsonSchema } = request.format;
     // An agent reads more than the prompt, so its reply holds only for this version of the change.
-    version = shortHash(salt, request.head ?? "").slice(0, 6);
+    version = versionOf(request.head ?? "");
     const hash = shortHash(salt, JSON.stringify(jsonSchema), request.system, userMessage(request));
     const path = join(folder, `${kind}-${version}${hash}`);
     const task: AgentTask = { kind, request: `${path}.md`, reply: `${path}.json` };
@@ -61,11 +63,23 @@ export function openAgent(profiles: ModelProfiles, { root, cwd = root, cache }: 
     triage: model,
     deep: model,
     embedder: undefined,
+    memoFor: (head) => (key, make) => keptAt(join(folder, `context-${versionOf(head)}${shortHash(salt, head, VERSION, JSON.stringify(key))}.kept`), make),
     usage: () => ({ ...NO_USAGE }),
     warnings: () => [],
     keyWanted: () => false,
     close: () => removeOld(folder, asked, isFinished ? version : undefined).catch(() => {}),
   };
+}
+
+/** Every round asks again for the context of all the tasks so far. */
+async function keptAt<Value>(path: string, make: () => Value | Promise<Value>): Promise<Value> {
+  try {
+    return (JSON.parse(fs.readFileSync(path, "utf8")) as { value: Value }).value;
+  } catch {
+    const value = await make();
+    await fs.promises.writeFile(path, JSON.stringify({ value })).catch(() => {});
+    return value;
+  }
 }
 
 function isWritable(folder: string): boolean {
@@ -127,7 +141,7 @@ async function removeOld(folder: string, asked: AgentTask[], finishedVersion: st
   for (const name of await fs.promises.readdir(folder)) {
     const [path, version] = [join(folder, name), TASK_FILE.exec(name)?.[1]];
     if (version === undefined) continue;
-    const isSpent = inUse.has(path) ? name.endsWith(".md") : version !== finishedVersion;
+    const isSpent = inUse.has(path) ? name.endsWith(".md") : version !== finishedVersion || name.endsWith(".kept");
     const isOld = !inUse.has(path) && Date.now() - fs.lstatSync(path).mtimeMs > MAX_AGE_MS;
     if (isOld || (finishedVersion !== undefined && isSpent)) fs.rmSync(path, { force: true });
   }

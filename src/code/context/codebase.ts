@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { FileDiff, Side } from "../../core/change.ts";
 import { unlessForgeFails } from "../../core/error.ts";
+import { NO_MEMO, type Memo } from "../../ports/memo.ts";
 import type { SearchQuery, SearchResult, Source } from "../../ports/source.ts";
 import { splitLines } from "../../core/text.ts";
 import type { Outline } from "../syntax/declaration.ts";
@@ -15,6 +16,8 @@ export interface CodeFile {
   lines: string[];
   /** Parses on first use. */
   outline(): Promise<Outline>;
+  /** By indentation alone. */
+  roughOutline(): Promise<Outline>;
 }
 
 /** The repository as a model may see it: no secret file, nothing outside it, each file read and parsed once. */
@@ -25,8 +28,10 @@ export interface Codebase {
   open(path: string, side: Side): Promise<CodeFile | undefined>;
   read(path: string, side: Side): Promise<string | undefined>;
   list(side: Side): Promise<string[]>;
-  /** The text of a match is not redacted. It serves to rank; what is shown comes from `open`. */
+  /** The text of a match serves to rank; what is shown comes from `open`. */
   search(query: SearchQuery): Promise<SearchResult>;
+  /** For what is built from this version of the code, in a review that takes several runs. */
+  memo: Memo;
   /** Forgets what was read. The source stays open. */
   close(): void;
 }
@@ -34,11 +39,15 @@ export interface Codebase {
 const REVISIONS = { LEFT: "base", RIGHT: "head" } as const;
 const MAX_REMEMBERED = 2000;
 
-export function createCodebase(source: Source, files: FileDiff[]): Codebase {
+export function createCodebase(
+  source: Source,
+  files: FileDiff[],
+  { outlines, memo = NO_MEMO }: { outlines?: Memo; memo?: Memo } = {},
+): Codebase {
   const oldPaths = new Map(files.map((file) => [file.path, file.oldPath]));
   const opened = new LRUCache<string, Promise<CodeFile | undefined>, { path: string; side: Side }>({
     max: MAX_REMEMBERED,
-    memoMethod: (_key, _stale, { context }) => openFile(source, context.path, context.side),
+    memoMethod: (_key, _stale, { context }) => openFile(source, context.path, context.side, outlines),
   });
   const listed = new LRUCache<Side, Promise<string[]>>({
     max: Object.keys(REVISIONS).length,
@@ -61,6 +70,7 @@ export function createCodebase(source: Source, files: FileDiff[]): Codebase {
   return {
     files,
     open,
+    memo,
     read: async (path, side) => (await open(path, side))?.text,
     list: (side) => listed.memo(side),
     search: (query) => searched.memo(JSON.stringify(query), { context: query }),
@@ -73,11 +83,12 @@ export function openIfReadable(codebase: Codebase, path: string, side: Side): Pr
   return codebase.open(path, side).catch(unlessForgeFails);
 }
 
-async function openFile(source: Source, path: string, side: Side): Promise<CodeFile | undefined> {
+async function openFile(source: Source, path: string, side: Side, memo?: Memo): Promise<CodeFile | undefined> {
   const text = isAllowed(path) ? await source.read(path, REVISIONS[side]) : undefined;
   if (text === undefined) return undefined;
   let outline: Promise<Outline> | undefined;
-  return { path, side, text, lines: splitLines(text), outline: () => (outline ??= outlineOf(path, text)) };
+  return { path, side, text, lines: splitLines(text), outline: () => (outline ??= outlineOf(path, text, { memo })),
+ roughOutline: () => outlineOf(path, text, { memo, rough: true }) };
 }
 
 function isAllowed(path: string): boolean {

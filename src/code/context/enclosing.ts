@@ -7,9 +7,12 @@ import { excerptAround } from "./fit.ts";
 const TOP_LEVEL_MARGIN_LINES = 25;
 
 /** The function round a place: whole if it fits, else its signature in `headers` and a window, marked by `partOf`. */
-export async function enclosingCode(codebase: Codebase, place: Place, maxBytes: number): Promise<Excerpt | undefined> {
-  const file = await openIfReadable(codebase, place.path, place.side);
-  if (!file || place.startLine < 1 || place.startLine > file.lines.length) return undefined;
-  const focus: LineRange = [place.startLine, Math.min(Math.max(place.startLine, place.endLine), file.lines.length)];
-  return excerptAround(file, await file.outline(), focus, { maxBytes, marginLines: TOP_LEVEL_MARGIN_LINES });
+export function enclosingCode(codebase: Codebase, place: Place, maxBytes: number): Promise<Excerpt | undefined> {
+  const { path, side, startLine, endLine } = place;
+  return codebase.memo(["enclosing", path, side, startLine, endLine, maxBytes], async () => {
+    const file = await openIfReadable(codebase, path, side);
+    if (!file || startLine < 1 || startLine > file.lines.length) return undefined;
+    const focus: LineRange = [startLine, Math.min(Math.max(startLine, endLine), file.lines.length)];
+    return excerptAround(file, await file.outline(), focus, { maxBytes, marginLines: TOP_LEVEL_MARGIN_LINES });
+  });
 }

@@ -29,12 +29,15 @@ const MAX_QUERY_LENGTH = 500;
 const NOTE_SHARE = 0.2;
 
 /** The rendered excerpts and the note together take at most `maxBytes`. */
-export async function answerLookup(
+export function answerLookup(
   codebase: Codebase,
   lookup: Lookup,
-  options: { nearPath: string; maxBytes: number },
+  { nearPath, maxBytes }: { nearPath: string; maxBytes: number },
 ): Promise<LookupAnswer> {
-  const { nearPath, maxBytes } = options;
+  return codebase.memo(["lookup", lookup, nearPath, maxBytes], () => answer(codebase, lookup, nearPath, maxBytes));
+}
+
+async function answer(codebase: Codebase, lookup: Lookup, nearPath: string, maxBytes: number): Promise<LookupAnswer> {
   const query = lookup.query.trim();
   const { excerpts, notes } =
     query === "" || query.length > MAX_QUERY_LENGTH || query.includes("\0")

@@ -34,7 +34,8 @@ export async function trySuggestion(
   if (isUnsafeText(site.path, given.join("\n"), site.replaced.join("\n"))) return null;
   const lines = keepIndentation(given, site);
   if (!lines || sameLines(lines, site.replaced) || repeatsNeighbours(lines, site)) return null;
-  return (await breaksSyntax(lines, site)) ? null : lines.join("\n");
+  const isBroken = await codebase.memo(["syntax", site, lines], () => breaksSyntax(lines, site));
+  return isBroken ? null : lines.join("\n");
 }
 
 async function siteOf(codebase: Codebase, place: Place): Promise<Site | undefined> {

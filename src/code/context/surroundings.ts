@@ -1,7 +1,6 @@
 import type { FileDiff, LineRange, Side } from "../../core/change.ts";
 import { byteLength } from "../../core/tokens.ts";
 import { declarationsAround } from "../syntax/declaration.ts";
-import { roughOutlineOf } from "../syntax/outline.ts";
 import { inTurns } from "./budget.ts";
 import {
   changedRanges,
@@ -14,7 +13,7 @@ import { openIfReadable, type Codebase } from "./codebase.ts";
 import { bytesOfLines, numberedLines, renderLines, type NumberedLine } from "./excerpt.ts";
 import { headerLines } from "./fit.ts";
 import { isProse, remotenessOf } from "./paths.ts";
-import { describeUses } from "./symbol-uses.ts";
+import { describeUses, isWorthSearching, MAX_SYMBOLS } from "./symbol-uses.ts";
 
 /** The most of the budget that the list of uses may take. */
 const USES_SHARE = 1 / 3;
@@ -37,7 +36,8 @@ interface Study {
   symbols: ChangedSymbol[];
 }
 
-type Outliner = (path: string, side: Side) => Promise<OutlinedFile | undefined>;
+/** Opens a file and charges the allowance for it. It is parsed only when the result is called. */
+type Outliner = (path: string, side: Side) => Promise<(() => Promise<OutlinedFile>) | undefined>;
 
 /**
  * What the finder needs beyond the diff of `files`: the signatures round each edit, the rest of each function that fits,
@@ -45,6 +45,10 @@ type Outliner = (path: string, side: Side) => Promise<OutlinedFile | undefined>;
  */
 export async function describeSurroundings(codebase: Codebase, files: FileDiff[], maxBytes: number): Promise<string> {
   if (maxBytes <= 0) return "";
+  return codebase.memo(["surroundings", files, maxBytes], () => describe(codebase, files, maxBytes));
+}
+
+async function describe(codebase: Codebase, files: FileDiff[], maxBytes: number): Promise<string> {
   const edited = files
     .filter(({ status, hunks, path }) => status !== "added" && hunks.length > 0 && !isProse(path))
     .sort((a, b) => remotenessOf(a.path) - remotenessOf(b.path))
@@ -56,14 +60,14 @@ export async function describeSurroundings(codebase: Codebase, files: FileDiff[]
   );
   const outlined = createOutliner(codebase);
   const studies: Study[] = [];
-  for (const diff of edited) studies.push(await study(diff, outlined));
+  const symbols: ChangedSymbol[] = [];
+  for (const diff of edited) {
+    const each = await study(diff, outlined, symbols.length < MAX_SYMBOLS);
+    studies.push(each);
+    symbols.push(...each.symbols.filter(isWorthSearching).slice(0, MAX_SYMBOLS - symbols.length));
+  }
 
-  const uses = await describeUses(
-    codebase,
-    studies.flatMap(({ symbols }) => symbols),
-    files,
-    Math.floor(maxBytes * USES_SHARE),
-  );
+  const uses = await describeUses(codebase, symbols, files, Math.floor(maxBytes * USES_SHARE));
   // The short functions first, so that one long one cannot crowd out many.
   const bodies = studies.flatMap((each) => each.bodies).sort((a, b) => a.lines.length - b.lines.length);
   const pieces = [...inTurns(studies.map(({ headers }) => headers)), ...bodies];
@@ -85,17 +89,17 @@ function createOutliner(codebase: Codebase): Outliner {
     const parse = parsedPaths.get(path) ?? file.text.length <= allowance;
     parsedPaths.set(path, parse);
     if (parse) allowance -= file.text.length;
-    return { file, outline: parse ? await file.outline() : roughOutlineOf(file.lines) };
+    return async () => ({ file, outline: await (parse ? file.outline() : file.roughOutline()) });
   };
 }
 
-async function study(diff: FileDiff, outlined: Outliner): Promise<Study> {
-  const after = diff.status === "deleted" ? undefined : await outlined(diff.path, "RIGHT");
+async function study(diff: FileDiff, outlined: Outliner, wantsSymbols: boolean): Promise<Study> {
+  const after = diff.status === "deleted" ? undefined : await (await outlined(diff.path, "RIGHT"))?.();
   const needsBefore = after
     ? diff.status !== "copied" && mayChangeSymbols(diff, after.outline)
     : diff.status === "deleted";
   const before = needsBefore ? await outlined(diff.path, "LEFT") : undefined;
-  const symbols = before ? changedSymbols(diff.path, before, after) : [];
+  const symbols = before && wantsSymbols ? changedSymbols(diff.path, await before(), after) : [];
   return { symbols, ...(after ? piecesOf(diff, after) : { headers: [], bodies: [] }) };
 }
 

@@ -11,7 +11,7 @@ import { folderDistance, isProse, moduleNameOf, remotenessOf, shareLanguage } fr
 const TITLE =
   "Unchanged lines that mention a name which this change removed or declared differently (matched by name):";
 
-const MAX_SYMBOLS = 20;
+export const MAX_SYMBOLS = 20;
 const MAX_MATCHES = 3000;
 const MAX_USES_EACH = 5;
 /** Each is read and redacted, which costs more than the search. */
@@ -26,20 +26,17 @@ const EVERYDAY_NAMES = new Set(
   ),
 );
 
+export function isWorthSearching({ name }: ChangedSymbol): boolean {
+  return name.length >= MIN_NAME_LENGTH && !EVERYDAY_NAMES.has(name.toLowerCase()) && !/^__\w+__$/.test(name);
+}
+
 /** A short list of unchanged places that use the symbols, from one search. `shown` is the diff that the model sees. */
 export async function describeUses(
   codebase: Codebase,
-  changed: ChangedSymbol[],
+  symbols: ChangedSymbol[],
   shown: FileDiff[],
   maxBytes: number,
 ): Promise<string> {
-  const symbols = changed
-    .filter(
-      ({ name }) =>
-        name.length >= MIN_NAME_LENGTH && !EVERYDAY_NAMES.has(name.toLowerCase()) && !/^__\w+__$/.test(name),
-    )
-    .sort((a, b) => remotenessOf(a.path) - remotenessOf(b.path))
-    .slice(0, MAX_SYMBOLS);
   if (symbols.length === 0 || maxBytes <= TITLE.length) return "";
 
   const texts = [...new Set(symbols.map(({ name }) => name))];

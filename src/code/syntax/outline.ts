@@ -1,5 +1,6 @@
 import type { LineRange } from "../../core/change.ts";
 import { splitLines } from "../../core/text.ts";
+import { NO_MEMO, type Memo } from "../../ports/memo.ts";
 import type { Declaration, DeclarationKind, Outline } from "./declaration.ts";
 import { outlineByIndentation } from "./indentation.ts";
 import { languageOf } from "./languages.ts";
@@ -19,21 +20,31 @@ const MAX_NESTING = 100;
 /** Only for a tree that is slow in some other way. */
 const MAX_OUTLINE_MS = 5000;
 
-/** By the file's grammar; by indentation where it has none, or is too large or slow to parse. */
-export async function outlineOf(path: string, text: string): Promise<Outline> {
-  const lines = splitLines(text);
-  const language = languageOf(path);
-  const parsed = language && (await withTree(path, text, (root) => outlineTree(root, RULES[language], lines)));
-  return parsed ?? roughOutlineOf(lines);
+/** An outline before its declarations are linked to each other, which makes it plain JSON. */
+interface FlatOutline {
+  declarations: Found[];
+  imports: LineRange[];
 }
 
-/** By indentation alone, which needs no grammar and is many times faster. */
-export function roughOutlineOf(lines: string[]): Outline {
-  const { declarations, imports } = outlineByIndentation(lines);
+/**
+ * By the file's grammar; by indentation where it has none, or is too large or slow to parse.
+ * `rough` asks for indentation alone, which is many times faster.
+ */
+export async function outlineOf(
+  path: string,
+  text: string,
+  { rough = false, memo = NO_MEMO }: { rough?: boolean; memo?: Memo } = {},
+): Promise<Outline> {
+  const language = rough ? undefined : languageOf(path);
+  const { declarations, imports } = await memo([language, text], async (): Promise<FlatOutline> => {
+    const lines = splitLines(text);
+    const parsed = language && (await withTree(path, text, (root) => outlineTree(root, RULES[language], lines)));
+    return parsed ?? outlineByIndentation(lines);
+  });
   return { declarations: nest(declarations), imports };
 }
 
-function outlineTree(root: Node, rules: LanguageRules, lines: string[]): Outline | undefined {
+function outlineTree(root: Node, rules: LanguageRules, lines: string[]): FlatOutline | undefined {
   const nodes = root.descendantsOfType(Object.keys(rules.nodes));
   if (nodes.length > MAX_NODES || nestsTooDeeply(nodes)) return undefined;
 
@@ -52,7 +63,7 @@ function outlineTree(root: Node, rules: LanguageRules, lines: string[]): Outline
     else if (reading) found.push(...declare(node, { ...reading, kind: reading.kind }, rules, lines));
   }
   if (root.hasError) unparsed.push([1, lines.length]);
-  return { declarations: nest(unparsed.length > 0 ? mend(found, unparsed, lines) : found), imports };
+  return { declarations: unparsed.length > 0 ? mend(found, unparsed, lines) : found, imports };
 }
 
 function nestsTooDeeply(nodes: Node[]): boolean {

@@ -3,6 +3,7 @@ import type { Plan, Review } from "../../core/report.ts";
 import type { Source } from "../../ports/source.ts";
 import type { Warning } from "../../core/warning.ts";
 import { openLocalChange } from "../../adapters/git/local-change.ts";
+import { openOutlineCache } from "../../adapters/outline-cache.ts";
 import { EMPTY_MEMORY } from "../../findings/memory.ts";
 import { openSession, type Session } from "../../review/session.ts";
 import type { WithMemory } from "./branch-memory.ts";
@@ -53,14 +54,17 @@ export function withSession<Result>(
 
   return withChange(options, loading, async ({ change, source }, [loaded, { openModels }]) => {
     const run = { ...loaded, cwd: options.cwd, source, env, verify, cache, download, signal, onProgress };
+    const outlines = cache ? openOutlineCache(env) : undefined;
     const session = await openSession(change, {
       openSandbox: localSandbox(options, change, loaded.settings),
       ...run,
+      outlines: outlines?.memo,
       openModels: () => openModels(run),
     });
     try {
       return await step({ change, session, warnings: loaded.warnings });
     } finally {
+      outlines?.close();
       await session.close();
     }
   });

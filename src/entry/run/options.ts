@@ -21,7 +21,7 @@ export interface CommonOptions {
 }
 
 export interface ModelOptions {
-  /** False bypasses the reply cache. */
+  /** False bypasses the caches of replies and outlines. */
   cache?: boolean;
   /** Whether the embedded runtime and model may be downloaded, or a function that asks. */
   download?: DownloadConsent;
