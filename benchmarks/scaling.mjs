@@ -87,6 +87,7 @@ const command = [
   "review",
   "--uncommitted",
   "--no-verify",
+  "--no-cache",
   ...model.flags,
 ];
 
@@ -128,7 +129,7 @@ function prepare({ settings, base, change, findings = [] }) {
   git(cwd, ["add", "--all"]);
   git(cwd, ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "commit", "--quiet", "--message=Start"]);
   write(change);
-  Object.assign(model, { findings, requests: [] });
+  Object.assign(model, { findings, requests: 0 });
   return { cwd, env: { PATH: process.env.PATH, HOME: scratch } };
 }
 
@@ -136,7 +137,7 @@ async function run(input) {
   const samples = [];
   for (let round = 0; round < Number(values.rounds); round++) {
     samples.push(await measure(command, prepare(input)));
-    if (model.requests.length === 0) throw new Error("The review never reached the model.");
+    if (model.requests === 0) throw new Error("The review never reached the model.");
   }
   return { cpuMs: median(samples.map(({ cpuMs }) => cpuMs)), wallMs: median(samples.map(({ wallMs }) => wallMs)) };
 }

@@ -1,8 +1,6 @@
-// Masks real history and prints every changed line that gets a mask, to be judged by reading it. Without repositories, it
-// measures how the cost grows with the number of secrets and of suggestions.
+// Masks real history and prints every changed line that gets a mask, to be judged by reading it.
 //   node benchmarks/secrets.mjs [--commits 100] [--skip 0] REPOSITORY…
 import { execFileSync, spawnSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -15,33 +13,27 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 
+if (positionals.length === 0) throw new Error("Name a git repository: node benchmarks/secrets.mjs REPOSITORY…");
+
 const outdir = mkdtempSync(join(tmpdir(), "reticle-secrets-"));
 process.on("exit", () => rmSync(outdir, { recursive: true, force: true }));
 const entryPoints = {
   redact: "src/code/secrets/redact.ts",
   parse: "src/code/diff/parse.ts",
   checks: "src/review/checks/run.ts",
-  codebase: "src/code/context/codebase.ts",
-  suggestion: "src/code/context/suggestion.ts",
 };
 await bundle({ entryPoints, outdir });
 const modules = Object.keys(entryPoints).map((name) => import(pathToFileURL(join(outdir, `${name}.js`)).href));
-const { redactDiffs, parseDiff, runChecks, createCodebase, trySuggestion } = Object.assign(
+const { redactDiffs, parseDiff, runChecks } = Object.assign(
   {},
   ...(await Promise.all(modules)),
 );
 
-const NO_FILES = { read: async () => undefined };
+const total = { commits: 0, changedLines: 0, maskedLines: 0, findings: 0, maskingCpuMs: 0 };
+for (const folder of positionals) await maskHistory(folder);
+console.table([total]);
 
-if (positionals.length > 0) {
-  const total = { commits: 0, changedLines: 0, maskedLines: 0, findings: 0, maskingCpuMs: 0 };
-  for (const folder of positionals) await maskHistory(folder, total);
-  console.table([total]);
-} else {
-  console.table({ secrets: await growth(reviewSecrets, 1000), suggestions: await growth(trySuggestions, 100) });
-}
-
-async function maskHistory(cwd, total) {
+async function maskHistory(cwd) {
   const args = [
     "log",
     "-p",
@@ -76,31 +68,6 @@ async function maskHistory(cwd, total) {
       }
     }
   }
-}
-
-async function reviewSecrets(count) {
-  const random = (index) => createHash("sha256").update(String(index)).digest("hex").slice(0, 36);
-  const lines = Array.from({ length: count }, (_, index) => `+token = "ghp_${random(index)}"\n`);
-  const files = parseDiff(`--- /dev/null\n+++ b/dump.py\n@@ -0,0 +1,${count} @@\n${lines.join("")}`);
-  await redactDiffs(files, NO_FILES);
-  await runChecks({ files, wholeDiff: files, source: NO_FILES });
-}
-
-/** The file grows with the suggestions: one class, with a method for each. */
-async function trySuggestions(count) {
-  const method = (index) => `  m${index}(a) {\n${"    use(a);\n".repeat(7)}  }\n\n`;
-  const text = `class A {\n${Array.from({ length: count }, (_, index) => method(index)).join("")}}\n`;
-  const codebase = createCodebase({ read: async () => text }, []);
-  for (let line = 3; line < count * 10; line += 10) {
-    const place = { path: "a.js", side: "RIGHT", startLine: line, endLine: line, snippet: "    use(a);" };
-    if ((await trySuggestion(codebase, place, "    use(b);")) === null) throw new Error("A good fix was withheld.");
-  }
-}
-
-async function growth(work, count) {
-  await work(count);
-  const [smallMs, largeMs] = [await cpuMs(() => work(count)), await cpuMs(() => work(10 * count))];
-  return { count, smallMs, tenTimesMs: largeMs, ratio: Number((largeMs / smallMs).toFixed(1)) };
 }
 
 async function cpuMs(work) {

@@ -1,48 +1,52 @@
-// Measures the bundle against its speed targets, as ratios to what the same machine needs for the bare minimum.
-//   npm run bench:speed -- [--only WORD] [REPOSITORY…]     real commits come from these repositories, else from this one
+// Measures the bundle against its speed targets, as ratios to what the same machine needs for something else.
+//   npm run bench:speed -- [--against CLI] [--large BASE..HEAD] [--only WORD] [REPOSITORY…]
+// CLI is the cli.js of another build. Real commits come from the repositories, else from this one. BASE..HEAD is a large
+// change in the first of them; without it, one is generated.
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, loadavg, tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { bundle, PACKAGE_ENTRIES, ROOT } from "../scripts/bundle.mjs";
-import { measure, median, medians, peakMegabytes } from "./speed/measure.mjs";
+import { reviewAsAgent } from "./speed/agent.mjs";
+import { measure, measureWithMemory, medians } from "./speed/measure.mjs";
 import { startSilentModel } from "./speed/model.mjs";
-import { generateRepository, git, recentCommits } from "./speed/repositories.mjs";
+import { commitOfAbout, generateRepository, git } from "./speed/repositories.mjs";
 
 const { values, positionals } = parseArgs({
-  options: { only: { type: "string", default: "" } },
+  options: { against: { type: "string" }, large: { type: "string" }, only: { type: "string", default: "" } },
   allowPositionals: true,
 });
-const realRepositories = (positionals.length > 0 ? positionals : [ROOT]).map((folder) => resolve(folder));
+const repositories = (positionals.length > 0 ? positionals : [ROOT]).map((folder) => resolve(folder));
 
 const scratch = mkdtempSync(join(tmpdir(), "reticle-speed-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 await bundle({ entryPoints: PACKAGE_ENTRIES, outdir: join(scratch, "dist") });
 const model = await startSilentModel();
 
-const env = { PATH: process.env.PATH, HOME: scratch };
-const BARE_NODE = [process.execPath, "-e", "0"];
 const LAST_COMMIT = ["--base", "main~1", "--head", "main"];
 const reticle = (...args) => [process.execPath, join(scratch, "dist/cli.js"), ...args];
-const cpuOf =
-  (command, cwd = scratch) =>
-  async () =>
-    (await measure(command, { cwd, env })).cpuMs;
-const wallOf =
-  (command, cwd = scratch) =>
-  async () =>
-    (await measure(command, { cwd, env })).wallMs;
 const generate = (name, shape) => generateRepository(join(scratch, name), shape);
-const reviewOf = ({ base, head }) => reticle("review", "--base", base, "--head", head, ...model.flags);
+
+/** With a home folder of its own, and so with every cache empty. */
+function coldAt(cwd) {
+  const home = mkdtempSync(join(scratch, "home-"));
+  return { cwd, env: { PATH: process.env.PATH, HOME: home, TMPDIR: home, XDG_CACHE_HOME: home } };
+}
+
+function configFlags(yaml) {
+  writeFileSync(join(scratch, "settings.yaml"), yaml);
+  return ["--config", join(scratch, "settings.yaml")];
+}
 
 const rows = {};
-function record(name, measured, limit, from) {
+function record(name, measured, limit, from = "") {
   rows[name] = { measured: Number(measured.toFixed(2)), limit, held: measured <= limit, from };
 }
-const milliseconds = (...times) => `${times.map(Math.round).join(" ms / ")} ms`;
+function recordRatio(name, ms, otherMs, limit) {
+  record(name, ms / otherMs, limit, `${Math.round(ms)} ms / ${Math.round(otherMs)} ms`);
+}
 
-for (const benchmark of [start, largePlan, passes, realCommits, lookups]) {
+for (const benchmark of [start, thirtyFiles, largeReview, largePlan, passes]) {
   if (benchmark.name.includes(values.only)) await benchmark();
 }
 console.table(rows);
@@ -52,125 +56,82 @@ console.log(
 process.exitCode = Object.values(rows).every(({ held }) => held) ? 0 : 1;
 
 async function start() {
-  const cwd = generate("small", { files: 2, functions: 12, changedFunctions: 2 });
-  const firstRequest = async () => {
-    model.requests = [];
-    const { startedAt } = await measure(reticle("review", ...LAST_COMMIT, ...model.flags), { cwd, env });
-    return model.requests[0].at - startedAt;
-  };
-  const { bare, version, request } = await medians(31, {
-    bare: wallOf(BARE_NODE),
-    version: wallOf(reticle("--version")),
-    request: firstRequest,
+  const place = coldAt(scratch);
+  const { bare, version } = await medians(101, {
+    bare: () => measure([process.execPath, "-e", "0"], place),
+    version: () => measure(reticle("--version"), place),
   });
-  record("--version ÷ node -e 0, time", version / bare, 1.3, milliseconds(version, bare));
-  record("First request ÷ node -e 0, time", request / bare, 10, milliseconds(request, bare));
+  recordRatio("--version ÷ node -e 0, time", version.wallMs, bare.wallMs, 1.3);
+}
+
+/** A review with empty caches; the same again with only the model's replies forgotten; and the other build's. */
+function reviewTrials(cwd, change, run = measure) {
+  const args = ["review", ...change, ...model.flags];
+  let place;
+  return {
+    cold: () => run(reticle(...args), (place = coldAt(cwd))),
+    warm() {
+      rmSync(join(place.env.XDG_CACHE_HOME, "reticle/replies"), { recursive: true });
+      return run(reticle(...args), place);
+    },
+    other: values.against && (() => run([process.execPath, resolve(values.against), ...args], coldAt(cwd))),
+  };
+}
+
+async function thirtyFiles() {
+  for (const folder of repositories) {
+    const { head, files } = commitOfAbout(30, folder);
+    const name = `${basename(folder)} ${head}, ${files} files:`;
+    const change = ["--base", `${head}~1`, "--head", head];
+    // An agent's tasks are written into the repository.
+    const cwd = mkdtempSync(join(scratch, "clone-"));
+    git(cwd, ["clone", "--quiet", "--shared", "--no-checkout", folder, "."]);
+
+    const asAgent = reticle("review", ...change, "--provider", "agent", "--format", "json");
+    const { plan, other, round, ...reviews } = await medians(7, {
+      plan: () => measure(reticle("plan", ...change, ...model.flags), coldAt(cwd)),
+      ...reviewTrials(cwd, change),
+      async round() {
+        const [, ...further] = await reviewAsAgent(asAgent, coldAt(cwd));
+        return { wallMs: further.reduce((sum, { wallMs }) => sum + wallMs, 0) / further.length };
+      },
+    });
+    for (const [state, { wallMs, cpuMs }] of Object.entries(reviews)) {
+      recordRatio(`${name} ${state} review ÷ plan, time`, wallMs, plan.wallMs, 2);
+      if (other) recordRatio(`${name} ${state} review ÷ the other build's, CPU`, cpuMs, other.cpuMs, 1 / 2);
+    }
+    recordRatio(`${name} an agent's further round ÷ plan, time`, round.wallMs, plan.wallMs, 1.5);
+  }
+}
+
+async function largeReview() {
+  const [base, head] = (values.large ?? "main~1..main").split("..");
+  const cwd = values.large ? repositories[0] : generate("large", { files: 1700, functions: 16, changedFunctions: 3 });
+  const change = ["--base", base, "--head", head, ...configFlags("maxChunks: 100\n")];
+  const { other, ...reviews } = await medians(3, reviewTrials(cwd, change, measureWithMemory));
+  for (const [state, { cpuMs, megabytes }] of Object.entries(reviews)) {
+    if (other) recordRatio(`Large change: ${state} review ÷ the other build's, CPU`, cpuMs, other.cpuMs, 0.33);
+    record(`Large change: ${state} review's memory, MB`, megabytes, 300, other && `other: ${Math.round(other.megabytes)}`);
+  }
 }
 
 async function largePlan() {
-  const shape = { functions: 16, changedFunctions: 9 };
-  const [large, huge] = [2000, 20_000].map((files) => generate(`plan-${files}`, { ...shape, files }));
   const plan = reticle("plan", ...LAST_COMMIT, "--provider", "anthropic", "--format", "json");
-  const diff = ["git", "diff", "main~1", "main"];
-  const megabytes = (git(large, diff.slice(1)).length / 1e6).toFixed(1);
-
-  const cpu = await medians(9, { plan: cpuOf(plan, large), git: cpuOf(diff, large), bare: cpuOf(BARE_NODE) });
-  record(
-    `plan of ${megabytes} MB ÷ (git diff + node -e 0), CPU`,
-    cpu.plan / (cpu.git + cpu.bare),
-    3,
-    milliseconds(cpu.plan, cpu.git + cpu.bare),
-  );
-  record("That plan's memory, MB", await peakMegabytes(plan, { cwd: large, env }), 300, "");
-  const wall = await medians(3, { large: wallOf(plan, large), huge: wallOf(plan, huge) });
-  record("Ten times that change ÷ that change, time", wall.huge / wall.large, 12, milliseconds(wall.huge, wall.large));
+  const trial = (files) => {
+    const cwd = generate(`plan-${files}`, { functions: 16, changedFunctions: 9, files });
+    return () => measureWithMemory(plan, coldAt(cwd));
+  };
+  const { large, huge } = await medians(3, { large: trial(2000), huge: trial(20_000) });
+  record("plan of 2,000 files: memory, MB", large.megabytes, 300);
+  recordRatio("plan of 20,000 files ÷ that of 2,000, time", huge.wallMs, large.wallMs, 12);
 }
 
 async function passes() {
   const cwd = generate("passes", { files: 8, functions: 12, changedFunctions: 12 });
-  const config = join(scratch, "passes.yaml");
-  writeFileSync(config, "maxChunkTokens: 2000\nreviewConcurrency: 3\n");
-  Object.assign(model, { requests: [], delayMs: 2000 });
-  const wallMs = await wallOf(reticle("review", ...LAST_COMMIT, "--config", config, ...model.flags), cwd)();
-  const criticalMs = (1 + Math.ceil((model.requests.length - 1) / 3)) * model.delayMs;
-  record(
-    `${model.requests.length} passes ÷ their critical path, time`,
-    wallMs / criticalMs,
-    1.15,
-    milliseconds(wallMs, criticalMs),
-  );
+  const config = configFlags("maxChunkTokens: 2000\nreviewConcurrency: 3\n");
+  Object.assign(model, { requests: 0, delayMs: 2000 });
+  const { wallMs } = await measure(reticle("review", ...LAST_COMMIT, ...config, ...model.flags), coldAt(cwd));
+  const criticalMs = (1 + Math.ceil((model.requests - 1) / 3)) * model.delayMs;
+  recordRatio(`${model.requests} passes ÷ their critical path, time`, wallMs, criticalMs, 1.15);
   model.delayMs = 0;
-}
-
-async function realCommits() {
-  const shares = [];
-  for (const commit of realRepositories.flatMap((folder) => recentCommits(folder, 12))) {
-    model.requests = [];
-    await measure(reviewOf(commit), { cwd: commit.folder, env });
-    const sent = model.requests.map(({ user }) => user.replace(/<(guidelines-\w+)>[^]*?<\/\1>/g, "")).join("");
-    const diffBytes = Buffer.byteLength(git(commit.folder, ["diff", commit.base, commit.head]));
-    shares.push(Buffer.byteLength(sent) / (8192 + 1.6 * diffBytes));
-  }
-  record(
-    "Finder's request ÷ (8 KB + 1.6 × diff), worst",
-    Math.max(...shares),
-    1,
-    `${shares.length} commits, median ${median(shares).toFixed(2)}`,
-  );
-
-  const distance = ({ files }) => Math.abs(files - 30);
-  const ratios = [];
-  for (const folder of realRepositories) {
-    const [commit] = recentCommits(folder, 1000).sort((a, b) => distance(a) - distance(b));
-    const { review, bare } = await medians(5, { review: cpuOf(reviewOf(commit), folder), bare: cpuOf(BARE_NODE) });
-    ratios.push({ ratio: review / bare, from: `${commit.files} files, ${milliseconds(review, bare)}` });
-  }
-  const [worst] = ratios.sort((a, b) => b.ratio - a.ratio);
-  record("Review of about 30 files ÷ node -e 0, CPU, worst", worst.ratio, 40, worst.from);
-}
-
-async function lookups() {
-  const cwd = generate("lookups", { files: 20_000, functions: 8, changedFunctions: 0 });
-  const outdir = join(scratch, "parts");
-  await bundle({
-    entryPoints: {
-      commits: "src/adapters/git/commits.ts",
-      codebase: "src/code/context/codebase.ts",
-      lookups: "src/code/context/lookups.ts",
-    },
-    outdir,
-  });
-  const load = (name) => import(pathToFileURL(join(outdir, `${name}.js`)).href);
-  const [{ openCommits }, { createCodebase }, { answerLookup }] = await Promise.all(
-    ["commits", "codebase", "lookups"].map(load),
-  );
-  const head = git(cwd, ["rev-parse", "main"]).trim();
-
-  for (const [kind, query] of [
-    ["definition", "total777x3"],
-    ["references", "reduce"],
-  ]) {
-    const lookup = async () => {
-      const source = openCommits({ cwd, env }, { base: head, head, trusted: head });
-      const codebase = createCodebase(source, []);
-      const startedAt = performance.now();
-      const { excerpts } = await answerLookup(
-        codebase,
-        { kind, query },
-        { nearPath: "packages/p1/src/module1.ts", maxBytes: 6000 },
-      );
-      const elapsedMs = performance.now() - startedAt;
-      codebase.close();
-      await source.close();
-      if (excerpts.length === 0) throw new Error(`The lookup of ${query} found nothing.`);
-      return elapsedMs;
-    };
-    const times = await medians(7, { lookup, grep: wallOf(["git", "grep", "-nwF", query, head], cwd) });
-    record(
-      `${kind} in 20,000 files ÷ git grep, time`,
-      times.lookup / times.grep,
-      2,
-      milliseconds(times.lookup, times.grep),
-    );
-  }
 }

@@ -3,14 +3,12 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** A model on loopback that reports `findings`, at first none, after `delayMs`. It notes when each request came, and its user text. */
+/** A model on loopback that reports `findings`, at first none, after `delayMs`. It counts its requests. */
 export async function startSilentModel() {
-  const model = { requests: [], delayMs: 0, findings: [] };
+  const model = { requests: 0, delayMs: 0, findings: [] };
   const server = createServer(async (request, response) => {
-    const at = performance.now();
-    const { messages, stream } = await json(request);
-    const parts = messages.filter(({ role }) => role === "user").flatMap(({ content }) => content);
-    model.requests.push({ at, user: parts.map((part) => part.text ?? part).join("\n") });
+    const { stream } = await json(request);
+    model.requests++;
     await sleep(model.delayMs);
     const message = { role: "assistant", content: JSON.stringify({ summary: "", findings: model.findings }) };
     const reply = JSON.stringify({
@@ -21,6 +19,6 @@ export async function startSilentModel() {
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   const baseUrl = `http://127.0.0.1:${server.address().port}/v1`;
-  model.flags = ["--provider", "openai-compatible", "--base-url", baseUrl, "--model", "silent", "--no-cache"];
+  model.flags = ["--provider", "openai-compatible", "--base-url", baseUrl, "--model", "silent"];
   return model;
 }

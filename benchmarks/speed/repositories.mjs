@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 
+const CODE = /\.(?:[ch]|go|py|rs|java|rb|m?js|tsx?)$/;
+
 export function git(cwd, args, input) {
   return execFileSync("git", args, { cwd, input, encoding: "utf8", maxBuffer: Infinity });
 }
@@ -35,12 +37,14 @@ function sampleFunction(file, index, version) {
 `;
 }
 
-/** The newest commits, each with its parent and the number of files that it changes. */
-export function recentCommits(folder, count) {
-  const log = git(folder, ["log", "--no-merges", "--min-parents=1", `-${count}`, "--format=%x00%H %P", "--name-only"]);
-  return log
+/** Of the last thousand commits that change mostly code, the newest of those nearest to `count` files. */
+export function commitOfAbout(count, folder) {
+  const log = git(folder, ["log", "--no-merges", "--min-parents=1", "-1000", "--format=%x00%h", "--name-only"]);
+  const [[head, ...paths]] = log
     .split("\0")
     .slice(1)
     .map((entry) => entry.trim().split(/\n+/))
-    .map(([ids, ...paths]) => ({ folder, head: ids.split(" ")[0], base: ids.split(" ")[1], files: paths.length }));
+    .filter(([, ...changed]) => changed.filter((path) => CODE.test(path)).length > changed.length / 2)
+    .sort((a, b) => Math.abs(a.length - 1 - count) - Math.abs(b.length - 1 - count));
+  return { head, files: paths.length };
 }
