@@ -24,10 +24,7 @@ const entryPoints = {
 };
 await bundle({ entryPoints, outdir });
 const modules = Object.keys(entryPoints).map((name) => import(pathToFileURL(join(outdir, `${name}.js`)).href));
-const { redactDiffs, parseDiff, runChecks } = Object.assign(
-  {},
-  ...(await Promise.all(modules)),
-);
+const { redactDiffs, parseDiff, runChecks } = Object.assign({}, ...(await Promise.all(modules)));
 
 const total = { commits: 0, changedLines: 0, maskedLines: 0, findings: 0, maskingCpuMs: 0 };
 for (const folder of positionals) await maskHistory(folder);

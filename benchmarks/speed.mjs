@@ -111,7 +111,12 @@ async function largeReview() {
   const { other, ...reviews } = await medians(3, reviewTrials(cwd, change, measureWithMemory));
   for (const [state, { cpuMs, megabytes }] of Object.entries(reviews)) {
     if (other) recordRatio(`Large change: ${state} review ÷ the other build's, CPU`, cpuMs, other.cpuMs, 0.33);
-    record(`Large change: ${state} review's memory, MB`, megabytes, 300, other && `other: ${Math.round(other.megabytes)}`);
+    record(
+      `Large change: ${state} review's memory, MB`,
+      megabytes,
+      300,
+      other && `other: ${Math.round(other.megabytes)}`,
+    );
   }
 }
 

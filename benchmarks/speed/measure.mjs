@@ -10,7 +10,11 @@ export async function measure(command, { cwd, env, okExitCodes = [0] }) {
   const script = `TIMEFORMAT="times %3R %3U %3S"; time "$@"`;
   const startedAt = performance.now();
   const child = spawn("bash", ["-c", script, "bash", ...command], { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
-  const [stdout, stderr, [exitCode]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+  const [stdout, stderr, [exitCode]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, "close"),
+  ]);
   if (!okExitCodes.includes(exitCode)) throw new Error(`${command.join(" ")} exited with ${exitCode}:\n${stderr}`);
   const [wall, user, system] = /^times (.+)$/m.exec(stderr)[1].split(" ").map(Number);
   return { startedAt, wallMs: wall * 1000, cpuMs: (user + system) * 1000, stdout, stderr };

@@ -63,7 +63,9 @@ export function openDiskCache<Value>(
       };
     },
     problem: () => problem,
-    prune: () => void (hasGrown && attempt(() => prune(folder, limits))),
+    prune() {
+      if (hasGrown) attempt(() => prune(folder, limits));
+    },
   };
 }
 

@@ -60,6 +60,22 @@ test("a review takes five rounds when the finder and the verifier ask for code f
   expect(report.files.map(({ path }) => path)).toEqual(["a.ts", "b.ts"]);
 });
 
+test("context is kept from round to round, made again if damaged, and removed at the end", async () => {
+  const { run, finish } = setUp();
+  const { tasks } = await run();
+  const folder = dirname(tasks[0].request);
+  const kept = () => readdirSync(folder).filter((name) => name.endsWith(".kept"));
+  const file = join(folder, kept()[0]);
+
+  writeFileSync(file, JSON.stringify({ value: "what the last round built" }));
+  expect(readFileSync((await run()).tasks[0].request, "utf8")).toContain("what the last round built");
+  writeFileSync(file, "{");
+  expect((await run()).tasks).toEqual(tasks);
+
+  expect(names(await finish())).toEqual(["medium_one", "two"]);
+  expect(kept()).toEqual([]);
+});
+
 test("while tasks wait no format looks clean, and a report in the project does not void them", async () => {
   const { run, root, env } = setUp({ ...BUGS, ".reticle.yaml": "failOnIncomplete: false\nmaxCostUsd: 0.01\n" });
   const outside = join(scratchFolder(), "report.json");

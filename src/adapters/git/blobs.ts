@@ -59,7 +59,7 @@ export class BlobReader {
 }
 
 /** An answer is `ID missing\n`, or `ID TYPE SIZE\n`, that many bytes and `\n`. */
-function splitAnswers(onAnswer: (content: Buffer | undefined) => void): (chunk: Buffer) => void {
+export function splitAnswers(onAnswer: (content: Buffer | undefined) => void): (chunk: Buffer) => void {
   let header = "";
   let bytesLeft = 0;
   let parts: Buffer[] | undefined;

@@ -3,7 +3,7 @@ import { ifGitFails } from "./repository.ts";
 import { captureGit, inBatches, offline, type Repository } from "./run.ts";
 
 /** One minified line can be megabytes long. */
-const MAX_OUTPUT_BYTES = 8 * 1024 * 1024;
+export const MAX_OUTPUT_BYTES = 8 * 1024 * 1024;
 const PINNED = [
   "-n",
   "-z",
@@ -35,8 +35,7 @@ interface Found extends SearchResult {
 
 /** Git takes `.gitattributes` at its word, so a file could hide from the search as binary. The content decides here. */
 export async function grep(repository: Repository, query: SearchQuery, scope: Scope): Promise<SearchResult> {
-  // To git an empty text matches every line, and a line break starts another text.
-  const texts = query.texts.filter((text) => text !== "" && !/[\n\0]/.test(text));
+  const texts = searchableTexts(query);
   if (texts.length === 0) return { matches: [], complete: true };
 
   const first = await grepOnce(repository, { ...query, texts }, scope);
@@ -48,10 +47,16 @@ export async function grep(repository: Repository, query: SearchQuery, scope: Sc
   }
 
   const matches = results.flatMap((result) => result.matches);
+  if (hidden.length > 0) matches.sort((a, b) => Buffer.compare(Buffer.from(a.path), Buffer.from(b.path)));
   return {
     matches: matches.slice(0, query.maxMatches),
     complete: results.every(({ complete }) => complete) && matches.length <= query.maxMatches,
   };
+}
+
+/** To git an empty text matches every line, and a line break starts another text. */
+export function searchableTexts({ texts }: SearchQuery): string[] {
+  return texts.filter((text) => text !== "" && !/[\n\0]/.test(text));
 }
 
 async function grepOnce(

@@ -1,7 +1,8 @@
 import type { Revision, SearchQuery, SearchResult, Source } from "../../ports/source.ts";
 import type { BlobReader } from "./blobs.ts";
-import { grep } from "./grep.ts";
+import { grep, type Scope } from "./grep.ts";
 import { type Files, followingLinks, type Links } from "./links.ts";
+import { inMemoryAfterAFew } from "./memory-search.ts";
 import { type Repository, runGit } from "./run.ts";
 import { textOf } from "../../core/text.ts";
 
@@ -26,21 +27,28 @@ export function sourceOf(snapshots: Record<Revision, Snapshot>, blobs: BlobReade
 }
 
 export function commitSnapshot(repository: Repository, blobs: BlobReader, commit: string): Snapshot {
-  const { read, ...rest } = storedFiles(repository, blobs, ["ls-tree", "-r", "-z", "--full-tree", commit]);
-  return { ...rest, read, search: (query) => grep(repository, query, { where: [commit], prefix: `${commit}:`, read }) };
+  const listArgs = ["ls-tree", "-r", "-z", "--full-tree", commit];
+  return storedSnapshot(repository, blobs, listArgs, { where: [commit], prefix: `${commit}:` });
 }
 
 export function indexSnapshot(repository: Repository, blobs: BlobReader): Snapshot {
-  const { read, ...rest } = storedFiles(repository, blobs, ["ls-files", "--stage", "-z"]);
-  return { ...rest, read, search: (query) => grep(repository, query, { where: ["--cached"], read }) };
+  return storedSnapshot(repository, blobs, ["ls-files", "--stage", "-z"], { where: ["--cached"] });
 }
 
-function storedFiles(repository: Repository, blobs: BlobReader, listArgs: string[]): Omit<Snapshot, "search"> {
+function storedSnapshot(
+  repository: Repository,
+  blobs: BlobReader,
+  listArgs: string[],
+  scope: Omit<Scope, "read">,
+): Snapshot {
   let listing: Promise<string[]> | undefined;
   const entries = (): Promise<string[]> => (listing ??= runGit(repository, listArgs).then((text) => text.split("\0")));
+  const fileIds = async (): Promise<Map<string, string>> => idsOf("file", await entries());
+  const files = blobFiles(blobs, fileIds);
   return {
-    ...blobFiles(blobs, async () => idsOf("file", await entries())),
+    ...files,
     links: blobFiles(blobs, async () => idsOf("link", await entries())),
+    search: inMemoryAfterAFew((query) => grep(repository, query, { ...scope, read: files.read }), repository, fileIds),
   };
 }
 

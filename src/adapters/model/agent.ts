@@ -63,7 +63,11 @@ export function openAgent(profiles: ModelProfiles, { root, cwd = root, cache }: 
     triage: model,
     deep: model,
     embedder: undefined,
-    memoFor: (head) => (key, make) => keptAt(join(folder, `context-${versionOf(head)}${shortHash(salt, head, VERSION, JSON.stringify(key))}.kept`), make),
+    memoFor: (head) => (key, make) =>
+      keptAt(
+        join(folder, `context-${versionOf(head)}${shortHash(salt, head, VERSION, JSON.stringify(key))}.kept`),
+        make,
+      ),
     usage: () => ({ ...NO_USAGE }),
     warnings: () => [],
     keyWanted: () => false,

@@ -37,7 +37,7 @@ export interface Codebase {
 }
 
 const REVISIONS = { LEFT: "base", RIGHT: "head" } as const;
-const MAX_REMEMBERED = 2000;
+const MAX_REMEMBERED = 400;
 
 export function createCodebase(
   source: Source,
@@ -87,8 +87,14 @@ async function openFile(source: Source, path: string, side: Side, memo?: Memo): 
   const text = isAllowed(path) ? await source.read(path, REVISIONS[side]) : undefined;
   if (text === undefined) return undefined;
   let outline: Promise<Outline> | undefined;
-  return { path, side, text, lines: splitLines(text), outline: () => (outline ??= outlineOf(path, text, { memo })),
- roughOutline: () => outlineOf(path, text, { memo, rough: true }) };
+  return {
+    path,
+    side,
+    text,
+    lines: splitLines(text),
+    outline: () => (outline ??= outlineOf(path, text, { memo })),
+    roughOutline: () => outlineOf(path, text, { memo, rough: true }),
+  };
 }
 
 function isAllowed(path: string): boolean {

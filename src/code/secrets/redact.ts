@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { FileDiff, Hunk } from "../../core/change.ts";
 import { unlessForgeFails } from "../../core/error.ts";
 import type { SearchQuery, SearchResult, Source } from "../../ports/source.ts";
@@ -13,11 +14,19 @@ const CUT_HEADING_BYTES = 76;
 /** Further into a hunk than this, a value's name is in the hunk too. */
 const OPENING_LENGTH = 1000;
 
+/** A file is masked for its diff, for its context, for each search that meets it and for each finding in it. */
+const maskedFiles = new LRUCache<string, string>({ maxSize: 4_000_000, sizeCalculation: (_, text) => text.length });
+const MIN_REMEMBERED_LENGTH = 2000;
+
 /** Masks secrets. Every line keeps its number, and masking the result changes nothing. */
 export async function redactText(text: string, signal?: AbortSignal): Promise<string> {
+  const known = text.length >= MIN_REMEMBERED_LENGTH ? maskedFiles.get(text) : undefined;
+  if (known !== undefined) return known;
   const secrets = await findSecrets(text, signal);
   // A mask is shorter than most secrets, and so can bring another value near a name.
-  return secrets.length === 0 ? text : redactText(maskSecrets(text, secrets), signal);
+  const masked = secrets.length === 0 ? text : await redactText(maskSecrets(text, secrets), signal);
+  if (text.length >= MIN_REMEMBERED_LENGTH) maskedFiles.set(text, masked);
+  return masked;
 }
 
 /** For a few lines out of a file: the line that opens a key may be out of sight, so what looks like its row is masked. */
