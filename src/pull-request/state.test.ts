@@ -56,3 +56,20 @@ test("the cost is stored with or without a finished review, and the first releas
   expect((await stateOf(stored("pull-request-conversation-v1.json"))).spending?.countsAllRuns).toBe(true);
   expect((await stateOf(HISTORY)).spending?.countsAllRuns).toBeUndefined();
 });
+
+test("a checkpoint's optional fields open whole", async () => {
+  const comments = [{ id: "1", ours: true, createdAt: "", body: stored("pull-request-summary-optional-v1.txt") }];
+  const { lastReview, findings } = (await stateOf(JSON.stringify({ comments, threads: [] }))).memory;
+  expect(lastReview).toMatchObject({
+    hidden: [expect.stringContaining("about hidden")],
+    folders: { [pathKey("web/")]: expect.any(String) },
+  });
+  for (const fields of [
+    { rankedWith: [expect.any(String)], finding: expect.objectContaining({ likelihood: 0.1 }) },
+    ...[{ proof: "unsettled" }, { digest: expect.any(String) }, { symptoms: [expect.anything()] }].map((some) => ({
+      finding: expect.objectContaining(some),
+    })),
+  ]) {
+    expect(findings).toContainEqual(expect.objectContaining(fields));
+  }
+});

@@ -138,3 +138,15 @@ test.for([
   expect((await fix("--all", "--config", ".git/cap.yaml")).fixes).toMatchObject([{ status }]);
   expect(model.calls.slice(before).map(({ kind }) => kind)).toEqual(kinds);
 });
+
+test("no secret is in the report's patch, or kept with a dismissal", async () => {
+  const token = `ghp_${"a1B2c3D4e5F6".repeat(3)}`;
+  const { fix, run, json, repository, id } = await reviewed();
+  repository.write({ "cart.mjs": cart(BAD, `connect("${token}");\n`) });
+  const { patch } = await fix(id, "--dry-run");
+  await run("dismiss", id, `Only ${token} can call it.`);
+
+  const shown = patch + JSON.stringify((await json("findings")).closed);
+  expect(shown).toMatch(/connect\([^]*can call it/);
+  expect(shown).not.toContain(token);
+});

@@ -269,3 +269,17 @@ test("a memory in the first format opens whole", async () => {
   expect([namesOf(findings), warnings]).toEqual([["one"], []]);
   expect(closed).toMatchObject([{ status: "dismissed", by: "Test", reason: "Intended." }, { status: "fixed" }]);
 });
+
+test("so do its optional fields", async () => {
+  const { review, memoryFile, here } = await setUpBranch({});
+  await review();
+  copyFileSync(new URL("../fixtures/stored/memory-1-optional.json", import.meta.url), memoryFile());
+  const reproduction = { status: "reproduced", control: "base", test: { path: "bug.test.mjs" } };
+  expect((await openRemembered(here)).findings).toMatchObject([
+    {
+      rankedWith: [expect.any(String)],
+      linesAbove: expect.stringContaining("total"),
+      finding: { reproduction, copy: { index: 0, count: 2 } },
+    },
+  ]);
+});

@@ -273,3 +273,12 @@ test("the cap stops further tries, and the finding stands", async () => {
   expect(model.callsOf("reproduce")).toHaveLength(1);
   expect(report.usage.costUsd).toBeLessThanOrEqual(0.1);
 });
+
+test("a secret that a model's test holds is masked before the test is run or stored", async () => {
+  const token = `ghp_${"a1B2c3D4e5F6".repeat(3)}`;
+  const reproduce = { ...EMPTY_CART, test: testOf(`cart.total([], "${token}");`) };
+  const { findings } = await (await setUpShop({ handlers: { reproduce } })).review("--reproduce");
+
+  expect(findings[0].reproduction.test.content).toContain("cart.total([], ");
+  expect(JSON.stringify(findings)).not.toContain(token);
+});
