@@ -1,5 +1,6 @@
-import type { Evidence, Finding } from "../core/finding.ts";
+import { byImportance, type Evidence, type Finding } from "../core/finding.ts";
 import type { ClosedFinding, ModelsUsed, Unread } from "../core/report.ts";
+import { clip } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
 
 /** What reviews of one change have found and read. A pull request keeps it in comments, a working tree in a file. */
@@ -92,6 +93,17 @@ export function hasStatus({ closure }: Tracked, ...statuses: Closure["status"][]
 /** Closed on the evidence, which nobody can take back. */
 export function isOver(tracked: Tracked): boolean {
   return hasStatus(tracked, "fixed", "refuted");
+}
+
+export function mostImportantFirst(tracked: Tracked[]): Finding[] {
+  return tracked.map(({ finding }) => finding).sort(byImportance);
+}
+
+const MAX_REASON_LENGTH = 300;
+
+/** A closure's reason, on one line. Empty if the text has no word in it. */
+export function asReason(text: string): string {
+  return /[\p{L}\p{N}]/u.test(text) ? clip(text.replace(/\s+/g, " ").trim(), MAX_REASON_LENGTH) : "";
 }
 
 export function closeOnEvidence(tracked: Tracked, status: "fixed" | "refuted", reason: string): Tracked {

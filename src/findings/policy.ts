@@ -38,6 +38,10 @@ export function isAdvisory({ category }: Pick<Finding, "category">): boolean {
   return ADVISORY_CATEGORIES.some((advisory) => advisory === category);
 }
 
+export function hasGate({ failOnSeverity, failOnSkipped }: Settings): boolean {
+  return failOnSeverity !== "none" || failOnSkipped;
+}
+
 export function failsGate({ severity }: Pick<Finding, "severity">, { failOnSeverity }: Settings): boolean {
   return failOnSeverity !== "none" && isAtLeast(severity, failOnSeverity);
 }

@@ -3,7 +3,7 @@ import { byImportance, isAtLeast, type Dropped, type Finding } from "../core/fin
 import type { Gate, ReviewedFile, ReviewStatus, SkippedReason } from "../core/report.ts";
 import { plural } from "../core/text.ts";
 import { DEFAULT_LIMITS, type Settings } from "../settings/settings.ts";
-import { isOpen, type Tracked } from "./memory.ts";
+import { isOpen, mostImportantFirst, type Tracked } from "./memory.ts";
 import { asHidden, failsGate, type Policy } from "./policy.ts";
 
 const MAX_GROWN_CAP = 20;
@@ -41,19 +41,19 @@ export function select(tracked: Tracked[], files: ReviewedFile[], unfinished: bo
   const placed = fillPlaces(worthwhile, cap, settings);
   const overCap = worthwhile.filter((each) => !placed.includes(each));
   const listed = (some: Tracked[], reason: Dropped["reason"], detail: string): Dropped[] =>
-    inOrder(some).map((finding) => ({ ...finding, reason, detail }));
+    mostImportantFirst(some).map((finding) => ({ ...finding, reason, detail }));
 
   const isUnsettled = unfinished || standing.some(({ needsRecheck }) => needsRecheck);
   const status = isUnsettled ? "incomplete" : statusOf(files, settings);
   return {
-    findings: inOrder(placed),
+    findings: mostImportantFirst(placed),
     dropped: [
       ...listed(overCap, "over-cap", `Beyond maxFindings (${cap}).`),
       ...listed(minor, "minor", `Its likelihood is below minLikelihood (${settings.minLikelihood}).`),
       ...hidden,
     ],
     status,
-    gate: judgeGate(inOrder(standing), files, status, settings),
+    gate: judgeGate(mostImportantFirst(standing), files, status, settings),
   };
 }
 
@@ -89,10 +89,6 @@ function fillPlaces(candidates: Tracked[], cap: number, { minLikelihood }: Setti
     if (added.length + (isUrgent ? 0 : posted.length) < cap) added.push(each);
   }
   return [...posted, ...added];
-}
-
-function inOrder(tracked: Tracked[]): Finding[] {
-  return tracked.map(({ finding }) => finding).sort(byImportance);
 }
 
 /** A review is merely limited only by what the user chose or, without a gate, by a limit of ours. */

@@ -1,5 +1,4 @@
-import { clip } from "../core/text.ts";
-import { isOpen, matchingIds, type Closure, type Tracked } from "../findings/memory.ts";
+import { asReason, isOpen, matchingIds, type Closure, type Tracked } from "../findings/memory.ts";
 import { failsGate } from "../findings/policy.ts";
 import type { Comment, Forge, History, Thread } from "../ports/forge.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -7,7 +6,6 @@ import { parseCommands } from "./command.ts";
 import { hasLastingMark, readMark } from "./marker.ts";
 import type { Checkpoint } from "./stored-format.ts";
 
-const MAX_REASON_LENGTH = 300;
 /** As reports shorten one, or longer. Seven digits are more likely a commit. */
 const LOOKS_LIKE_AN_ID = /^[0-9a-f]{8,12}$/i;
 
@@ -54,32 +52,23 @@ export async function applyDismissals(
   { canWrite, settings }: { canWrite: CanWrite; settings: Settings },
 ): Promise<Dismissals> {
   const ids = tracked.map(({ finding }) => finding.id);
-  const comments = [...history.comments, ...history.threads.flatMap(({ opening, replies }) => [opening, ...replies])];
-  const byId = comments.flatMap((comment) => dismissalsIn(comment, ids)).filter(({ id }) => id !== undefined);
+  const byId = dismissalsById(history, ids);
   const result: Dismissals = { findings: [], objections: new Map(), excused: new Set() };
 
   for (const each of tracked) {
     const { id } = each.finding;
     const thread = threads.get(id)?.thread;
     const stored = checkpoint?.findings.find(({ finding, status }) => finding.id === id && status === "dismissed");
-    const elsewhere = byId.filter((other) => other.id === id).map((other) => ({ ...other, elsewhere: true as const }));
-    const all = isOpen(each) ? [...(thread ? objectionsOn(thread, id, ids) : []), ...elsewhere] : [];
+    const all = isOpen(each) ? [...(thread ? objectionsOn(thread, id, ids) : []), ...byId(id)] : [];
     const objection = await weightiest(all, canWrite);
     if (objection) result.objections.set(id, objection);
 
     const isMarked =
-      isOpen(each) &&
-      thread !== undefined &&
-      readMark(thread.opening) === "dismissed" &&
-      hasLastingMark(thread.opening);
+      isOpen(each) && thread && readMark(thread.opening) === "dismissed" && hasLastingMark(thread.opening);
     const isExcused = stored !== undefined && stored.closure === undefined;
     if (isExcused && !objection?.reason) result.excused.add(id);
     const counts = objection && (objection.reason !== "" || isExcused || !failsGate(each.finding, settings));
-    const closure = counts
-      ? closureOf(objection)
-      : isMarked && !objection
-        ? (stored?.closure ?? BY_A_WRITER)
-        : undefined;
+    const closure = objection ? counts && closureOf(objection) : isMarked && (stored?.closure ?? BY_A_WRITER);
     result.findings.push(closure ? { ...each, closure } : each);
   }
   return result;
@@ -111,6 +100,13 @@ export function objectionsOn(thread: Thread, id: string, ids: string[]): Objecti
   ];
 }
 
+/** Those made anywhere on the pull request that name a finding's id. */
+export function dismissalsById({ comments, threads }: History, ids: string[]): (id: string) => Objection[] {
+  const written = [...comments, ...threads.flatMap(({ opening, replies }) => [opening, ...replies])];
+  const all = written.flatMap((comment) => dismissalsIn(comment, ids));
+  return (id) => all.filter((each) => each.id === id).map((each) => ({ ...each, elsewhere: true }));
+}
+
 /** Each `/reticle dismiss` in a comment, with the finding that its first word names. */
 export function dismissalsIn(
   { body, author: by, tampered }: Comment,
@@ -118,18 +114,11 @@ export function dismissalsIn(
 ): (Objection & { id: string | undefined; namesAnId: boolean; word: string })[] {
   return (tampered ? [] : parseCommands(body)).flatMap((command) => {
     if (command.name !== "dismiss") return [];
-    const [first = "", word = ""] = /^\W*(\w*)\S*/.exec(command.text) ?? [];
-    const [id, ...others] = matchingIds(word.toLowerCase(), ids);
+    const [first = "", typed = ""] = /^\W*(\w*)\S*/.exec(command.text) ?? [];
+    const word = typed.toLowerCase();
+    const [id, ...others] = matchingIds(word, ids);
     const namesAnId = id !== undefined || LOOKS_LIKE_AN_ID.test(word);
-    const rest = (namesAnId ? command.text.slice(first.length) : command.text).replace(/^[\s:,–—-]+/, "");
-    const reason = /[\p{L}\p{N}]/u.test(rest) ? clip(rest.replace(/\s+/g, " ").trim(), MAX_REASON_LENGTH) : "";
-    return {
-      by,
-      way: "command",
-      reason,
-      id: others.length === 0 ? id : undefined,
-      namesAnId,
-      word: word.toLowerCase(),
-    };
+    const reason = asReason(command.text.slice(namesAnId ? first.length : 0).replace(/^[\s:,–—-]+/, ""));
+    return { by, way: "command", reason, id: others.length === 0 ? id : undefined, namesAnId, word };
   });
 }

@@ -4,7 +4,7 @@ import { outlivesDismissals } from "../findings/policy.ts";
 import type { ForgeRepository, History, ListedPullRequest } from "../ports/forge.ts";
 import { hashLearning } from "../settings/learnings.ts";
 import type { Learning } from "../settings/settings.ts";
-import { dismissalsIn, objectionsOn, weightiest, type CanWrite, type Objection } from "./dismissals.ts";
+import { dismissalsById, objectionsOn, weightiest, type CanWrite, type Objection } from "./dismissals.ts";
 import { decodeSummary, decodeThreadState, readMark } from "./marker.ts";
 import { isSummary } from "./state.ts";
 
@@ -26,6 +26,7 @@ export async function readLearnings(forge: ForgeRepository, canWrite: CanWrite):
   const learnings: Learning[] = [];
   const lackingReasons = new Set<string>();
   const threads = await forge.readMergedThreads();
+  if (threads.length === 0) return [];
   for (const thread of threads) {
     const { ours, tampered, body } = thread.opening;
     const finding = ours && !tampered ? decodeThreadState(body)?.finding : undefined;
@@ -37,10 +38,11 @@ export async function readLearnings(forge: ForgeRepository, canWrite: CanWrite):
     if (isMarked && !objection?.reason) lackingReasons.add(thread.pullRequestUrl);
   }
 
-  if (threads.length === 0) return [];
   for await (const { pullRequest, history } of forge.readHistories(await recentlyMerged(forge, lackingReasons))) {
-    for (const { finding, objections } of dismissalsById(history)) {
-      const objection = await weightiest(objections, canWriteWithinBound);
+    const findings = findingsIn(history);
+    const byId = dismissalsById(history, [...new Set(findings.map(({ id }) => id))]);
+    for (const finding of findings) {
+      const objection = await weightiest(byId(finding.id), canWriteWithinBound);
       if (objection) learnings.push(...learningsFrom(finding, objection, pullRequest.url));
     }
   }
@@ -68,14 +70,10 @@ async function recentlyMerged(forge: ForgeRepository, preferredUrls: Set<string>
 }
 
 /** The summary also knows the findings that have no thread. */
-function dismissalsById({ comments, threads }: History): { finding: Finding; objections: Objection[] }[] {
+function findingsIn({ comments, threads }: History): Finding[] {
   const summary = comments.find((comment) => isSummary(comment) && !comment.tampered);
-  const findings = [
+  return [
     ...(decodeSummary(summary?.body ?? "").checkpoint?.findings ?? []),
     ...threads.flatMap(({ opening }) => (opening.ours && decodeThreadState(opening.body)) || []),
   ].map(({ finding }) => finding);
-  const ids = [...new Set(findings.map(({ id }) => id))];
-  const written = [...comments, ...threads.flatMap(({ opening, replies }) => [opening, ...replies])];
-  const dismissals = written.flatMap((comment) => dismissalsIn(comment, ids));
-  return findings.map((finding) => ({ finding, objections: dismissals.filter(({ id }) => id === finding.id) }));
 }

@@ -1,5 +1,6 @@
 import { clip } from "../core/text.ts";
 import { addCost } from "../core/usage.ts";
+import { hasGate } from "../findings/policy.ts";
 import type { Forge, PullRequest } from "../ports/forge.ts";
 import { inertPhrase } from "../report/inert.ts";
 import type { PullRequestContext } from "./job.ts";
@@ -7,7 +8,7 @@ import { decodeSummary, encodeCheckpoint, withSpending } from "./marker.ts";
 import { isSummary, type PullRequestState } from "./state.ts";
 import type { Spending } from "./stored-format.ts";
 import { SUMMARY_HEADING, withTotalCost } from "./summary.ts";
-import { hasGate, insist } from "./write.ts";
+import { insist } from "./write.ts";
 
 // What a pull request shows of a run that has no result, or none yet. The summary's state stays as it is.
 

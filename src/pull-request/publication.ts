@@ -1,7 +1,7 @@
 import type { Review } from "../core/report.ts";
 import { clip } from "../core/text.ts";
 import { isOpen, isOver, type Tracked } from "../findings/memory.ts";
-import { failsGate } from "../findings/policy.ts";
+import { failsGate, hasGate } from "../findings/policy.ts";
 import { statusOf } from "../findings/select.ts";
 import type { CommitStatus, Thread } from "../ports/forge.ts";
 import { inertPhrase, inlineCode } from "../report/inert.ts";
@@ -16,7 +16,6 @@ import { hasLastingMark, readMark, withMark, withoutMark } from "./marker.ts";
 import { addBill, FAILURE_NOTICE_LENGTH } from "./notices.ts";
 import type { Checkpoint } from "./stored-format.ts";
 import { renderSummary } from "./summary.ts";
-import { hasGate } from "./write.ts";
 
 /** The part of the summary that hidden state may take. */
 const STATE_SHARE = 0.45;

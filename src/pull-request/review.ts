@@ -3,6 +3,7 @@ import { redactText } from "../code/secrets/redact.ts";
 import { messageOf, ReticleError } from "../core/error.ts";
 import { notReviewed, type Outcome } from "../core/outcome.ts";
 import type { Plan } from "../core/report.ts";
+import { hasGate } from "../findings/policy.ts";
 import type { ModelProfiles } from "../ports/model.ts";
 import { planReview } from "../review/plan/describe.ts";
 import { noWork } from "../review/report.ts";
@@ -15,7 +16,7 @@ import { publish } from "./publish.ts";
 import { openRun, type Run } from "./run.ts";
 import { isUnprivileged } from "./skip.ts";
 import { asksForReview } from "./trigger.ts";
-import { hasGate, setStatus } from "./write.ts";
+import { setStatus } from "./write.ts";
 
 const OVERTAKEN = "Not reviewed: a newer commit came first.";
 
@@ -25,13 +26,12 @@ export async function reviewPullRequest(job: PullRequestJob): Promise<Outcome> {
   const progress: Progress = { runId: randomUUID().slice(0, 8), hasStarted: false };
   try {
     if (job.post) await acknowledge(job, run.state);
-    const isPaused = job.post && run.state.conversation.pausedBy !== undefined && !run.request;
-    const reviews = asksForReview(job.trigger) && !job.passedOver && !isPaused;
-    const result = await (reviews ? reviewAndPublish : update)(job, run, progress);
+    const isDue = asksForReview(job.trigger) && !job.passedOver;
+    const isPaused = isDue && job.post && run.state.conversation.pausedBy !== undefined && !run.request;
+    const result = await (isDue && !isPaused ? reviewAndPublish : update)(job, run, progress);
     if (!job.post) return result;
 
-    const outcome =
-      isPaused && asksForReview(job.trigger) && !job.passedOver ? await asPaused(job, run, result) : result;
+    const outcome = isPaused ? await asPaused(job, run, result) : result;
     await cleanUp(job, run, progress, result);
     const { message } = run.request ?? {};
     if (message) await talk(job, progress, () => answerRequest(job, message, outcome));
@@ -86,21 +86,12 @@ async function reviewAndPublish(job: PullRequestJob, run: Run, progress: Progres
 
 /** The summary and the status are written again from what is known. */
 async function update(job: PullRequestJob, run: Run, progress: Progress): Promise<Outcome> {
-  const { state, change, session } = run;
+  const { state } = run;
   const { checkpoint, memory } = state;
   await talk(job, progress, () => converse(job, run, state, memory));
   if (job.passedOver || !checkpoint) return job.passedOver ?? notReviewed("There is no review to update yet.");
   const work = { ...noWork(memory, job.settings), usage: run.usage() };
-  return publish(job, {
-    change,
-    session,
-    state,
-    memory,
-    work,
-    of: checkpoint,
-    runId: progress.runId,
-    hasReviewed: false,
-  });
+  return publish(job, { ...run, memory, work, of: checkpoint, runId: progress.runId, hasReviewed: false });
 }
 
 /** A reply that fails must not cost the review. Only a run that a comment started is marked down for it. */

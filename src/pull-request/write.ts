@@ -1,6 +1,5 @@
 import { ReticleError } from "../core/error.ts";
 import type { CommitStatus, Forge, Write } from "../ports/forge.ts";
-import type { Settings } from "../settings/settings.ts";
 
 export const MAX_ATTEMPTS = 3;
 
@@ -34,8 +33,4 @@ export async function setStatus(forge: Forge, head: string, status: CommitStatus
   if (write.outcome === "done") return undefined;
   if (write.outcome === "unknown" || write.reason === "rate-limited") throw new WriteFailed("The commit status", write);
   return write.message;
-}
-
-export function hasGate({ failOnSeverity, failOnSkipped }: Settings): boolean {
-  return failOnSeverity !== "none" || failOnSkipped;
 }

@@ -50,13 +50,7 @@ export function rememberReview(
   const wasRead = models !== undefined && found.passes.length > 0;
   // A rerun with nothing to add leaves the summary as it is.
   const isIdle = before?.pending.length === 0 && pending.length === 0 && !wasRead && continued !== undefined;
-  const {
-    since,
-    passes,
-    oversized,
-    models: used,
-    warnings,
-  } = isIdle
+  const reading = isIdle
     ? before
     : {
         since: scope.since,
@@ -66,9 +60,9 @@ export function rememberReview(
         warnings: warningsOf(results, pending, session, wasRead ? models : undefined),
       };
   return {
+    ...reading,
     head: session.head,
     base: change.base,
-    since,
     settingsHash: hashSettings(session),
     folders: hashFolders(session),
     pending,
@@ -79,10 +73,6 @@ export function rememberReview(
     overflow: "none",
     // A summary of the latest push says little about the whole change.
     summary: clip(continued?.summary || found.summary || (before?.summary ?? ""), MAX_SUMMARY_LENGTH),
-    passes,
-    oversized,
-    models: used,
-    warnings,
   };
 }
 

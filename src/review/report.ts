@@ -9,6 +9,7 @@ import { asHidden } from "../findings/policy.ts";
 import { select } from "../findings/select.ts";
 import type { Settings, Strategy } from "../settings/settings.ts";
 import { factsOf } from "./plan/coverage.ts";
+import { idleStrategy } from "./plan/strategy.ts";
 import { byPath, findNewlyIncluded } from "./scope.ts";
 import type { Session } from "./session.ts";
 
@@ -28,10 +29,9 @@ export interface Work {
 }
 
 /** For a report of what is remembered, with nothing read. */
-export function noWork(before: Memory, { packing }: Settings): Work {
+export function noWork(before: Memory, settings: Settings): Work {
   const since = before.lastReview?.head ?? null;
-  const strategy = packing === "auto" ? "chunked" : packing;
-  return { files: [], since, dropped: [], passes: [], packing: strategy, usage: { ...NO_USAGE }, before };
+  return { files: [], since, dropped: [], passes: [], packing: idleStrategy(settings), usage: { ...NO_USAGE }, before };
 }
 
 /** The one report, of the whole change. Each of `gaps` is a reason that the caller knows why it is not finished. */

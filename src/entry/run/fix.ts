@@ -108,15 +108,10 @@ async function take(
   { dryRun }: FixOptions,
 ): Promise<FixResult> {
   const { id, title, path, startLine } = finding;
-  const result = (status: FixResult["status"], detail: string, files: string[] = []): FixResult => ({
-    id,
-    title,
-    path,
-    startLine,
-    status,
-    detail,
-    files,
-  });
+  const about = { id, title, path, startLine };
+  const result = (status: FixResult["status"], detail: string, files: string[] = []): FixResult => {
+    return { ...about, status, detail, files };
+  };
   if (!choice) return result("fixed", "It was fixed earlier.");
   if ("problem" in choice) return result("not-applied", choice.problem);
   const clash = await edits.add(choice.edits);

@@ -2,20 +2,28 @@ import { ifGitFails } from "../../adapters/git/repository.ts";
 import { runGit, type Repository } from "../../adapters/git/run.ts";
 import { openCheckout } from "../../adapters/git/checkout.ts";
 import { ReticleError } from "../../core/error.ts";
-import { byImportance, type Finding } from "../../core/finding.ts";
+import type { Finding } from "../../core/finding.ts";
 import type { FindingList } from "../../core/report.ts";
 import { clip } from "../../core/text.ts";
 import type { Warning } from "../../core/warning.ts";
 import { joinMemory } from "../../findings/join.ts";
-import { closedOf, hasStatus, isOpen, isOver, matchingIds, type Memory, type Tracked } from "../../findings/memory.ts";
+import {
+  asReason,
+  closedOf,
+  hasStatus,
+  isOpen,
+  isOver,
+  matchingIds,
+  mostImportantFirst,
+  type Memory,
+  type Tracked,
+} from "../../findings/memory.ts";
 import { matchingLearning } from "../../findings/policy.ts";
 import { loadLearnings } from "../../settings/learnings.ts";
 import { openMemoryFile, type Store } from "./memory-file.ts";
 import type { CommonOptions, InProcess, ModelOptions } from "./options.ts";
 import { openProject } from "./settings.ts";
 import type { WorkingTreeStep } from "./working-tree.ts";
-
-const MAX_REASON_LENGTH = 300;
 
 export interface RememberedOptions extends CommonOptions, ModelOptions {
   /** Take a pull request's findings: its URL, its number, or true for this branch's. */
@@ -55,12 +63,7 @@ export async function openRemembered(options: InProcess<RememberedOptions>): Pro
     get findings() {
       return memory.findings;
     },
-    open: () =>
-      memory.findings
-        .filter(isOpen)
-        .map(({ finding }) => finding)
-        .filter((finding) => !store.isHidden(finding))
-        .sort(byImportance),
+    open: () => mostImportantFirst(memory.findings.filter(isOpen)).filter((finding) => !store.isHidden(finding)),
     warnings,
     find: (id) => findById(id, memory.findings, pullRequest === undefined ? "" : " --pr"),
     update: (change) => update((latest) => ({ ...latest, findings: change(latest.findings) })),
@@ -129,10 +132,8 @@ export async function dismissFinding(
   repository: Repository,
 ): Promise<Tracked> {
   const masked = await (await import("../../code/secrets/redact.ts")).redactText(words);
-  const reason = clip(masked.replace(/\s+/g, " ").trim(), MAX_REASON_LENGTH);
-  if (!/[\p{L}\p{N}]/u.test(reason)) {
-    throw new ReticleError("usage", 'A dismissal needs a reason, such as "the caller checks this".');
-  }
+  const reason = asReason(masked);
+  if (reason === "") throw new ReticleError("usage", 'A dismissal needs a reason, such as "the caller checks this".');
   const closure = { status: "dismissed", by: by ?? (await gitUser(repository)), reason } as const;
   return changeOne(remembered, id, (tracked) => {
     if (!isOver(tracked)) return { ...tracked, closure };

@@ -11,6 +11,7 @@ import { describeFiles } from "../plan/coverage.ts";
 import { describePlan, planInputOf, type Recalled } from "../plan/describe.ts";
 import { summarisePass, type LeftOut } from "../plan/pass.ts";
 import { leftOutByTriage, makePlan, type PlanInput } from "../plan/review-plan.ts";
+import { idleStrategy } from "../plan/strategy.ts";
 import { byPath } from "../scope.ts";
 import type { Session } from "../session.ts";
 import { find } from "./find.ts";
@@ -97,7 +98,7 @@ function readNothing({ change, unread, settings }: Omit<PlanInput, "profiles">):
     files: describeFiles(change.files, { read: [], leftOut: [...leftOutByTriage(change.files, unread), ...noModel] }),
     unfinished: [],
     passes: [],
-    packing: settings.packing === "auto" ? "chunked" : settings.packing,
+    packing: idleStrategy(settings),
     guidelines: undefined,
     faults: [],
     warnings: [],

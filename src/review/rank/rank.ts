@@ -1,8 +1,8 @@
 import { joinSections, section } from "../../core/fence.ts";
-import { byImportance, type Finding } from "../../core/finding.ts";
+import type { Finding } from "../../core/finding.ts";
 import { clip } from "../../core/text.ts";
 import type { Warning } from "../../core/warning.ts";
-import { isOpen, type Tracked } from "../../findings/memory.ts";
+import { isOpen, mostImportantFirst, type Tracked } from "../../findings/memory.ts";
 import { asHidden, outlivesDismissals, type Policy } from "../../findings/policy.ts";
 import { capFor, mayBeMinor } from "../../findings/select.ts";
 import { FACTS_FOR_RANKING, showFacts } from "../facts.ts";
@@ -36,7 +36,7 @@ export async function rank(
   const canChange = ({ finding }: Tracked): boolean => isCrowded || (settings.minLikelihood > 0 && mayBeMinor(finding));
   if (!unranked.some(canChange)) return { tracked, warnings: [] };
 
-  const compared = [...new Set([...inOrder(unranked), ...inOrder(standing)])].filter(
+  const compared = [...new Set([...mostImportantFirst(unranked), ...mostImportantFirst(standing)])].filter(
     ({ origin }) => origin === "model",
   );
   const user = joinSections([
@@ -45,7 +45,7 @@ export async function rank(
     section("The findings", "findings", compared.slice(0, MAX_RANKED).map(describe).join("\n\n")),
   ]);
   // What no fact may demote takes its likelihood from a call that was shown none.
-  const facts = (await showFacts(policy.learnings, inOrder(unranked))).section;
+  const facts = (await showFacts(policy.learnings, mostImportantFirst(unranked))).section;
   const requestFor = ({ finding }: Tracked): string =>
     facts === "" || outlivesDismissals(finding) ? user : `${user}\n\n${facts}\n${FACTS_FOR_RANKING}`;
   const requests = [...new Set(unranked.map(requestFor))];
@@ -61,10 +61,6 @@ export async function rank(
     return { ...each, finding: { ...each.finding, likelihood: likelihood ?? null } };
   };
   return { tracked: tracked.map((each) => (unranked.includes(each) ? ranked(each) : each)), warnings: [] };
-}
-
-function inOrder(tracked: Tracked[]): Finding[] {
-  return tracked.map(({ finding }) => finding).sort(byImportance);
 }
 
 function describe({ id, title, message, path, startLine, severity, category, proof, symptoms = [] }: Finding): string {

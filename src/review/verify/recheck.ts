@@ -1,16 +1,13 @@
 import { unlessForgeFails } from "../../core/error.ts";
 import type { Finding } from "../../core/finding.ts";
-import { clip } from "../../core/text.ts";
 import type { FileReader } from "../../findings/follow-lines.ts";
 import { hashFilesOf, withCurrentText } from "../../findings/follow.ts";
-import { closeOnEvidence, type Tracked } from "../../findings/memory.ts";
+import { asReason, closeOnEvidence, type Tracked } from "../../findings/memory.ts";
 import type { ModelSession } from "../model-session.ts";
 import { languageNotice } from "../prompt/instructions.ts";
 import { askWithLookups } from "./ask-with-lookups.ts";
 import { claimSection, diffSection } from "./context.ts";
 import { recheckTask } from "./task.ts";
-
-const MAX_REASON_LENGTH = 300;
 
 /** Checks an earlier finding against the code as it is now. Only a positive verdict counts; without one it is unchanged. */
 export async function recheck(
@@ -37,7 +34,7 @@ export async function recheck(
   if (grounded)
     return { ...tracked, finding: await withCurrentText(finding, reader), provenAt: head, needsRecheck: false };
   // A model that still asks for code has not seen the fix.
-  return lookups.length > 0 ? tracked : closeOnEvidence(tracked, "fixed", clip(explanation, MAX_REASON_LENGTH));
+  return lookups.length > 0 ? tracked : closeOnEvidence(tracked, "fixed", asReason(explanation));
 }
 
 /**
