@@ -10,7 +10,7 @@ const LINES_ABOVE = 4;
 const MAX_LINE_LENGTH = 200;
 
 /** What is known of the way from the version reviewed last to this one. */
-export interface Step {
+export interface VersionStep {
   from: string | undefined;
   head: string;
   /** Undefined where no diff leads from one to the other, as after a force-push. */
@@ -19,7 +19,7 @@ export interface Step {
 }
 
 /** Brings findings to this version. Those whose lines or evidence may have changed come out needing a recheck. */
-export async function followFindings(findings: Tracked[], step: Step, reader: FileReader): Promise<Tracked[]> {
+export async function followFindings(findings: Tracked[], step: VersionStep, reader: FileReader): Promise<Tracked[]> {
   const followed: Tracked[] = [];
   for (const each of findings) {
     const tracked: Tracked = { ...each, finding: { ...each.finding, state: "standing" } };
@@ -30,7 +30,7 @@ export async function followFindings(findings: Tracked[], step: Step, reader: Fi
   return followed;
 }
 
-async function follow(tracked: Tracked, step: Step, reader: FileReader): Promise<Tracked> {
+async function follow(tracked: Tracked, step: VersionStep, reader: FileReader): Promise<Tracked> {
   const { finding, filesHash } = tracked;
   const isUnchanged = filesHash !== undefined && filesHash === (await hashFilesOf(finding, reader));
   const followSpot = async (spot: Spot): Promise<Followed> =>
@@ -53,7 +53,7 @@ async function follow(tracked: Tracked, step: Step, reader: FileReader): Promise
   return { ...tracked, finding: moved, head: step.head, needsRecheck: tracked.needsRecheck || touched };
 }
 
-async function followLines(spot: Spot, from: string, step: Step, reader: FileReader): Promise<Followed> {
+async function followLines(spot: Spot, from: string, step: VersionStep, reader: FileReader): Promise<Followed> {
   const pushed = from === step.from ? step.pushed : undefined;
   const baseMoved = from === step.from && step.baseMoved;
   if (from === step.head && !(spot.side === "LEFT" && baseMoved)) return { place: spot, touched: false };

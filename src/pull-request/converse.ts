@@ -21,7 +21,7 @@ import {
 import type { Run } from "./run.ts";
 import { readState, type PullRequestState } from "./state.ts";
 import type { AnswerState } from "./stored-format.ts";
-import { insist, MAX_ATTEMPTS, WriteFailed } from "./write.ts";
+import { retryWrite, MAX_ATTEMPTS, WriteFailed } from "./write.ts";
 
 /** Each costs money, and an objection that is repeated often enough might win by chance. */
 const MAX_ANSWERS = { aFinding: 5, theChange: 10 };
@@ -40,9 +40,9 @@ export async function acknowledge({ forge, trigger }: PullRequestContext, state:
   if (!message || message.comment.byBot) return;
   const own = state.memory.findings.find(({ finding }) => finding.id === findingOfThread(message, state));
   const hasFailed =
-    replyToDismissals(message, state).length > 0 || (own && isOpen(own) && state.objections.has(own.finding.id));
+    replyToDismissals(message, state).length > 0 || (own && isOpen(own) && state.dismissalAttempts.has(own.finding.id));
   const reaction = trigger.kind !== "dismissal" ? "eyes" : hasFailed ? "confused" : "+1";
-  await insist(() => forge.react(message.comment, reaction));
+  await retryWrite(() => forge.react(message.comment, reaction));
 }
 
 /** Tells who asked for a review what came of it. One that was not published is still owed. */
@@ -172,6 +172,6 @@ async function post(forge: Forge, { comment, thread }: Message, to: string, repl
 
 async function removeSpares(forge: Forge, history: History): Promise<void> {
   for (const { comment, thread } of readAnswers(history).spareAnswers) {
-    await insist(() => (thread ? forge.deleteReply(thread, comment) : forge.deleteComment(comment.id)));
+    await retryWrite(() => (thread ? forge.deleteReply(thread, comment) : forge.deleteComment(comment.id)));
   }
 }

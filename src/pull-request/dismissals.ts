@@ -22,7 +22,7 @@ export function rememberPermissions(forge: Pick<Forge, "canWrite">): CanWrite {
 }
 
 /** Someone's wish to be rid of a finding. */
-export interface Objection {
+export interface DismissalAttempt {
   by: string;
   way: "command" | "reaction" | "resolution";
   /** Empty if none was given. */
@@ -33,8 +33,8 @@ export interface Objection {
 
 export interface Dismissals {
   findings: Tracked[];
-  /** By a finding's id, the writer's objection that dismissed it or, if it is still open, was too little to. */
-  objections: Map<string, Objection>;
+  /** By a finding's id, the writer's attempt that dismissed it or, if it is still open, was too little to. */
+  dismissalAttempts: Map<string, DismissalAttempt>;
   /** The ids of findings that were dismissed before the gate asked for reasons, and so stay dismissed. */
   excused: Set<string>;
 }
@@ -53,22 +53,22 @@ export async function applyDismissals(
 ): Promise<Dismissals> {
   const ids = tracked.map(({ finding }) => finding.id);
   const byId = dismissalsById(history, ids);
-  const result: Dismissals = { findings: [], objections: new Map(), excused: new Set() };
+  const result: Dismissals = { findings: [], dismissalAttempts: new Map(), excused: new Set() };
 
   for (const each of tracked) {
     const { id } = each.finding;
     const thread = threads.get(id)?.thread;
     const stored = checkpoint?.findings.find(({ finding, status }) => finding.id === id && status === "dismissed");
-    const all = isOpen(each) ? [...(thread ? objectionsOn(thread, id, ids) : []), ...byId(id)] : [];
-    const objection = await weightiest(all, canWrite);
-    if (objection) result.objections.set(id, objection);
+    const all = isOpen(each) ? [...(thread ? attemptsOn(thread, id, ids) : []), ...byId(id)] : [];
+    const attempt = await strongestByAWriter(all, canWrite);
+    if (attempt) result.dismissalAttempts.set(id, attempt);
 
     const isMarked =
       isOpen(each) && thread && readMark(thread.opening) === "dismissed" && hasLastingMark(thread.opening);
     const isExcused = stored !== undefined && stored.closure === undefined;
-    if (isExcused && !objection?.reason) result.excused.add(id);
-    const counts = objection && (objection.reason !== "" || isExcused || !failsGate(each.finding, settings));
-    const closure = objection ? counts && closureOf(objection) : isMarked && (stored?.closure ?? BY_A_WRITER);
+    if (isExcused && !attempt?.reason) result.excused.add(id);
+    const counts = attempt && (attempt.reason !== "" || isExcused || !failsGate(each.finding, settings));
+    const closure = attempt ? counts && closureOf(attempt) : isMarked && (stored?.closure ?? BY_A_WRITER);
     result.findings.push(closure ? { ...each, closure } : each);
   }
   return result;
@@ -76,32 +76,35 @@ export async function applyDismissals(
 
 const BY_A_WRITER: Closure = { status: "dismissed", by: "a writer", reason: "" };
 
-function closureOf({ by, reason, way }: Objection): Closure {
+function closureOf({ by, reason, way }: DismissalAttempt): Closure {
   return { status: "dismissed", by, reason, ...(way === "resolution" && { mayBeFixed: true }) };
 }
 
 /** The first with a reason that comes from a writer, or else the first from a writer. */
-export async function weightiest(objections: Objection[], canWrite: CanWrite): Promise<Objection | undefined> {
-  const weight = ({ reason, way }: Objection): number => (reason === "" ? Number(way !== "resolution") : 2);
-  for (const objection of objections.toSorted((a, b) => weight(b) - weight(a))) {
-    if (await canWrite(objection.by)) return objection;
+export async function strongestByAWriter(
+  attempts: DismissalAttempt[],
+  canWrite: CanWrite,
+): Promise<DismissalAttempt | undefined> {
+  const weight = ({ reason, way }: DismissalAttempt): number => (reason === "" ? Number(way !== "resolution") : 2);
+  for (const attempt of attempts.toSorted((a, b) => weight(b) - weight(a))) {
+    if (await canWrite(attempt.by)) return attempt;
   }
   return undefined;
 }
 
 /** Those made on a finding's own thread. `ids` tell a reply that is about another finding. */
-export function objectionsOn(thread: Thread, id: string, ids: string[]): Objection[] {
+export function attemptsOn(thread: Thread, id: string, ids: string[]): DismissalAttempt[] {
   const commands = thread.replies.flatMap((reply) => dismissalsIn(reply, ids));
   const resolver = thread.resolved ? thread.resolvedBy?.login : undefined;
   return [
     ...commands.filter((command) => (command.id ?? (command.namesAnId ? undefined : id)) === id),
-    ...thread.thumbsDown.map((by): Objection => ({ by, way: "reaction", reason: "" })),
+    ...thread.thumbsDown.map((by): DismissalAttempt => ({ by, way: "reaction", reason: "" })),
     ...(resolver === undefined ? [] : [{ by: resolver, way: "resolution" as const, reason: "" }]),
   ];
 }
 
 /** Those made anywhere on the pull request that name a finding's id. */
-export function dismissalsById({ comments, threads }: History, ids: string[]): (id: string) => Objection[] {
+export function dismissalsById({ comments, threads }: History, ids: string[]): (id: string) => DismissalAttempt[] {
   const written = [...comments, ...threads.flatMap(({ opening, replies }) => [opening, ...replies])];
   const all = written.flatMap((comment) => dismissalsIn(comment, ids));
   return (id) => all.filter((each) => each.id === id).map((each) => ({ ...each, elsewhere: true }));
@@ -111,7 +114,7 @@ export function dismissalsById({ comments, threads }: History, ids: string[]): (
 export function dismissalsIn(
   { body, author: by, tampered }: Comment,
   ids: string[],
-): (Objection & { id: string | undefined; namesAnId: boolean; word: string })[] {
+): (DismissalAttempt & { id: string | undefined; namesAnId: boolean; word: string })[] {
   return (tampered ? [] : parseCommands(body)).flatMap((command) => {
     if (command.name !== "dismiss") return [];
     const [first = "", typed = ""] = /^\W*(\w*)\S*/.exec(command.text) ?? [];

@@ -61,7 +61,7 @@ function explainComments({ memory, state }: Draft): Warning[] {
   const { pausedBy } = state.conversation;
   const paused = { code: "paused", message: `${pausedBy} paused the reviews. \`/reticle resume\` restarts them.` };
   const unreasoned = memory.findings
-    .filter((tracked) => isOpen(tracked) && state.objections.has(tracked.finding.id))
+    .filter((tracked) => isOpen(tracked) && state.dismissalAttempts.has(tracked.finding.id))
     .map(({ finding }) => ({ code: "reason-needed", message: askForReason(finding.id) }));
   return pausedBy === undefined ? unreasoned : [paused, ...unreasoned];
 }

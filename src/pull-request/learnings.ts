@@ -4,7 +4,7 @@ import { outlivesDismissals } from "../findings/policy.ts";
 import type { ForgeRepository, History, ListedPullRequest } from "../ports/forge.ts";
 import { hashLearning } from "../settings/learnings.ts";
 import type { Learning } from "../settings/settings.ts";
-import { dismissalsById, objectionsOn, weightiest, type CanWrite, type Objection } from "./dismissals.ts";
+import { dismissalsById, attemptsOn, strongestByAWriter, type CanWrite, type DismissalAttempt } from "./dismissals.ts";
 import { decodeSummary, decodeThreadState, readMark } from "./marker.ts";
 import { isSummary } from "./state.ts";
 
@@ -31,31 +31,31 @@ export async function readLearnings(forge: ForgeRepository, canWrite: CanWrite):
     const { ours, tampered, body } = thread.opening;
     const finding = ours && !tampered ? decodeThreadState(body)?.finding : undefined;
     if (!finding) continue;
-    const objections = objectionsOn(thread, finding.id, [finding.id]).filter(({ way }) => way !== "resolution");
-    const objection = await weightiest(objections, canWriteWithinBound);
+    const attempts = attemptsOn(thread, finding.id, [finding.id]).filter(({ way }) => way !== "resolution");
+    const attempt = await strongestByAWriter(attempts, canWriteWithinBound);
     const isMarked = readMark(thread.opening) === "dismissed";
-    if (objection || isMarked) learnings.push(...learningsFrom(finding, objection, thread.pullRequestUrl));
-    if (isMarked && !objection?.reason) lackingReasons.add(thread.pullRequestUrl);
+    if (attempt || isMarked) learnings.push(...learningsFrom(finding, attempt, thread.pullRequestUrl));
+    if (isMarked && !attempt?.reason) lackingReasons.add(thread.pullRequestUrl);
   }
 
   for await (const { pullRequest, history } of forge.readHistories(await recentlyMerged(forge, lackingReasons))) {
     const findings = findingsIn(history);
     const byId = dismissalsById(history, [...new Set(findings.map(({ id }) => id))]);
     for (const finding of findings) {
-      const objection = await weightiest(byId(finding.id), canWriteWithinBound);
-      if (objection) learnings.push(...learningsFrom(finding, objection, pullRequest.url));
+      const attempt = await strongestByAWriter(byId(finding.id), canWriteWithinBound);
+      if (attempt) learnings.push(...learningsFrom(finding, attempt, pullRequest.url));
     }
   }
   const keys = learnings.map(hashLearning);
   return learnings.filter((learning, index) => keys.indexOf(hashLearning(learning)) === index);
 }
 
-function learningsFrom(finding: Finding, objection: Objection | undefined, source: string): Learning[] {
+function learningsFrom(finding: Finding, attempt: DismissalAttempt | undefined, source: string): Learning[] {
   const { title, path, ruleId: rule, severity } = finding;
   const isPhrase = !outlivesDismissals(finding) && title.trim() !== "";
   return [
     ...(isPhrase ? [{ phrase: title, path: globForPath(path), rule, source, severity }] : []),
-    ...(objection?.reason ? [{ fact: objection.reason, by: objection.by, source, about: `${path}: ${title}` }] : []),
+    ...(attempt?.reason ? [{ fact: attempt.reason, by: attempt.by, source, about: `${path}: ${title}` }] : []),
   ];
 }
 

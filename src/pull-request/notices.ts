@@ -8,7 +8,7 @@ import { decodeSummary, encodeCheckpoint, withSpending } from "./marker.ts";
 import { isSummary, type PullRequestState } from "./state.ts";
 import type { Spending } from "./stored-format.ts";
 import { SUMMARY_HEADING, withTotalCost } from "./summary.ts";
-import { insist } from "./write.ts";
+import { retryWrite } from "./write.ts";
 
 // What a pull request shows of a run that has no result, or none yet. The summary's state stays as it is.
 
@@ -53,7 +53,7 @@ export async function showUnfinished(
   description: string | undefined,
 ): Promise<void> {
   if (description)
-    await insist(() => forge.setStatus(head, { state: "error", gated: hasGate(settings), description, url }));
+    await retryWrite(() => forge.setStatus(head, { state: "error", gated: hasGate(settings), description, url }));
   if (!description && bill.costUsd === 0) return;
   await amendSummary(forge, (body) => {
     const before = decodeSummary(body).spending;
@@ -77,7 +77,7 @@ export async function showFailure(
 ): Promise<boolean> {
   const { head, url } = pullRequest;
   const description = `The review failed: ${message}`;
-  const status = await insist(() => forge.setStatus(head, { state: "error", gated, description, url }));
+  const status = await retryWrite(() => forge.setStatus(head, { state: "error", gated, description, url }));
   const notice = `> **The review of ${head.slice(0, 7)} failed.** ${inertPhrase(clip(message, MAX_MESSAGE_LENGTH))}`;
   return (await amendSummary(forge, (body) => withNotice(body, notice))) || status.outcome === "done";
 }
@@ -91,7 +91,7 @@ async function amendSummary(forge: Forge, amend: (body: string) => string): Prom
   const body = amend(before);
   for (const { id, body: text } of doubles) if (!decodeSummary(text).checkpoint) await forge.deleteComment(id);
   if (body === before) return true;
-  const write = await (summary ? insist(() => forge.editComment(summary.id, body)) : forge.createComment(body));
+  const write = await (summary ? retryWrite(() => forge.editComment(summary.id, body)) : forge.createComment(body));
   return write.outcome === "done";
 }
 

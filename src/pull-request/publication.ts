@@ -92,7 +92,7 @@ function editOf(tracked: Tracked, { opening }: Thread, context: PullRequestConte
       by === "reticle" ? `**Withdrawn:** ${phrase(reason)}` : `**Withdrawn** after an objection by ${phrase(by)}${why}`,
     dismissed: `**Dismissed** by ${phrase(by)}${why}`,
   }[status];
-  const dismissal = draft.state.objections.get(finding.id)?.elsewhere ? "dismissed" : "closed";
+  const dismissal = draft.state.dismissalAttempts.get(finding.id)?.elsewhere ? "dismissed" : "closed";
   const marked = withMark(
     body,
     status === "dismissed" ? dismissal : "fixed",
@@ -105,7 +105,7 @@ function editOf(tracked: Tracked, { opening }: Thread, context: PullRequestConte
 function replyOf(tracked: Tracked, thread: Thread, context: PullRequestContext, draft: Draft): string | undefined {
   const { finding, needsRecheck, provenAt } = tracked;
   const isRechecked = !needsRecheck && (provenAt === context.pullRequest.head || finding.origin === "check");
-  const way = draft.state.objections.get(finding.id)?.way ?? (thread.resolved ? "resolution" : undefined);
+  const way = draft.state.dismissalAttempts.get(finding.id)?.way ?? (thread.resolved ? "resolution" : undefined);
   if (!isOpen(tracked) || !way || (way === "resolution" && !isRechecked) || isBehind(context, draft)) return undefined;
   if (!failsGate(finding, context.settings)) return undefined;
   if (thread.replies.some(({ ours, body }) => ours && body.startsWith(STANDS_TAG))) return undefined;

@@ -34,7 +34,7 @@ export async function reviewPullRequest(job: PullRequestJob): Promise<Outcome> {
     const outcome = isPaused ? await asPaused(job, run, result) : result;
     await cleanUp(job, run, progress, result);
     const { message } = run.request ?? {};
-    if (message) await talk(job, progress, () => answerRequest(job, message, outcome));
+    if (message) await tryToReply(job, progress, () => answerRequest(job, message, outcome));
     return { ...outcome, unanswered: progress.unanswered };
   } catch (error) {
     const why = progress.hasStarted ? `The review failed: ${await redactText(messageOf(error))}` : undefined;
@@ -75,7 +75,7 @@ async function reviewAndPublish(job: PullRequestJob, run: Run, progress: Progres
   const passedOver = work.keyWanted ? onKeyWanted?.(report, job) : undefined;
   if (passedOver) return passedOver;
 
-  await talk(job, progress, () => converse(job, run, state, memory));
+  await tryToReply(job, progress, () => converse(job, run, state, memory));
   await start();
   // One `thorough` request must not make the next push start over.
   const settingsHash = hashSettings({ ...session, settings: job.settings });
@@ -88,14 +88,14 @@ async function reviewAndPublish(job: PullRequestJob, run: Run, progress: Progres
 async function update(job: PullRequestJob, run: Run, progress: Progress): Promise<Outcome> {
   const { state } = run;
   const { checkpoint, memory } = state;
-  await talk(job, progress, () => converse(job, run, state, memory));
+  await tryToReply(job, progress, () => converse(job, run, state, memory));
   if (job.passedOver || !checkpoint) return job.passedOver ?? notReviewed("There is no review to update yet.");
   const work = { ...noWork(memory, job.settings), usage: run.usage() };
   return publish(job, { ...run, memory, work, of: checkpoint, runId: progress.runId, hasReviewed: false });
 }
 
 /** A reply that fails must not cost the review. Only a run that a comment started is marked down for it. */
-async function talk(job: PullRequestJob, progress: Progress, step: () => Promise<string | void>): Promise<void> {
+async function tryToReply(job: PullRequestJob, progress: Progress, step: () => Promise<string | void>): Promise<void> {
   if (!job.post) return;
   const problem = await step().catch((error: unknown) => {
     if (error instanceof ReticleError) return error.message;

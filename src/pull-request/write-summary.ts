@@ -3,7 +3,7 @@ import type { PullRequestContext } from "./job.ts";
 import { joinMemory } from "../findings/join.ts";
 import { planPublication, type Publication } from "./publication.ts";
 import { hasMovedOn, readState, type PullRequestState } from "./state.ts";
-import { insist, MAX_ATTEMPTS, WriteFailed } from "./write.ts";
+import { retryWrite, MAX_ATTEMPTS, WriteFailed } from "./write.ts";
 
 /** Brings the threads up to date, writes the one summary, and removes what overlapping runs left twice. */
 export async function writeSummary(
@@ -68,17 +68,17 @@ async function updateThreads(
   { forge }: PullRequestContext,
   { edits, replies, resolutions }: Publication,
 ): Promise<void> {
-  for (const { thread, body } of edits) await insist(() => forge.editThread(thread, body));
+  for (const { thread, body } of edits) await retryWrite(() => forge.editThread(thread, body));
   // A reply that may have arrived is not sent again: the next run will see whether it did.
   for (const { thread, body } of replies) await forge.replyInThread(thread, body);
   for (const thread of resolutions) {
-    const write = await insist(() => forge.resolveThread(thread));
+    const write = await retryWrite(() => forge.resolveThread(thread));
     if (write.outcome === "rejected" && ["forbidden", "rate-limited"].includes(write.reason)) return;
   }
 }
 
 /** Last, because a double is the only sign that a finding in some checkpoint repeats another. */
 async function removeDoubles({ forge }: PullRequestContext, { doubles, summaries }: PullRequestState): Promise<void> {
-  for (const { thread } of doubles) if (thread.replies.length === 0) await insist(() => forge.deleteThread(thread));
-  for (const { id } of summaries.slice(1)) await insist(() => forge.deleteComment(id));
+  for (const { thread } of doubles) if (thread.replies.length === 0) await retryWrite(() => forge.deleteThread(thread));
+  for (const { id } of summaries.slice(1)) await retryWrite(() => forge.deleteComment(id));
 }

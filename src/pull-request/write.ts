@@ -17,7 +17,7 @@ export class WriteFailed extends ReticleError {
 }
 
 /** For a write that does no harm when it is made twice. */
-export async function insist(write: () => Promise<Write>): Promise<Write> {
+export async function retryWrite(write: () => Promise<Write>): Promise<Write> {
   for (let attempt = 1; ; attempt++) {
     const result = await write();
     if (result.outcome !== "unknown" || attempt === MAX_ATTEMPTS) return result;
@@ -29,7 +29,7 @@ export async function insist(write: () => Promise<Write>): Promise<Write> {
  * failure that may pass, since a status must not be missing or out of date by accident.
  */
 export async function setStatus(forge: Forge, head: string, status: CommitStatus): Promise<string | undefined> {
-  const write = await insist(() => forge.setStatus(head, status));
+  const write = await retryWrite(() => forge.setStatus(head, status));
   if (write.outcome === "done") return undefined;
   if (write.outcome === "unknown" || write.reason === "rate-limited") throw new WriteFailed("The commit status", write);
   return write.message;

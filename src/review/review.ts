@@ -14,7 +14,7 @@ import { dueForTest, reproduceAll, rerunTests } from "./reproduce/reproduce-all.
 import type { ChangeUnderReview, Session } from "./session.ts";
 import { verifyAll } from "./verify/verify-all.ts";
 
-export interface Reviewed {
+export interface ReviewResult {
   memory: Memory;
   report: Review;
   /** With it, a caller that adds to the memory can have the report built again. */
@@ -25,7 +25,7 @@ export interface Reviewed {
  * The pipeline, for every entry point. A first run has an empty memory; nothing else differs.
  * It rejects only before any model call. What fails after that is part of the report.
  */
-export async function review(change: ChangeUnderReview, memory: Memory, session: Session): Promise<Reviewed> {
+export async function review(change: ChangeUnderReview, memory: Memory, session: Session): Promise<ReviewResult> {
   await session.sandbox();
   const { scope, tracked: recalled } = await recall(change, memory, session);
   const needsModel =

@@ -1,7 +1,7 @@
 import { narrowFile } from "../code/diff/narrow.ts";
 import type { Change, FileDiff } from "../core/change.ts";
 import { shortHash } from "../core/text.ts";
-import type { Step } from "../findings/follow.ts";
+import type { VersionStep } from "../findings/follow.ts";
 import type { LastReview } from "../findings/memory.ts";
 import { foldersAbove } from "../settings/folders.ts";
 import { hashLearning } from "../settings/learnings.ts";
@@ -13,7 +13,7 @@ export interface Scope {
   files: FileDiff[];
   /** The commit reviewed last, when `files` is only what is new or was never read. */
   since: string | null;
-  step: Step;
+  step: VersionStep;
 }
 
 export async function decideScope(

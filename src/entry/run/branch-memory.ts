@@ -17,7 +17,7 @@ import { isOpen, type Memory, type Tracked } from "../../findings/memory.ts";
 import { fromStored, toStored } from "../../findings/stored.ts";
 import { openReader } from "../../review/recall.ts";
 import { buildReport } from "../../review/report.ts";
-import type { Reviewed } from "../../review/review.ts";
+import type { ReviewResult } from "../../review/review.ts";
 import { hashOf, type ChangeUnderReview, type Session } from "../../review/session.ts";
 import { readingKey } from "../../settings/settings.ts";
 import { openMemoryFile, type LocalMemory, type StoredVerdict } from "./memory-file.ts";
@@ -31,7 +31,7 @@ export interface WithMemory {
   memory: Memory;
   warnings: Warning[];
   /** Stores the review, and reports it together with what others did while it ran. */
-  save(reviewed: Reviewed): Promise<Review>;
+  save(reviewed: ReviewResult): Promise<Review>;
 }
 
 export async function withBranchMemory(
@@ -55,7 +55,7 @@ export async function withBranchMemory(
   }
   const { reuseVerdict, verdicts } = reusingVerdicts(stored, session, options);
 
-  const save = async ({ memory, work }: Reviewed): Promise<Review> => {
+  const save = async ({ memory, work }: ReviewResult): Promise<Review> => {
     const findings: Tracked[] = [];
     for (const each of memory.findings) {
       findings.push({ ...each, foundIn: each.foundIn ?? (await describeOrigin(each.finding, await choose())) });

@@ -12,7 +12,7 @@ import { intentSection, languageNotice } from "../prompt/instructions.ts";
 import { lookups, toJsonSchema, yesOrNo } from "../prompt/reply-format.ts";
 import { askWithLookups, type Question } from "../verify/ask-with-lookups.ts";
 import { claimSection, diffSection } from "../verify/context.ts";
-import type { Answer as VerifierReply } from "../verify/reply.ts";
+import type { VerifierReply } from "../verify/reply.ts";
 import { verifierTask } from "../verify/task.ts";
 import { ANSWER_SYSTEM, OBJECTION_SYSTEM, QUOTE_THE_CODE } from "./prompt.ts";
 

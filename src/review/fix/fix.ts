@@ -9,7 +9,7 @@ import { isOpen, type Tracked } from "../../findings/memory.ts";
 import { checkChange } from "../checks/check-change.ts";
 import type { ModelSession } from "../model-session.ts";
 import { recheckByTest } from "../reproduce/reproduce-all.ts";
-import { runTest, type Run } from "../reproduce/run-test.ts";
+import { runTest, type TestResult } from "../reproduce/run-test.ts";
 import { decideScope } from "../scope.ts";
 import type { ChangeUnderReview, Session } from "../session.ts";
 import { recheck } from "../verify/recheck.ts";
@@ -56,7 +56,7 @@ async function chooseFix(finding: Finding, read: ReadBytes, workspace: Workspace
   const test = await testOf(finding, workspace.session);
   const before = await test?.([]);
   if (before?.result === "passes") return { edits: [], source: "Nothing needed changing." };
-  const problemWith = async (files: EditedFile[]): Promise<Run | undefined> => {
+  const problemWith = async (files: EditedFile[]): Promise<TestResult | undefined> => {
     const run = before?.result === "shows-symptom" ? await test?.(files) : undefined;
     return run?.result === "passes" ? undefined : run;
   };
@@ -108,7 +108,7 @@ async function withoutEdits(finding: Finding, reader: FileReader): Promise<Choic
 async function testOf(
   { reproduction }: Finding,
   session: Session,
-): Promise<((fix: EditedFile[]) => Promise<Run>) | undefined> {
+): Promise<((fix: EditedFile[]) => Promise<TestResult>) | undefined> {
   const sandbox = await session.sandbox();
   const { status, test, symptom } = reproduction ?? {};
   if (!sandbox || !test || status !== "reproduced") return undefined;

@@ -9,7 +9,7 @@ import type { Sandbox } from "../../ports/sandbox.ts";
 import { placeSuggestion, questionAbout, writeFix, type Fix, type ReadBytes } from "../fix/edits.ts";
 import type { ModelSession } from "../model-session.ts";
 import { askWithLookups } from "../verify/ask-with-lookups.ts";
-import { printsAnyway, runTest, searchesSource, testSections, type Run } from "./run-test.ts";
+import { printsAnyway, runTest, searchesSource, testSections, type TestResult } from "./run-test.ts";
 import { testFilesFor } from "./runners.ts";
 import { reproduceTask } from "./task.ts";
 
@@ -53,7 +53,7 @@ export async function reproduce(finding: Finding, sandbox: Sandbox, models: Mode
   }
 }
 
-function inconclusive(test: TestFile | null, cause: string, run?: Run): Attempt {
+function inconclusive(test: TestFile | null, cause: string, run?: TestResult): Attempt {
   return { status: "inconclusive", test, output: run?.excerpt ?? "", cause, shown: run?.output };
 }
 
@@ -70,7 +70,7 @@ async function tryTest(
   sandbox: Sandbox,
   models: ModelSession,
 ): Promise<Attempt> {
-  const unsettled = (cause: string, run?: Run): Attempt => ({ ...inconclusive(test, cause, run), symptom });
+  const unsettled = (cause: string, run?: TestResult): Attempt => ({ ...inconclusive(test, cause, run), symptom });
   if (test.content.length > MAX_TEST_LENGTH) return unsettled(`The test is longer than ${MAX_TEST_LENGTH} characters.`);
   const sources = [finding, ...finding.evidence, ...models.change.files].map(({ path }) => path);
   if (searchesSource(test, sources)) return unsettled("The test searches the source text, and does not run the code.");
@@ -81,13 +81,13 @@ async function tryTest(
   if (head.result === "passes") return { status: "not-reproduced", test, symptom, output: head.excerpt };
 
   const read: ReadBytes = (path) => sandbox.read(path, "head");
-  const runWith = async (fix: Fix | undefined): Promise<Run | undefined> =>
+  const runWith = async (fix: Fix | undefined): Promise<TestResult | undefined> =>
     fix?.ok ? runTest(sandbox, { ...trial, fix: fix.files }) : undefined;
   const base = await runTest(sandbox, { ...trial, side: "base" });
   const suggested = await runWith(await placeSuggestion(finding, read));
   const suggestionPasses = suggested && suggested.result === "passes";
   const reproduction: Reproduction = { status: "reproduced", test, symptom, output: head.excerpt, suggestionPasses };
-  const proven = (control: Reproduction["control"], run: Run | undefined): Attempt =>
+  const proven = (control: Reproduction["control"], run: TestResult | undefined): Attempt =>
     printsAnyway(run, symptom, test)
       ? unsettled("The symptom is printed even when the test passes.", head)
       : { ...reproduction, control };

@@ -14,7 +14,7 @@ const MAX_SHOWN_OUTPUT_BYTES = 6000;
 const MAX_SHOWN_TEST_BYTES = 8000;
 
 /** The texts are masked. `unclear` is a run that says nothing about the finding. */
-export type Run = { output: string; excerpt: string } & (
+export type TestResult = { output: string; excerpt: string } & (
   { result: "passes" | "shows-symptom" } | { result: "unclear"; cause: string }
 );
 
@@ -26,9 +26,9 @@ export interface Trial extends Partial<Pick<TestRun, "side" | "signal">> {
 }
 
 /** Runs a model's test, and says what the run shows. Never rejects. */
-export async function runTest(sandbox: Sandbox, trial: Trial): Promise<Run> {
+export async function runTest(sandbox: Sandbox, trial: Trial): Promise<TestResult> {
   const { test, symptom = "", side = "head", fix = [], signal } = trial;
-  const unclear = (cause: string, output = ""): Run => ({
+  const unclear = (cause: string, output = ""): TestResult => ({
     result: "unclear",
     cause,
     output,
@@ -85,7 +85,7 @@ export function findSymptom(output: string, symptom: string, test: TestFile): nu
 }
 
 /** Whether a run that passed printed the symptom too, which is then none. */
-export function printsAnyway(control: Run | undefined, symptom: string, test: TestFile): boolean {
+export function printsAnyway(control: TestResult | undefined, symptom: string, test: TestFile): boolean {
   return control?.result === "passes" && findSymptom(control.output.replace(UNSTEADY, ""), symptom, test) !== undefined;
 }
 

@@ -40,10 +40,10 @@ const Covered = z.object({
 });
 
 /** A model that asks for code, or refutes a claim, may leave the questions that follow unanswered. */
-const Answer = Verdict.partial({ grounded: true, impactConfirmed: true }).extend(Covered.shape);
-export type Answer = z.infer<typeof Answer>;
+const VerifierReply = Verdict.partial({ grounded: true, impactConfirmed: true }).extend(Covered.shape);
+export type VerifierReply = z.infer<typeof VerifierReply>;
 
-const spell = respell(Answer, { explanation: ["reasoning", "reason"], grounded: ["isgrounded"] });
+const spell = respell(VerifierReply, { explanation: ["reasoning", "reason"], grounded: ["isgrounded"] });
 
 /** A list or an object around one verdict is only wrapping. */
 function unwrap(json: unknown): unknown {
@@ -51,19 +51,23 @@ function unwrap(json: unknown): unknown {
   return others.length === 0 && typeof only === "object" && !("lookups" in spell(json)) ? unwrap(only) : json;
 }
 
-function formatOf(name: string, asked: z.ZodType, isFinal: (answer: Answer) => boolean): ReplyFormat<Answer> {
+function formatOf(
+  name: string,
+  asked: z.ZodType,
+  isFinal: (answer: VerifierReply) => boolean,
+): ReplyFormat<VerifierReply> {
   return {
     name,
     jsonSchema: toJsonSchema(asked),
     read(json) {
-      const answer = Answer.safeParse(spell(unwrap(json))).data;
+      const answer = VerifierReply.safeParse(spell(unwrap(json))).data;
       return answer && (answer.lookups.length > 0 || isFinal(answer)) ? answer : undefined;
     },
     isAllClear: ({ grounded, impactConfirmed }) => grounded === false || impactConfirmed === false,
   };
 }
 
-export function verdictFormat(brief: boolean, withFacts = false): ReplyFormat<Answer> {
+export function verdictFormat(brief: boolean, withFacts = false): ReplyFormat<VerifierReply> {
   const asked = brief
     ? Verdict.pick({ explanation: true, grounded: true, impactConfirmed: true, fixValid: true })
     : Verdict;
@@ -74,7 +78,7 @@ export function verdictFormat(brief: boolean, withFacts = false): ReplyFormat<An
   );
 }
 
-export function recheckFormat(): ReplyFormat<Answer> {
+export function recheckFormat(): ReplyFormat<VerifierReply> {
   const asked = Verdict.pick({ explanation: true, lookups: true, grounded: true });
   return formatOf("recheck", asked, ({ grounded }) => grounded !== undefined);
 }

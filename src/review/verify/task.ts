@@ -4,13 +4,13 @@ import type { Settings } from "../../settings/settings.ts";
 import { fitOutput, needsBriefPrompts, promptRoomBytes } from "../prompt/token-limits.ts";
 import { thinkingTokens, type ExpectedCalls, type Task, type TaskModels } from "../task.ts";
 import { BRIEF_VERIFY_SYSTEM, RECHECK_SYSTEM, VERIFY_SYSTEM } from "./prompt.ts";
-import type { Answer } from "./reply.ts";
+import type { VerifierReply } from "./reply.ts";
 
 const FULL = { output: { wanted: 12_000, floor: 1500 }, caseBytes: 64_000 };
 const BRIEF: typeof FULL = { output: { wanted: 600, floor: 300 }, caseBytes: 7000 };
 const TYPICAL = { callsAClaim: 1.25, caseBytes: 10_000, outputTokens: 500, shareOfThinking: 0.25 };
 
-export interface VerdictTask<T = Answer> extends Task<T> {
+export interface VerdictTask<T = VerifierReply> extends Task<T> {
   /** For the claim and all the code of every round. */
   caseBytes: number;
   expect(claims: number): ExpectedCalls;
@@ -18,7 +18,8 @@ export interface VerdictTask<T = Answer> extends Task<T> {
 
 export function verifierTask(profiles: TaskModels, settings: Settings, withFacts = false): VerdictTask {
   const brief = needsBriefPrompts(profiles.verify);
-  const format = async (): Promise<ReplyFormat<Answer>> => (await import("./reply.ts")).verdictFormat(brief, withFacts);
+  const format = async (): Promise<ReplyFormat<VerifierReply>> =>
+    (await import("./reply.ts")).verdictFormat(brief, withFacts);
   return verdictTask(brief ? BRIEF_VERIFY_SYSTEM : VERIFY_SYSTEM, format, profiles, settings);
 }
 

@@ -20,7 +20,7 @@ import { fileRules, intentSection, issuesSection, languageNotice, teamRules } fr
 import { askWithLookups, type Question } from "./ask-with-lookups.ts";
 import { claimSection, diffSection } from "./context.ts";
 import { NEIGHBOURS_TASK } from "./prompt.ts";
-import type { Answer } from "./reply.ts";
+import type { VerifierReply } from "./reply.ts";
 import { verifierTask } from "./task.ts";
 
 const LATENT_NOTICE = "Latent hazard: no caller or input was shown to trigger this.";
@@ -112,7 +112,7 @@ function questionOn(
   return { finding, lookups, texts };
 }
 
-function applyVerdict(claimed: Finding, answer: Answer, proof: Evidence[]): Finding {
+function applyVerdict(claimed: Finding, answer: VerifierReply, proof: Evidence[]): Finding {
   const finding = answer.correction ? { ...claimed, ...boundedWords(answer.correction) } : claimed;
   const severity = answer.severity ?? finding.severity;
   const checked = {
