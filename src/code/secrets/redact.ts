@@ -14,19 +14,28 @@ const CUT_HEADING_BYTES = 76;
 /** Further into a hunk than this, a value's name is in the hunk too. */
 const OPENING_LENGTH = 1000;
 
-/** A file is masked for its diff, for its context, for each search that meets it and for each finding in it. */
-const maskedFiles = new LRUCache<string, string>({ maxSize: 4_000_000, sizeCalculation: (_, text) => text.length });
-const MIN_REMEMBERED_LENGTH = 2000;
+/** Shorter texts are masked again, and longer ones count as this long, so that even the largest file is masked once. */
+const REMEMBERED_LENGTH = { min: 2000, max: 1_000_000 };
+/** A file is wanted masked for its diff, for its context, for each search that meets it and for each finding in it. */
+const maskedFiles = new LRUCache<string, Promise<string>>({
+  maxSize: 4 * REMEMBERED_LENGTH.max,
+  sizeCalculation: (_, text) => Math.min(text.length, REMEMBERED_LENGTH.max),
+});
 
 /** Masks secrets. Every line keeps its number, and masking the result changes nothing. */
 export async function redactText(text: string, signal?: AbortSignal): Promise<string> {
-  const known = text.length >= MIN_REMEMBERED_LENGTH ? maskedFiles.get(text) : undefined;
-  if (known !== undefined) return known;
+  if (text.length < REMEMBERED_LENGTH.min) return maskAll(text, signal);
+  const masking = maskedFiles.get(text) ?? maskAll(text, signal);
+  // What one review may abort is shared with others only once it is done.
+  if (signal) await masking;
+  maskedFiles.set(text, masking);
+  return masking;
+}
+
+async function maskAll(text: string, signal?: AbortSignal): Promise<string> {
   const secrets = await findSecrets(text, signal);
   // A mask is shorter than most secrets, and so can bring another value near a name.
-  const masked = secrets.length === 0 ? text : await redactText(maskSecrets(text, secrets), signal);
-  if (text.length >= MIN_REMEMBERED_LENGTH) maskedFiles.set(text, masked);
-  return masked;
+  return secrets.length === 0 ? text : maskAll(maskSecrets(text, secrets), signal);
 }
 
 /** For a few lines out of a file: the line that opens a key may be out of sight, so what looks like its row is masked. */
