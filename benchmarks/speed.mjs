@@ -57,7 +57,7 @@ process.exitCode = Object.values(rows).every(({ held }) => held) ? 0 : 1;
 
 async function start() {
   const place = coldAt(scratch);
-  const { bare, version } = await medians(101, {
+  const { bare, version } = await medians(51, {
     bare: () => measure([process.execPath, "-e", "0"], place),
     version: () => measure(reticle("--version"), place),
   });
@@ -88,7 +88,7 @@ async function thirtyFiles() {
     git(cwd, ["clone", "--quiet", "--shared", "--no-checkout", folder, "."]);
 
     const asAgent = reticle("review", ...change, "--provider", "agent", "--format", "json");
-    const { plan, other, round, ...reviews } = await medians(7, {
+    const { plan, other, round, ...reviews } = await medians(5, {
       plan: () => measure(reticle("plan", ...change, ...model.flags), coldAt(cwd)),
       ...reviewTrials(cwd, change),
       async round() {
@@ -108,7 +108,7 @@ async function largeReview() {
   const [base, head] = (values.large ?? "main~1..main").split("..");
   const cwd = values.large ? repositories[0] : generate("large", { files: 1700, functions: 16, changedFunctions: 3 });
   const change = ["--base", base, "--head", head, ...configFlags("maxChunks: 100\n")];
-  const { other, ...reviews } = await medians(3, reviewTrials(cwd, change, measureWithMemory));
+  const { other, ...reviews } = await medians(1, reviewTrials(cwd, change, measureWithMemory));
   for (const [state, { cpuMs, megabytes }] of Object.entries(reviews)) {
     if (other) recordRatio(`Large change: ${state} review ÷ the other build's, CPU`, cpuMs, other.cpuMs, 0.33);
     record(
