@@ -1,18 +1,16 @@
-import pMap, { pMapSkip } from "p-map";
+import pMap, { type pMapSkip } from "p-map";
 import { createCodebase, type Codebase } from "../code/context/codebase.ts";
 import { redactDiffs, redactingSource, redactText } from "../code/secrets/redact.ts";
 import type { Change, FileDiff } from "../core/change.ts";
 import { ReticleError } from "../core/error.ts";
-import { EXIT, TasksWaiting } from "../core/outcome.ts";
-import type { AgentTask, OnProgress, Step } from "../core/report.ts";
+import type { OnProgress, Step } from "../core/report.ts";
 import { plural } from "../core/text.ts";
-import { NO_USAGE } from "../core/usage.ts";
 import type { Memo } from "../ports/memo.ts";
 import type { Embedder, ModelProfiles, Models, Reply } from "../ports/model.ts";
 import type { Source } from "../ports/source.ts";
 import { limitOf, type Settings } from "../settings/settings.ts";
-import { factsOf } from "./plan/coverage.ts";
 import type { Task, TaskInput } from "./task.ts";
+import { collectTasks, skipIfWaiting } from "./waiting-tasks.ts";
 
 /** Finding stops this far into the time, so that what it found can still be verified. */
 const FINDING_SHARE = 0.8;
@@ -126,55 +124,6 @@ export async function openModelSession(
       waiting.stopIfAny();
     },
   };
-}
-
-interface Waiting {
-  watch<T>(asking: Promise<Reply<T>>): Promise<Reply<T>>;
-  stopIfAny(): void;
-}
-
-function collectTasks(change: Change, { provider, review }: ModelProfiles, settings: Settings): Waiting {
-  const tasks = new Map<string, AgentTask>();
-  const asked: Promise<unknown>[] = [];
-  const stopIfAny = (): void => {
-    if (tasks.size === 0) return;
-    const message =
-      "Tasks wait for the calling agent. Read each request, write its reply, and run the same command again.";
-    throw new TasksWaiting({
-      version: 1,
-      status: "incomplete",
-      tasks: [...tasks.values()].sort((a, b) => a.request.localeCompare(b.request)),
-      change: { base: change.base, head: change.head, since: null, label: change.label },
-      summary: "",
-      findings: [],
-      dropped: [],
-      files: change.files.map((file) => ({ ...factsOf(file), outcome: "skipped", reason: "not-yet-read" })),
-      passes: [],
-      packing: settings.packing === "auto" ? "chunked" : settings.packing,
-      models: { provider, review: review.id, verify: review.id },
-      usage: { ...NO_USAGE },
-      gate: { failures: [], failOnSeverity: settings.failOnSeverity, exitCode: EXIT.tasksWaiting },
-      warnings: [{ code: "tasks-waiting", message }],
-    });
-  };
-  return {
-    async watch(asking) {
-      asked.push(asking);
-      const reply = await asking;
-      if (reply.ok || !reply.waiting) return reply;
-      tasks.set(reply.waiting.request, reply.waiting);
-      // Requests that were made side by side belong to the same round.
-      await Promise.allSettled(asked);
-      stopIfAny();
-      return reply;
-    },
-    stopIfAny,
-  };
-}
-
-function skipIfWaiting(error: unknown): typeof pMapSkip {
-  if (error instanceof TasksWaiting) return pMapSkip;
-  throw error;
 }
 
 function concurrencyOf(step: Step, { review }: ModelProfiles, settings: Settings): number {
