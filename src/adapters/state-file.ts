@@ -41,6 +41,7 @@ export async function openStateFile<State>(
   const gitFolder = await ask("rev-parse", "--path-format=absolute", branch ? "--git-common-dir" : "--git-dir");
   const name = branch ? nameFor(branch) : "detached";
   const path = resolve(gitFolder, "reticle", format.name, `${name}.json`);
+  if (branch) await followRenames(path, branch, ask);
 
   const setAside = (cause: string): undefined => {
     const aside = `${path}.damaged-${randomUUID().slice(0, 8)}`;
@@ -86,6 +87,17 @@ export async function openStateFile<State>(
 /** The hash keeps apart the names that a file system would take for one. */
 function nameFor(branch: string): string {
   return `${branch.replace(/[^\w-]/g, "-").slice(0, 60)}-${shortHash(branch)}`;
+}
+
+/** Takes over the file of a name that the branch had before. In a read-only folder it stays where it is. */
+async function followRenames(path: string, branch: string, ask: (...args: string[]) => Promise<string>): Promise<void> {
+  if (fs.existsSync(path) || !fs.existsSync(dirname(path))) return;
+  const log = await ask("log", "--walk-reflogs", "--format=%gs", "--ignore-missing", `refs/heads/${branch}`, "--");
+  for (const [, former = ""] of log.matchAll(/^Branch: renamed refs\/heads\/(\S+) to /gm)) {
+    const old = join(dirname(path), `${nameFor(former)}.json`);
+    const isLeft = fs.existsSync(old) && (await ask("rev-parse", "--quiet", "--verify", `refs/heads/${former}`)) === "";
+    if (isLeft) return fs.promises.rename(old, path).catch(() => undefined);
+  }
 }
 
 /** Not at once, since a branch that was deleted by mistake may come back. */

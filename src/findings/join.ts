@@ -11,8 +11,8 @@ export function joinMemory(ours: Memory, latest: Memory): Memory {
   const updated = ours.findings.map((tracked): Tracked => {
     const { finding } = tracked;
     const other = theirs.get(finding.id);
-    // It was dismissed for less than this run has shown it to be, so the worse account needs a thread of its own.
-    if (other && hasStatus(other, "dismissed") && !tracked.closure && isWorse(finding, other.finding)) {
+    // It was closed for less than this run has shown it to be, so the worse account needs a thread of its own.
+    if (other && hasStatus(other, "dismissed", "refuted") && !tracked.closure && isWorse(finding, other.finding)) {
       return {
         ...tracked,
         finding: { ...finding, id: takeId(finding.id, takenIds), state: "new" },

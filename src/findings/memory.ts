@@ -101,9 +101,10 @@ export function mostImportantFirst(tracked: Tracked[]): Finding[] {
 
 const MAX_REASON_LENGTH = 300;
 
-/** A closure's reason, on one line. Empty if the text has no word in it. */
+/** A closure's reason, on one line. Empty if the text has no word in it but the placeholder of our own hints. */
 export function asReason(text: string): string {
-  return /[\p{L}\p{N}]/u.test(text) ? clip(text.replace(/\s+/g, " ").trim(), MAX_REASON_LENGTH) : "";
+  const hasWords = /[\p{L}\p{N}]/u.test(text.replace(/\bREASON\b/, ""));
+  return hasWords ? clip(text.replace(/\s+/g, " ").trim(), MAX_REASON_LENGTH) : "";
 }
 
 export function closeOnEvidence(tracked: Tracked, status: "fixed" | "refuted", reason: string): Tracked {

@@ -182,6 +182,16 @@ test("each branch has its own memory, and a deleted branch's goes after a month"
   expect(readdirSync(folder)).toEqual([expect.stringMatching(/^other-/)]);
 });
 
+test("memory follows a branch through its renames, and the old name starts empty", async () => {
+  const { review, git, remembered } = await setUpBranch(ONE);
+  await review();
+  git("branch", "--move", "fix/draft");
+  git("branch", "--move", "fix/cart");
+  expect(await remembered()).toEqual(["one"]);
+  git("switch", "--quiet", "--create", "feature");
+  expect(await remembered()).toEqual([]);
+});
+
 test("the plan counts the rechecks that are due", async () => {
   const { review, write, plan } = await setUpBranch(ONE);
   await review();

@@ -39,6 +39,17 @@ describe("a withdrawal", () => {
     expect(await run()).toMatchObject({ read: ["b.ts"], exitCode: 1 });
   });
 
+  test("covers nothing worse that a run finds meanwhile", async () => {
+    const { reply, run, pull, model } = await reviewed({ after: withBugs({ 5: buggy("low_one") }) });
+    pull.push(withBugs({ 5: `await ${buggy("low_one")}` }));
+    model.handlers.verify = async (call) => {
+      Object.assign(model.handlers, talkingModel());
+      await reply(OBJECTION);
+      return { ...bugFinder().verify(call), severity: "critical" };
+    };
+    expect([(await run()).exitCode, (await run()).exitCode]).toEqual([1, 1]);
+  });
+
   test("outlives a rebase", async () => {
     const { reply, run, pull, github, commented } = await reviewed();
     await reply(OBJECTION);
@@ -69,6 +80,10 @@ describe("a dismissal", () => {
     const { reply, ours } = await reviewed();
     expect((await reply("/reticle dismiss 0123abcd")).exitCode).toBe(1);
     expect(ours()).toContain("No finding has an id");
+  });
+
+  test("does not take the hint's placeholder for its reason", async () => {
+    expect((await (await reviewed()).reply("/reticle dismiss REASON")).exitCode).toBe(1);
   });
 
   test("on a merged pull request hides nothing worse on a later one", async () => {
