@@ -1,5 +1,5 @@
 import { holdsMask, type Secret } from "./mask.ts";
-import { isSlug, looksLikeKey, looksLikePassphrase, looksLikePassword, SAMPLE_LENGTH } from "./values.ts";
+import { isPlainWord, isSlug, looksLikeKey, looksLikePassphrase, looksLikePassword, SAMPLE_LENGTH } from "./values.ts";
 
 /**
  * How much a value must look like a secret, since its name and its nearness to that name leave doubt. Beside
@@ -21,6 +21,8 @@ const TELLING_NAMES: [doubt: number, name: RegExp][] = [
   ],
   [KEY, /keys?\b|\b(?:session ?id|session|cookie|basic|jwt|hmac|sig)\b/g],
 ];
+/** Under these, even a plain word is a password. */
+const PASSWORD_NAME = /pass ?(?:word|wd|phrase|code)|\b(?:db|sql|redis|smtp|ftp|mail|admin|root|user) ?(?:pass|pwd?)\b/;
 /** Finds every telling name, and cheaply: most code holds none. */
 const HINT =
   /pass|pw|secret|psk|key|token|auth|cred|login|bearer|salt|pepper|_pat\b|identified by|securestring|getconnection|session|cookie|basic|jwt|hmac|sig=/gi;
@@ -71,7 +73,7 @@ const LATER_LITERAL = /(?<![\w)\]])[bru]?(["'])([^\s"'`]{8,})\1(?!\w)/g;
 const NEXT_ITEM = /["']?[ \t]{0,4}[,+\\.]?\s{1,80}(?:[-+] )?["']?([\w+/=.-]{16,})|["'],["']([\w+/=.-]{16,})/y;
 const SCHEME = /(?:Bearer|Basic|Token|Bot|ApiKey|SSWS|base64:) ?(?<=[ :])/iy;
 const BARE_VALUE = /^(?:(?![;&,] ?[\w -]{1,30}=|<\/|\]\]>|\\[rn"])[^\s"'`])*/;
-const TELLING_WORD = /pass|pwd|secret|token|key|credential/i;
+const TELLING_WORD = /pass|pwd|secret|token|credential|(?:^|_|api)key|key\d/i;
 const EXPRESSION = /^[&*!@:$-]*[A-Za-z_][\w.?]*(?:[([<{]|::|->|\.[A-Za-z_])|^[&*:][A-Za-z_]\w*$|^[([{<=>|\\]/;
 
 type Span = Pick<Secret, "start" | "end">;
@@ -102,9 +104,13 @@ export function mayContinueNamedValue(excerpt: string): boolean {
   return ["password =", "password"].some((name) => valueNear(`${name}\n${opening}`, name.length, name, PASSPHRASE));
 }
 
+function wordsOf(name: string): string {
+  return (name.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g) ?? []).join(" ").toLowerCase();
+}
+
 /** Undefined for a name that tells of no secret. */
 function doubtOf(name: string): number | undefined {
-  const words = (name.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g) ?? []).join(" ").toLowerCase();
+  const words = wordsOf(name);
   if (NOT_SECRET.test(words)) return undefined;
   // A constant or a variable of the environment, such as `STRIPE_KEY`.
   let least = /^[A-Z\d_]+_KEY$/.test(name) ? TOKEN : Infinity;
@@ -155,7 +161,10 @@ function linkedValue(text: string, from: number, name: string, doubt: number): S
     const codeDoubt = quote
       ? Number(isArgument)
       : doubtOfBare(value, name, match[0], text.slice(start + value.length, start + value.length + 2));
-    if (!isSecret(value, name, Math.min(KEY, doubt + added) + codeDoubt)) continue;
+    // Without quotes a word is a variable or a type, unless it is set as the environment's variables are.
+    const isLiteral = added + codeDoubt === 0 && (quote !== undefined || name === name.toUpperCase());
+    const isWord = isLiteral && isPasswordWord(value, name);
+    if (!isWord && !isSecret(value, name, Math.min(KEY, doubt + added) + codeDoubt)) continue;
     const whole = value.length < SAMPLE_LENGTH - 2 ? value : longValue(text, start, quote);
     return { start, end: start + whole.length };
   }
@@ -196,8 +205,17 @@ function isSecret(value: string, name: string, doubt: number): boolean {
   if (holdsMask(value)) return true;
   if (doubt >= KEY) return doubt <= KEY + 1 && looksLikeKey(value);
   if (looksLikePassword(value)) return doubt < TOKEN || (value.length >= 8 && /\d/.test(value) && !isSlug(value));
-  const repeatsName = name.replace(/[\W_]/g, "").toLowerCase().includes(value.toLowerCase());
-  return doubt === PASSPHRASE && !repeatsName && looksLikePassphrase(value);
+  return doubt === PASSPHRASE && !repeatsName(value, name) && looksLikePassphrase(value);
+}
+
+function isPasswordWord(value: string, name: string): boolean {
+  if (!isPlainWord(value) || TELLING_WORD.test(value) || repeatsName(value, name)) return false;
+  const rest = wordsOf(name).split(PASSWORD_NAME).slice(1).at(-1);
+  return rest !== undefined && QUALIFIERS.test(rest);
+}
+
+function repeatsName(value: string, name: string): boolean {
+  return name.replace(/[\W_]/g, "").toLowerCase().includes(value.toLowerCase());
 }
 
 /** The next key of a list, or the next row of a key that is wrapped. */

@@ -80,6 +80,21 @@ test.each(Object.entries<string[]>(FORMS).flatMap(([kind, forms]) => forms.map((
   },
 );
 
+test.each([
+  ['DB_PASSWORD = "§"', "swordfish"],
+  ["{ adminPassword: '§' }", "Dragon"],
+  ['connect(user="app", passwd="§")', "tiger"],
+  ["POSTGRES_PASSWORD: §", "monkey"],
+  ["SMTP_PASS=§", "letmein"],
+])("masks a plain word in %s", async (form, word) => {
+  expect(await redactText(form.replace("§", word))).toBe(form.replace("§", "[REDACTED]"));
+});
+
+test.each(['password: "required"', 'passwordField = "login"', "password=given", 'renderPass = "shadow"'])(
+  "leaves the word in %s",
+  async (line) => expect(await redactText(line)).toBe(line),
+);
+
 test("every key of a list, every row of a wrapped key and a private key in base64 are masked", async () => {
   const [a, b] = [random(30), random(30, "b")];
   expect(await redactText(`apiKeys: ["${a}", "${b}"]`)).toBe('apiKeys: ["[REDACTED]", "[REDACTED]"]');

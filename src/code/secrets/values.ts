@@ -3,6 +3,8 @@ export const SAMPLE_LENGTH = 200;
 
 const PLACEHOLDER_WORDS =
   /example|sample|dummy|fake|placeholder|redacted|(?:change|replace)[_-]?(?:me|this|it)|your[_-]|x{5}|0{8}|abcdefgh|12345678|(?:^|[_-])test|test(?:$|[_-])/i;
+const DESCRIBING_WORD =
+  /^(?:true|false|null|none|undefined|empty|string|text|boolean|required|optional|hidden|hashed|masked|filtered|invalid|value)$/i;
 const MIN_DISTINCT_CHARACTERS = 6;
 
 /** Generated keys switch between digits, capitals and small letters at about every other step; names seldom do. */
@@ -72,4 +74,9 @@ export function looksLikePassphrase(value: string): boolean {
   if (/^(?:[a-z]+|(?:[A-Z][a-z]+){2,})$/.test(value)) return true;
   const isLabel = /\b(?:the|for|and|not|your|must|this|with|from|pass\w*|secret|token|key|auth)\b/.test(value);
   return !isLabel && /^[a-z]{3,}(?:(?:-[a-z]{3,}){2,}|(?: [a-z]{3,}){3,})$/.test(value);
+}
+
+/** Any word, but for those with which a schema, a form or a flag describes a password. */
+export function isPlainWord(value: string): boolean {
+  return /^[a-z]{4,}$/i.test(value) && !PLACEHOLDER_WORDS.test(value) && !DESCRIBING_WORD.test(value);
 }
