@@ -52,6 +52,20 @@ test("a branch's state follows it into a worktree, and a detached HEAD has its o
   expect(git("status", "--porcelain", "--ignored")).toBe("");
 });
 
+test("state follows a branch through renames, and not to a new branch of the old name", async () => {
+  const repository = createRepository({ a: "" });
+  const { git } = repository;
+  const notesOf = async (branch) => (git("switch", "--quiet", branch), (await open(repository)).read());
+  for (const branch of ["one", "two"]) {
+    git("switch", "--quiet", "--create", branch);
+    await (await open(repository)).update(add(branch));
+  }
+  for (const names of ["one spare", "two one", "spare fix/it"]) git("branch", "--move", ...names.split(" "));
+  git("switch", "--quiet", "--create", "two");
+  expect(await (await open(repository)).update(add("new"))).toEqual(["new"]);
+  expect([await notesOf("fix/it"), await notesOf("one"), await notesOf("two")]).toEqual([["one"], ["two"], ["new"]]);
+});
+
 test.each(["", '{"version":2,"sta', "[]", '{"version":2,"state":7}'])(
   "reports and keeps the damaged %j",
   async (text) => {

@@ -6,6 +6,7 @@ import * as z from "zod";
 import { ReticleError } from "../core/error.ts";
 import { decodeText, shortHash } from "../core/text.ts";
 import type { Warning } from "../core/warning.ts";
+import { cacheFolder } from "./cache-folder.ts";
 import { type Repository, runGit } from "./git/run.ts";
 
 export interface StateFormat<State> {
@@ -24,64 +25,108 @@ export interface StateFile<State> {
   update(change: (state: State | undefined) => State): Promise<State>;
 }
 
+type Git = (...args: string[]) => Promise<string>;
+
+const RENAME = /^(?:refs\/heads\/)?(\S+)@\{(\d+)\} Branch: renamed refs\/heads\/(\S+) to refs\/heads\/(\S+)$/gm;
 const Envelope = z.object({ version: z.int().positive(), state: z.unknown().optional() });
 const STALE_LOCK_MS = 2000;
 const MAX_BACKOFF_MS = 40;
 const KEEP_DELETED_MS = 30 * 24 * 60 * 60 * 1000;
 
-/** The file of the branch that is checked out. A detached HEAD has one for each worktree. */
+/**
+ * The file of the branch that is checked out. A detached HEAD has one for each worktree. While the git folder cannot be
+ * written, the state goes on in the cache folder.
+ */
 export async function openStateFile<State>(
   repository: Repository,
   format: StateFormat<State>,
   warn: (warning: Warning) => void,
 ): Promise<StateFile<State>> {
-  const ask = async (...args: string[]): Promise<string> =>
-    (await runGit(repository, args, { okExitCodes: [1] })).replace(/\n$/, "");
-  const branch = (await ask("symbolic-ref", "--quiet", "HEAD")).replace(/^refs\/heads\//, "");
-  const gitFolder = await ask("rev-parse", "--path-format=absolute", branch ? "--git-common-dir" : "--git-dir");
-  const name = branch ? nameFor(branch) : "detached";
-  const path = resolve(gitFolder, "reticle", format.name, `${name}.json`);
-  if (branch) await followRenames(path, branch, ask);
+  const git: Git = async (...args) => (await runGit(repository, args, { okExitCodes: [1] })).replace(/\n$/, "");
+  const branch = (await git("symbolic-ref", "--quiet", "HEAD")).replace(/^refs\/heads\//, "");
+  const gitFolder = await git("rev-parse", "--path-format=absolute", branch ? "--git-common-dir" : "--git-dir");
+  const name = `${branch ? nameFor(branch) : "detached"}.json`;
+  const path = resolve(gitFolder, "reticle", format.name, name);
+  const spare = join(cacheFolder(repository.env), format.name, shortHash(gitFolder), name);
 
-  const setAside = (cause: string): undefined => {
-    const aside = `${path}.damaged-${randomUUID().slice(0, 8)}`;
-    // Said first, so that a kill between the two cannot leave it unsaid.
-    warn({
-      code: "state-damaged",
-      message: `${path} is damaged (${cause}), so it starts anew. It is kept as ${aside}.`,
-    });
-    fs.renameSync(path, aside);
+  const damaged = new Set<string>();
+  const loadNewest = (files: string[]): State | undefined => {
+    const [file] = files.filter((each) => fs.existsSync(dirname(each))).sort((a, b) => writtenAt(b) - writtenAt(a));
+    if (!file || writtenAt(file) === 0) return undefined;
+    const bytes = fs.readFileSync(file);
+    const loaded = parse(decodeText(bytes), file, format);
+    if ("state" in loaded) return loaded.state;
+    // Copied, not moved: every reader is told of the damage until new state replaces it.
+    const aside = `${file}.damaged-${shortHash(bytes.toString("latin1"))}`;
+    fs.writeFileSync(aside, bytes);
+    const message = `${file} is damaged (${loaded.damage}), so it starts anew. It is kept as ${aside}.`;
+    if (!damaged.has(aside)) warn({ code: "state-damaged", message });
+    damaged.add(aside);
+    return undefined;
   };
-  const loadLocked = (): State | undefined => {
-    const loaded = load(path, format);
-    return "damage" in loaded ? setAside(loaded.damage) : loaded.state;
+  const locate = (): Promise<string[]> =>
+    Promise.all([path, spare].map(async (file) => (fs.existsSync(dirname(file)) ? followRenames(file, git) : file)));
+  const write = async (file: string, change: (state: State | undefined) => State): Promise<State> => {
+    fs.mkdirSync(dirname(file), { recursive: true });
+    const files = await locate();
+    await forgetDeletedBranches(file, git);
+    return withLock(file, (lock) => {
+      const state = change(loadNewest(files));
+      fs.writeFileSync(lock, `${JSON.stringify({ version: format.version, state })}\n`, { flag: "r+", flush: true });
+      fs.renameSync(lock, file);
+      return state;
+    });
   };
   const explain = (cause: unknown): never => {
-    if (!(cause instanceof Error && "syscall" in cause)) throw cause;
+    if (!isSystemError(cause)) throw cause;
     const message = `Cannot use ${path}: ${cause.message}. Make it and its folder readable and writable.`;
     throw new ReticleError("storage", message, { cause });
   };
 
-  const read = async (): Promise<State | undefined> => {
-    const loaded = load(path, format);
-    return "damage" in loaded ? withLock(path, loadLocked) : loaded.state;
-  };
-  const update: StateFile<State>["update"] = (change) =>
-    withLock(path, (lock) => {
-      const state = change(loadLocked());
-      const text = `${JSON.stringify({ version: format.version, state })}\n`;
-      fs.writeFileSync(lock, text, { flag: "r+", flush: true });
-      fs.renameSync(lock, path);
-      return state;
-    });
   return {
     path,
-    read: () => read().catch(explain),
+    read: () => locate().then(loadNewest).catch(explain),
     update: (change) =>
-      forgetDeletedBranches(path, ask)
-        .then(() => update(change))
+      write(path, change)
+        .catch((error: unknown) => (isSystemError(error) ? write(spare, change) : Promise.reject(error as Error)))
         .catch(explain),
   };
+}
+
+function isSystemError(error: unknown): error is Error {
+  return error instanceof Error && "syscall" in error;
+}
+
+/** Zero for a file that is not there. */
+function writtenAt(file: string): number {
+  return fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+}
+
+/**
+ * Renames the files in this one's folder as git's reflog says their branches were, and leaves a mark so as to do it once:
+ * an old name may be used again. Resolves to where the state of `file` is, which in a read-only folder is where it was.
+ */
+async function followRenames(file: string, git: Git): Promise<string> {
+  const folder = dirname(file);
+  const fileOf = (branch: string): string => join(folder, `${nameFor(branch)}.json`);
+  const format = ["--no-show-signature", "--date=unix", "--format=%gD %gs", "--grep-reflog=^Branch: renamed "];
+  const log = await git("log", "--walk-reflogs", "--ignore-missing", "--branches", ...format, "--");
+  const renames = [...log.matchAll(RENAME)]
+    .map(([, branch = "", time = "", from = "", to = ""]) => {
+      return { from: fileOf(from), to: fileOf(branch), mark: `${folder}-renames/${shortHash(time, from, to)}` };
+    })
+    .filter(({ mark }) => !fs.existsSync(mark));
+  // The newest come first, so each branch is left with its oldest name.
+  const moves = new Map(renames.map(({ from, to }) => [to, from]));
+  try {
+    for (const { mark } of renames) fs.mkdirSync(mark, { recursive: true });
+    // In two steps, since one branch may have taken another's name.
+    for (const [to, from] of moves) if (fs.existsSync(from)) fs.renameSync(from, `${to}.moved`);
+    for (const [to] of moves) if (fs.existsSync(`${to}.moved`)) fs.renameSync(`${to}.moved`, to);
+    return file;
+  } catch {
+    return moves.get(file) ?? file;
+  }
 }
 
 /** The hash keeps apart the names that a file system would take for one. */
@@ -89,32 +134,18 @@ function nameFor(branch: string): string {
   return `${branch.replace(/[^\w-]/g, "-").slice(0, 60)}-${shortHash(branch)}`;
 }
 
-/** Takes over the file of a name that the branch had before. In a read-only folder it stays where it is. */
-async function followRenames(path: string, branch: string, ask: (...args: string[]) => Promise<string>): Promise<void> {
-  if (fs.existsSync(path) || !fs.existsSync(dirname(path))) return;
-  const log = await ask("log", "--walk-reflogs", "--format=%gs", "--ignore-missing", `refs/heads/${branch}`, "--");
-  for (const [, former = ""] of log.matchAll(/^Branch: renamed refs\/heads\/(\S+) to /gm)) {
-    const old = join(dirname(path), `${nameFor(former)}.json`);
-    const isLeft = fs.existsSync(old) && (await ask("rev-parse", "--quiet", "--verify", `refs/heads/${former}`)) === "";
-    if (isLeft) return fs.promises.rename(old, path).catch(() => undefined);
-  }
-}
-
 /** Not at once, since a branch that was deleted by mistake may come back. */
-async function forgetDeletedBranches(path: string, ask: (...args: string[]) => Promise<string>): Promise<void> {
+async function forgetDeletedBranches(path: string, git: Git): Promise<void> {
   const folder = dirname(path);
-  const ageOf = (name: string): number =>
-    Date.now() - (fs.statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? Infinity);
-  const old = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => ageOf(name) > KEEP_DELETED_MS) : [];
+  const isOld = (time: number): boolean => time > 0 && Date.now() - time > KEEP_DELETED_MS;
+  const old = fs.readdirSync(folder).filter((name) => isOld(writtenAt(join(folder, name))));
   if (old.length === 0) return;
-  const branches = (await ask("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split("\n");
+  const branches = (await git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split("\n");
   const kept = new Set([basename(path, ".json"), "detached", ...branches.map(nameFor)]);
   for (const name of old) if (!kept.has(name.replace(/\.json.*/, ""))) fs.rmSync(join(folder, name), { force: true });
 }
 
-function load<State>(path: string, format: StateFormat<State>): { state: State | undefined } | { damage: string } {
-  if (!fs.existsSync(dirname(path)) || !fs.statSync(path, { throwIfNoEntry: false })) return { state: undefined };
-  const text = decodeText(fs.readFileSync(path));
+function parse<State>(text: string, path: string, format: StateFormat<State>): { state: State } | { damage: string } {
   let version: number;
   try {
     const stored = Envelope.parse(JSON.parse(text));
@@ -133,7 +164,6 @@ function load<State>(path: string, format: StateFormat<State>): { state: State |
  */
 async function withLock<Result>(path: string, use: (lock: string) => Result): Promise<Result> {
   const folder = dirname(path);
-  fs.mkdirSync(folder, { recursive: true });
   for (;;) {
     const lock = `${path}.lock-${randomUUID()}`;
     fs.writeFileSync(lock, "", { flag: "wx" });

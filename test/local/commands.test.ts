@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -94,11 +94,33 @@ test.for([
   expect(await remembered()).toEqual(["one", "two"]);
 });
 
-test("a git folder that cannot hold the memory does not stop a review", async () => {
-  const { write, startReview } = await setUpBranch({ ...BOTH });
+test("the first review after damage is incomplete, whoever saw the damage first", async () => {
+  const { review, plan, memoryFile, blind, remembered } = await setUpBranch(BOTH);
+  await review();
+  writeFileSync(memoryFile(), "{");
+  blind();
+  await Promise.all([plan(), remembered()]);
+  const { report, exitCode } = await review();
+  expect([exitCode, report.status, report.warnings.map(({ code }) => code)]).toEqual([3, "incomplete", ["state-damaged"]]);
+  expect((await review()).exitCode).toBe(0);
+});
+
+test("while the git folder cannot hold the memory, the cache folder does", async () => {
+  const { root, write, review, blind } = await setUpBranch({ ...BOTH });
   write({ ".git/reticle": "in the way" });
-  const { stdout, exitCode } = await startReview().result;
-  expect([exitCode, stdout]).toEqual([1, expect.stringMatching(/about one[^]*not remembered/)]);
+  await review();
+  blind();
+  expect(await review()).toMatchObject({ exitCode: 1, open: ["one", "two"] });
+  rmSync(join(root, ".git/reticle"));
+  expect(await review()).toMatchObject({ exitCode: 1, open: ["one", "two"] });
+});
+
+test("with nowhere to keep the memory, a review says so and passes no gate", async () => {
+  const { root, env, write, review, blind } = await setUpBranch({ ...BOTH });
+  write({ ".git/reticle": "in the way" });
+  blind();
+  const { report, exitCode } = await review({ env: { ...env, XDG_CACHE_HOME: join(root, ".git/reticle") } });
+  expect([exitCode, report.warnings.map(({ code }) => code)]).toEqual([3, ["not-remembered"]]);
 });
 
 test("with no key, the report says once what was done, and names the agent first", async () => {

@@ -75,7 +75,11 @@ export async function withBranchMemory(
       ourIds.has(id) || (!outside.has(id) && change.files.some((each) => each.path === path));
     warnings.push(...elsewhereWarnings(saved.findings.filter((each) => isOpen(each) && !counts(each))));
     const counted = { ...memory, findings: saved.findings.filter(counts) };
-    return buildReport(change, counted, { ...work, before: stored }, session);
+    // A finding may have been lost with the memory, so no gate passes.
+    const isGap = ({ code }: Warning): boolean =>
+      code === "state-damaged" || (code === "not-remembered" && session.settings.failOnSeverity !== "none");
+    const report = buildReport(change, counted, { ...work, before: stored }, session, warnings.filter(isGap));
+    return { ...report, warnings: report.warnings.filter((warning) => !warnings.includes(warning)) };
   };
   const memory = { findings: inside, retiredIds: [...stored.retiredIds, ...outside], lastReview: undefined };
   return { change, session: { ...session, reuseVerdict }, memory, warnings, save };
