@@ -195,6 +195,14 @@ describe("a run", () => {
     expect(models.usage().costUsd).toBeCloseTo(3 * 0.06008, 9);
   });
 
+  test("keeps to the cap when the first calls, made together, bill such thinking", async () => {
+    const usage = { prompt_tokens: 30, completion_tokens: 5, total_tokens: 15_035 };
+    const settings = { ...PRICED, maxCostUsd: 0.2 };
+    const { ask, models } = await serve([new Raw({ content: JSON.stringify(YES), usage })], settings);
+    await Promise.all(Array.from({ length: 16 }, () => ask()));
+    expect(models.usage().costUsd).toBeCloseTo(0.15008, 9);
+  });
+
   test("has 16 calls in flight once one was answered", async () => {
     const { promise: full, resolve } = deferred();
     let [inFlight, most] = [0, 0];

@@ -12,7 +12,7 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 const TIMEOUTS_A_CALL = 6;
 
 interface MeteredCall<T> {
-  model: Pick<ModelProfile, "id" | "price">;
+  model: Pick<ModelProfile, "id" | "price"> & { maxOutputTokens?: number };
   /** Of everything that the model will read. */
   inputBytes: number;
   outputTokens: { wanted: number; floor: number };
@@ -44,15 +44,19 @@ export function createMeter(budget: Budget | undefined, timeoutSeconds: number):
 
   /** The most output that a call has had outside its limit. Later calls reserve that much more. */
   let mostOverrun = 0;
+  const answered = new Set<string>();
+  /** Unless a model is seen to keep to its limit, it may think as long as it can. Near the cap, its calls so run alone. */
+  const possibleOverrun = ({ id, maxOutputTokens = 0 }: MeteredCall<unknown>["model"]): number =>
+    answered.has(id) && mostOverrun === 0 ? 0 : maxOutputTokens;
 
   async function call<T>(request: MeteredCall<T>): Promise<Billed<T>> {
     const { price } = request.model;
-    const overrun = mostOverrun;
+    const [overrun, possible] = [mostOverrun, possibleOverrun(request.model)];
     const worstCase = price && ((limit: number): number => price.worstCaseUsd(request.inputBytes, limit + overrun));
-    const allowance = await reserveFor(request, worstCase, budget);
+    const allowance = await reserveFor(request, worstCase, possible, budget);
     if (!allowance.ok) return { ...allowance, ...NO_BILL };
-    if (mostOverrun > overrun) {
-      // The worst case grew while this call waited for its money.
+    if (mostOverrun > overrun || possibleOverrun(request.model) !== possible) {
+      // The worst case changed while this call waited for its money.
       await allowance.reservation?.settle(0).catch(() => {});
       return call(request);
     }
@@ -68,6 +72,7 @@ export function createMeter(budget: Budget | undefined, timeoutSeconds: number):
     } = await sendInTime(request, limit, timeoutSeconds);
     const elapsedMs = performance.now() - startedAt;
     mostOverrun = Math.max(mostOverrun, hiddenTokens, (tokens?.outputTokens ?? 0) - limit);
+    if (answer.ok) answered.add(request.model.id);
 
     const worstUsd = worstCase?.(limit) ?? 0;
     const costUsd = chargedUsd ?? (price && tokens ? price.costUsd(tokens) : worstUsd);
@@ -95,6 +100,7 @@ type WorstCase = (outputLimit: number) => number;
 async function reserveFor(
   { model, outputTokens, keepBackUsd, signal }: MeteredCall<unknown>,
   worstCase: WorstCase | undefined,
+  possibleOverrun: number,
   budget: Budget | undefined,
 ): Promise<Allowance> {
   if (signal?.aborted) return INTERRUPTED;
@@ -103,7 +109,7 @@ async function reserveFor(
     return failure("cost-cap", "no", `A cost cap is set but ${model.id} has no known price. Add it to modelPrices.`);
   }
 
-  const [minUsd, maxUsd] = [worstCase(outputTokens.floor), worstCase(outputTokens.wanted)];
+  const [minUsd, maxUsd] = [worstCase(outputTokens.floor), worstCase(outputTokens.wanted + possibleOverrun)];
   try {
     const reservation = await budget.reserve({ minUsd, maxUsd, keepBackUsd, signal });
     if (reservation)
