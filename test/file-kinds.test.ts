@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openForge } from "../src/adapters/forge/open.ts";
+import { runPlan } from "../src/entry/run/local.ts";
 import { openLocalChange } from "../src/adapters/git/local-change.ts";
 import { createCodebase } from "../src/code/context/codebase.ts";
 import { renderExcerpt } from "../src/code/context/excerpt.ts";
@@ -72,7 +73,7 @@ function notebook(run, line, indent = 1) {
 const [OLD_LINE, NEW_LINE] = ['total = rate * row["n"]', 'total = rate / row["n"]'];
 const lineOf = (json, line) => json.split("\n").findIndex((text) => text.includes(line.slice(0, 14))) + 1;
 
-describe.each(Object.entries(WAYS))("through %s", (_, open) => {
+describe.each(Object.entries(WAYS))("through %s", (way, open) => {
   test("text with a byte-order mark reads as its twin", async () => {
     const versions = (text) => ({
       "twin.sql": text,
@@ -90,6 +91,14 @@ describe.each(Object.entries(WAYS))("through %s", (_, open) => {
     }
     const { matches } = await source.search({ texts: ["DELETE"], wholeWord: true, maxMatches: 9 });
     expect(matches).toHaveLength(4);
+  });
+
+  test("a search finds what an unchanged UTF-16 file holds, or is not complete", async () => {
+    const before = { "little.sql": utf16("--\nEXEC pay;\n"), "big.sql": utf16("EXEC pay;\n").swap16(), a: "1\n" };
+    const { source } = await open(before, { a: "2\n" });
+    const { matches, complete } = await source.search({ texts: ["pay"], wholeWord: true, maxMatches: 9 });
+    const places = matches.map(({ path, line }) => `${path}:${line}`);
+    expect([places, complete]).toEqual(way.endsWith("API") ? [[], false] : [["big.sql:1", "little.sql:2"], true]);
   });
 
   test("a change of line ending, or of a byte that is not UTF-8, shows", async () => {
@@ -249,6 +258,16 @@ test("what lies in a submodule is called unread, not absent", async () => {
   expect(await noteOf("read", "lib/pay.js:1-5")).toMatch(/^Not read: .*submodule lib/);
   expect(await noteOf("definition", "pay")).toMatch(/^Submodules were not read.*lib/);
   expect(await noteOf("read", "library/pay.js")).toMatch(/^Not found/);
+});
+
+test("a submodule's pointer is excluded, whether it is added or moved", async () => {
+  const { root, env, git } = createRepository({ "a.js": "pay();\n" });
+  for (const digit of ["1", "2"]) {
+    git("update-index", "--add", "--cacheinfo", `160000,${digit.repeat(40)},lib`);
+    const { files } = await runPlan({ cwd: root, env, staged: true });
+    expect(files).toMatchObject([{ path: "lib", outcome: "excluded", reason: "submodule" }]);
+    git("commit", "--quiet", "--message", "Move the library");
+  }
 });
 
 test("an empty diff is called empty", async () => {

@@ -9,6 +9,8 @@ export interface SearchQuery {
   texts: string[];
   wholeWord: boolean;
   maxMatches: number;
+  /** Unchanged UTF-16 files may be passed over, since finding them costs one more search. */
+  quick?: true;
 }
 
 export interface SearchResult {

@@ -28,6 +28,7 @@ const EXPLANATIONS: Record<Unread["reason"], string> = {
   vendored: "third-party code",
   lockfile: "pinned dependencies",
   binary: "not text",
+  submodule: "only a submodule's pointer; its code was not read",
   "lfs-pointer": "only a Git LFS pointer; the content was not read",
   "no-content": "no line changed",
 };

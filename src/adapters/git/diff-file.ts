@@ -90,6 +90,7 @@ function folderSnapshot(root: string, files: FileDiff[]): Snapshot {
     list: () => Promise.resolve([]),
     links: { read: () => Promise.resolve(undefined), list: () => Promise.resolve([]) },
     search: () => Promise.resolve({ matches: [], complete: false }),
+    listUtf16: () => Promise.resolve([]),
   };
 }
 

@@ -1,6 +1,6 @@
 import type { SearchQuery, SearchResult } from "../../ports/source.ts";
 import { ifGitFails } from "./repository.ts";
-import { captureGit, inBatches, offline, type Repository } from "./run.ts";
+import { captureGit, inBatches, offline, type Repository, runGit } from "./run.ts";
 
 /** One minified line can be megabytes long. */
 export const MAX_OUTPUT_BYTES = 8 * 1024 * 1024;
@@ -16,6 +16,7 @@ const PINNED = [
 ];
 const RECORD = /Binary file ([^\0\n]+) matches\n|([^\0]+)\0(\d+)\0([^\n]*)\n/gy;
 const NO_MATCH_EXIT_CODE = 1;
+const UTF16_MARKS = Buffer.from("^\xff\xfe\n^\xfe\xff\n", "latin1");
 
 export interface Scope {
   /** Git's arguments for where to look. */
@@ -52,6 +53,17 @@ export async function grep(repository: Repository, query: SearchQuery, scope: Sc
     matches: matches.slice(0, query.maxMatches),
     complete: results.every(({ complete }) => complete) && matches.length <= query.maxMatches,
   };
+}
+
+/** Git cannot search UTF-16, but it can find the byte-order mark. Undefined if it fails. */
+export async function listUtf16(
+  repository: Repository,
+  { where, prefix = "" }: Omit<Scope, "read">,
+): Promise<string[] | undefined> {
+  const args = ["grep", ...PINNED, "--basic-regexp", "-l", "-f", "-", ...where, "--"];
+  const options = { input: UTF16_MARKS, okExitCodes: [NO_MATCH_EXIT_CODE] };
+  const names = await runGit(offline(repository), args, options).catch(ifGitFails(undefined));
+  return names?.split("\0").flatMap((name) => name.slice(prefix.length) || []);
 }
 
 /** To git an empty text matches every line, and a line break starts another text. */

@@ -13,7 +13,7 @@ export interface Repository {
 }
 
 export interface RunOptions {
-  input?: string;
+  input?: string | Buffer;
   /** Exit codes besides 0 that are an answer rather than a failure. */
   okExitCodes?: number[];
   /** Sees each piece of output. Returning false stops git; what came so far is the result. */

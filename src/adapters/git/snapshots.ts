@@ -1,6 +1,7 @@
+import { matchesIn } from "../../code/diff/as-text.ts";
 import type { Revision, SearchQuery, SearchResult, Source } from "../../ports/source.ts";
 import type { BlobReader } from "./blobs.ts";
-import { grep, type Scope } from "./grep.ts";
+import { grep, listUtf16, type Scope } from "./grep.ts";
 import { type Files, followingLinks, type Links } from "./links.ts";
 import { inMemoryAfterAFew } from "./memory-search.ts";
 import { type Repository, runGit } from "./run.ts";
@@ -10,6 +11,8 @@ import { textOf } from "../../core/text.ts";
 export interface Snapshot extends Files {
   links: Links;
   search: (query: SearchQuery) => Promise<SearchResult>;
+  /** The files that `search` may be unable to read. Undefined if they are unknown. */
+  listUtf16: () => Promise<string[] | undefined>;
 }
 
 /** As `ls-tree` and `ls-files --stage` print it. */
@@ -21,8 +24,19 @@ export function sourceOf(snapshots: Record<Revision, Snapshot>, blobs: BlobReade
   return {
     read: (path, revision) => trees[revision].read(path),
     list: (revision) => trees[revision].list(),
-    search: (query) => snapshots.head.search(query),
+    search: searchWithUtf16(snapshots.head),
     close: () => blobs.close(),
+  };
+}
+
+function searchWithUtf16(head: Snapshot): Source["search"] {
+  let listing: Promise<string[] | undefined> | undefined;
+  return async (query) => {
+    const [found, paths] = await Promise.all([head.search(query), query.quick ? [] : (listing ??= head.listUtf16())]);
+    let matches = found.matches.filter(({ path }) => !paths?.some((each) => each === path));
+    for (const path of paths ?? []) matches = matches.concat(matchesIn(path, (await head.read(path)) ?? "", query));
+    const complete = found.complete && paths !== undefined && matches.length <= query.maxMatches;
+    return { matches: matches.slice(0, query.maxMatches), complete };
   };
 }
 
@@ -49,6 +63,7 @@ function storedSnapshot(
     ...files,
     links: blobFiles(blobs, async () => idsOf("link", await entries())),
     search: inMemoryAfterAFew((query) => grep(repository, query, { ...scope, read: files.read }), repository, fileIds),
+    listUtf16: () => listUtf16(repository, scope),
   };
 }
 

@@ -1,6 +1,6 @@
 import type { SearchQuery, SearchResult } from "../../ports/source.ts";
 import type { BlobReader } from "./blobs.ts";
-import { grep } from "./grep.ts";
+import { grep, listUtf16 } from "./grep.ts";
 import { ifGitFails } from "./repository.ts";
 import { inBatches, type Repository, runGit } from "./run.ts";
 import { blobFiles, idsOf, type Snapshot } from "./snapshots.ts";
@@ -71,6 +71,7 @@ export function workingTreeSnapshot(repository: Repository, blobs: BlobReader, i
     list: () => Promise.resolve([...onDisk, ...sparse.keys()]),
     links: blobFiles(blobs, () => Promise.resolve(inventory.links)),
     search: (query) => searchWorkingTree(repository, inventory, query, read),
+    listUtf16: () => listUtf16(repository, { where: ["--untracked"] }),
   };
 }
 

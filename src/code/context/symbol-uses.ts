@@ -40,7 +40,7 @@ export async function describeUses(
   if (symbols.length === 0 || maxBytes <= TITLE.length) return "";
 
   const texts = [...new Set(symbols.map(({ name }) => name))];
-  const { matches } = await codebase.search({ texts, wholeWord: true, maxMatches: MAX_MATCHES });
+  const { matches } = await codebase.search({ texts, wholeWord: true, maxMatches: MAX_MATCHES, quick: true });
   const isUnseen = unseenLines(codebase.files, shown);
   const lists = symbols.map((symbol) => ({ symbol, ...usesOf(symbol, matches, isUnseen), lines: [] as string[] }));
 

@@ -23,6 +23,8 @@ interface Rules {
 
 /** Enough to keep a pipe to git full, and few enough for a source that is a forge's API. */
 const CONCURRENT_READS = 16;
+/** Known by its text, since a forge's patch has no modes. */
+const SUBMODULE_POINTER = /^(?:[-+]Subproject commit [\da-f]{40,64}(?:-dirty)?\n){1,2}$/;
 
 /** Parts the files that are worth a model's time from the rest, each of which gets its reason. */
 export async function triage(
@@ -64,6 +66,7 @@ async function whyExcluded(file: FileDiff, rules: Rules): Promise<ExcludedReason
   if (verdict === "excluded") return "filtered";
   if (file.binary) return isLockfile(file.path) ? "lockfile" : "binary";
   if (showsLfsPointer(file)) return "lfs-pointer";
+  if (file.hunks.length === 1 && SUBMODULE_POINTER.test(file.hunks[0]?.body ?? "")) return "submodule";
 
   const attributes = attributesOf(file.path);
   const kind = verdict === "named" ? undefined : kindOf(file.path, attributes, rules);

@@ -84,7 +84,7 @@ async function lostNames(system: ModuleSystem, file: FileDiff, exportsAt: Survey
 async function likelyImporters({ system, source, suspects, paths }: Survey): Promise<Set<string>> {
   const texts = [...new Set([...suspects.keys()].flatMap((path) => system.searchTexts(path)))];
   const query = { texts: texts.slice(0, MAX_SEARCH_TEXTS), wholeWord: false, maxMatches: MAX_MATCHES };
-  const { matches } = await source.search(query);
+  const { matches } = await source.search({ ...query, quick: true });
   const mayImportSuspect = ({ path, text }: (typeof matches)[number]): boolean =>
     system.code.test(path) &&
     !isFixture(path) &&
