@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { VERSION } from "../../src/core/version.ts";
-import { runCommand, startCommand } from "../support/command.ts";
+import { builtCommand, runCommand, startCommand } from "../support/command.ts";
 import { startGitHub } from "../support/github/server.ts";
 import { CONFIRMED, found, NO_FINDINGS, Raw, startModelServer } from "../support/model-server.ts";
 import { setUpPullRequest } from "../support/pull-request.ts";
@@ -188,6 +189,19 @@ describe("init", () => {
     expect((await run(["init", "--workflow"])).stdout).toContain(".lupe.yaml works as it is");
     expect(read(".github/workflows/reticle.yml")).toContain("pull_request");
     expect(existsSync(join(root, ".reticle.yaml"))).toBe(false);
+  });
+
+  test.each([
+    ["git@github.com:acme/reviewer.git", "acme/reviewer", "runs the Action of acme/reviewer"],
+    ["https://git.example.com/acme/reviewer", "OWNER/reticle", "replace OWNER"],
+  ])("installed from %s, its workflow uses %s", (origin, place, advice) => {
+    const clone = createRepository({ "reticle.schema.json": "{}" });
+    clone.git("remote", "add", "origin", origin);
+    cpSync(dirname(builtCommand()), join(clone.root, "dist"), { recursive: true });
+    const { root, read } = project();
+    const args = [join(clone.root, "dist/cli.js"), "init", "--workflow"];
+    expect(execFileSync(process.execPath, args, { cwd: root, env: clone.env, encoding: "utf8" })).toContain(advice);
+    expect(read(".github/workflows/reticle.yml")).toContain(`\n      - uses: ${place}@v${VERSION}\n`);
   });
 });
 

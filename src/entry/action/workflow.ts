@@ -1,4 +1,7 @@
-const ACTION_ADDRESS = "OWNER/reticle@v0.1.0";
+import { VERSION } from "../../core/version.ts";
+
+const UNKNOWN_PLACE = `# Replace OWNER with the account that holds your copy of reticle and its release tag.
+      - uses: OWNER/reticle`;
 
 /** The workflow that `reticle init` writes, and that the manual shows. */
 export const WORKFLOW_TEXT = `name: reticle
@@ -30,8 +33,11 @@ jobs:
       cancel-in-progress: false
     steps:
       - uses: actions/checkout@v6
-      # Replace OWNER with the account that holds your copy of reticle and its release tag.
-      - uses: ${ACTION_ADDRESS}
+      ${UNKNOWN_PLACE}@v${VERSION}
         env:
           ANTHROPIC_API_KEY: \${{ secrets.ANTHROPIC_API_KEY }}
 `;
+
+export function workflowUsing(repository: string): string {
+  return WORKFLOW_TEXT.replace(UNKNOWN_PLACE, `- uses: ${repository}`);
+}

@@ -1,9 +1,12 @@
+import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { findFirst, findSettingsFile, isLupeFile, type ReadFile } from "../../../settings/files.ts";
 import { ReticleError } from "../../../core/error.ts";
+import { VERSION } from "../../../core/version.ts";
 import { inertTerminal } from "../../../report/inert.ts";
-import { declareCommand, type Subcommand } from "../command.ts";
+import { declareCommand, type Context, type Subcommand } from "../command.ts";
 import { codeOf, fileProblem, makeFolderInside } from "../files.ts";
 
 const SETTINGS_PATH = ".reticle.yaml";
@@ -70,9 +73,9 @@ export const init: Subcommand<{ workflow?: true; agent?: true; hook?: true }> = 
     }
 
     if (workflow) {
-      const { WORKFLOW_TEXT } = await import("../../action/workflow.ts");
-      if (!(await create(root, WORKFLOW_PATH, WORKFLOW_TEXT))) kept.push(`${WORKFLOW_PATH} already exists.`);
-      else wrote.push(`Wrote ${WORKFLOW_PATH}. Add the key that it names to the repository's Actions secrets.`);
+      const { text, step } = await firstWorkflow(context);
+      if (!(await create(root, WORKFLOW_PATH, text))) kept.push(`${WORKFLOW_PATH} already exists.`);
+      else wrote.push(`Wrote ${WORKFLOW_PATH}. Add the key that it names to the repository's Actions secrets.`, step);
     }
 
     if (wrote.length === 0)
@@ -86,6 +89,20 @@ async function firstSettings(read: ReadFile, command: string | undefined): Promi
   const taken = theirs && (await import("../../../settings/coderabbit.ts")).fromCodeRabbit(theirs);
   const reproduce = command ? `${REPRODUCE_TEXT}${JSON.stringify(command)}\n` : "";
   return { yaml: SETTINGS_TEXT + reproduce + (taken?.yaml || FILTERS_HINT), notes: taken?.notes ?? [] };
+}
+
+/** The Action is taken from the GitHub repository whose clone this command was built in, if there is one. */
+async function firstWorkflow({ env }: Context): Promise<{ text: string; step: string }> {
+  const { WORKFLOW_TEXT, workflowUsing } = await import("../../action/workflow.ts");
+  const { readOrigin } = await import("../../../adapters/git/remote.ts");
+  const clone = fileURLToPath(new URL("..", import.meta.url));
+  const isClone = [".git", "reticle.schema.json"].every((name) => existsSync(join(clone, name)));
+  const origin = isClone ? await readOrigin({ cwd: clone, env }) : undefined;
+  const repository = origin?.hostname === "github.com" && /^\/([\w.-]+\/[\w.-]+)$/.exec(origin.path)?.[1];
+  const tag = `the tag v${VERSION}, which \`npm run release\` makes`;
+  return repository
+    ? { text: workflowUsing(repository), step: `It runs the Action of ${repository}. That needs ${tag}.` }
+    : { text: WORKFLOW_TEXT, step: `In it, replace OWNER with the account whose copy of reticle has ${tag}.` };
 }
 
 /** False if something is there already, be it only a broken link. */
