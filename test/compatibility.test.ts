@@ -1,42 +1,107 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import ts from "typescript";
-import { expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
+import { checkManifest } from "../src/entry/bench/sources/manifest.ts";
 import { parseCommandLine } from "../src/entry/cli/program.ts";
+import { parseConfig } from "../src/entry/service/config.ts";
+import { createApp } from "../src/entry/service/http.ts";
+import { FORGE_KINDS, JOB, POSTPONED_REVIEW, REPOSITORY, TRIGGER } from "../src/entry/service/job.ts";
+import { createWebhookMetrics } from "../src/entry/service/webhook/metrics.ts";
+import { createWebhookRoutes } from "../src/entry/service/webhook/receive.ts";
+import { versionOf } from "../src/entry/service/worker/catch-up.ts";
+import { createWorkerMetrics } from "../src/entry/service/worker/metrics.ts";
 import { SETTINGS_SCHEMA } from "../src/settings/schema.ts";
+import { PROVIDERS, STRATEGIES } from "../src/settings/table.ts";
 import * as library from "../src/index.ts";
+import { builtCommand } from "./support/command.ts";
 import { CONFIRMED, found } from "./support/model-server.ts";
+import { createRepository } from "./support/repository.ts";
 import { setUpReview } from "./support/review.ts";
 
-// What release 0.1 offered. Later releases may add to it, and may take nothing away.
+// What each release offered. Later releases may add to it, and may take nothing away.
 const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
 const stored = (name) => JSON.parse(read(`fixtures/stored/${name}`));
-const released = stored("surface-0.1.json");
+const newest = stored("surface-0.2.json");
+const keeps = (offered, released) => expect(offered).toEqual(expect.arrayContaining(released));
 
-test("the library keeps its exports", () => {
-  expect(Object.keys(library)).toEqual(expect.arrayContaining(released.exports));
+describe.each(["0.1", "0.2"])("since release %s", (release) => {
+  const released = stored(`surface-${release}.json`);
+
+  test("the library keeps its exports and its types", () => {
+    const entry = fileURLToPath(new URL("../src/index.ts", import.meta.url));
+    const program = ts.createProgram([entry], { noResolve: true, noLib: true, types: [] });
+    const checker = program.getTypeChecker();
+    const exported = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)!)!);
+    keeps(Object.keys(library), released.exports);
+    keeps(exported.map(({ name }) => name), released.types);
+  });
+
+  test("the settings keep their keys, and the Action its inputs and outputs", () => {
+    const { inputs, outputs } = parse(read("../action.yml"));
+    keeps(Object.keys(SETTINGS_SCHEMA.shape), released.settings);
+    keeps(Object.keys(inputs), released.actionInputs);
+    keeps(Object.keys(outputs), released.actionOutputs);
+  });
+
+  test.each(Object.entries(released.flags))("reticle %s keeps its flags", async (command, flags) => {
+    let help = "";
+    await parseCommandLine([command, "--help"])({ stdout: { write: (text) => (help += text) } } as any);
+    expect(help).toContain(`reticle ${command}`);
+    keeps(help.match(/--[a-z-]+/g), flags);
+  });
 });
 
-test("the library keeps its exported types", () => {
-  const entry = fileURLToPath(new URL("../src/index.ts", import.meta.url));
-  const program = ts.createProgram([entry], { noResolve: true, noLib: true, types: [] });
-  const checker = program.getTypeChecker();
-  const exported = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)!)!);
-  expect(exported.map(({ name }) => name)).toEqual(expect.arrayContaining(released.types));
+test("the providers and the strategies keep their names", () => {
+  keeps(PROVIDERS, newest.providers);
+  keeps(STRATEGIES, newest.strategies);
 });
 
-test("the settings keep their keys, and the Action its inputs and outputs", () => {
-  const { inputs, outputs } = parse(read("../action.yml"));
-  expect(Object.keys(SETTINGS_SCHEMA.shape)).toEqual(expect.arrayContaining(released.settings));
-  expect(Object.keys(inputs)).toEqual(expect.arrayContaining(released.actionInputs));
-  expect(Object.keys(outputs)).toEqual(expect.arrayContaining(released.actionOutputs));
+test("the MCP server keeps its tools, and they their inputs and outputs", async () => {
+  const { root: cwd, env }: any = createRepository();
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(new StdioClientTransport({ command: process.execPath, args: [builtCommand(), "mcp"], cwd, env }));
+  onTestFinished(() => client.close());
+  const { tools } = await client.listTools();
+  for (const [name, { inputs, outputs }] of Object.entries<any>(newest.mcpTools)) {
+    const { inputSchema, outputSchema }: any = tools.find((tool) => tool.name === name);
+    keeps(Object.keys(inputSchema.properties), inputs);
+    keeps(Object.keys(outputSchema.properties), outputs);
+  }
 });
 
-test.each(Object.entries(released.flags))("reticle %s keeps its flags", async (command, flags) => {
-  let help = "";
-  await parseCommandLine([command, "--help"])({ stdout: { write: (text) => (help += text) } } as any);
-  expect(help.match(/--[a-z-]+/g)).toEqual(expect.arrayContaining(flags as string[]));
+test("the service keeps its routes and its metrics", () => {
+  const unused: any = {};
+  const registries = [createWebhookMetrics(unused, unused).registry, createWorkerMetrics().registry];
+  const webhooks = createWebhookRoutes({ ...unused, secrets: new Map(FORGE_KINDS.map((forge) => [forge, "secret"])) });
+  const { routes } = createApp(unused, unused, unused).route("/", webhooks);
+  keeps(routes.map(({ method, path }) => `${method} ${path}`), newest.routes);
+  keeps(registries.flatMap((each) => each.getMetricsAsArray().map(({ name }) => name)), newest.metrics);
+});
+
+test("what waits in the service's queue is still read", () => {
+  const { job, triggers, repository, postponed, version } = stored("queue-1.json");
+  expect([JOB.parse(job), REPOSITORY.parse(repository)]).toEqual([job, repository]);
+  expect(triggers.map((trigger) => TRIGGER.parse(trigger))).toEqual(triggers);
+  expect(POSTPONED_REVIEW.parse(postponed)).toEqual(postponed);
+  expect(versionOf(version.of)).toBe(version.text);
+});
+
+test("an operator's file, with the newer settings, is still read", () => {
+  const text = read("fixtures/stored/service-0.2.yaml");
+  const { repositories, dailyBudgetUsd, catchUp, ...settings } = parse(text);
+  const forges = Object.keys(repositories);
+  expect(parseConfig("service.yaml", text)).toMatchObject({ forges, dailyBudgetUsd, catchUp, settings });
+});
+
+test("a benchmark's manifest is still read", () => {
+  const manifest = stored("bench-manifest.json");
+  const [{ bugs, ...entry }] = manifest.cases;
+  const alsoAt = [{ path: "src/total.js", startLine: 9, endLine: 9 }];
+  expect(checkManifest(manifest, "It").cases).toEqual([{ ...entry, bugs: [{ ...bugs[0], alsoAt }] }]);
 });
 
 test("the report and the plan keep their fields", async () => {

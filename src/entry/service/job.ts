@@ -40,6 +40,8 @@ export type QueuedTrigger = z.infer<typeof TRIGGER>;
 export const JOB_VERSION = 1;
 
 export const JOB = z.object({ version: z.literal(JOB_VERSION), address: ADDRESS });
+/** One that waits for the next day's budget. */
+export const POSTPONED_REVIEW = z.object({ address: ADDRESS, trigger: TRIGGER });
 
 /** Forges ignore the case of a repository's name. */
 export function keyOf({ forge, repository, number }: Address): string {

@@ -1,11 +1,10 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Redis } from "ioredis";
-import * as z from "zod";
 import { wasRateLimited } from "../../../adapters/forge/failure.ts";
 import { openRepository } from "../../../adapters/forge/open.ts";
 import type { ForgeKind, PullRequest } from "../../../ports/forge.ts";
 import type { Inbox } from "../inbox.ts";
-import { ADDRESS, keyOf, REPOSITORY, TRIGGER, type Address, type QueuedTrigger, type Repository } from "../job.ts";
+import { keyOf, POSTPONED_REVIEW, REPOSITORY, type Address, type QueuedTrigger, type Repository } from "../job.ts";
 import { describeError } from "../log.ts";
 import type { Setup } from "../process.ts";
 import { KEY_PREFIX } from "../valkey.ts";
@@ -28,7 +27,6 @@ const ROUND = `${KEY_PREFIX}:catch-up:round`;
 const REPOSITORIES = `${KEY_PREFIX}:catch-up:repositories`;
 /** Scored by when each is due. */
 const POSTPONED = `${KEY_PREFIX}:catch-up:postponed`;
-const POSTPONED_REVIEW = z.object({ address: ADDRESS, trigger: TRIGGER });
 
 /** What makes a pull request need a review. Our own comments change none of it, though they count as an update. */
 export function versionOf({ head, baseBranch, draft }: Pick<PullRequest, "head" | "baseBranch" | "draft">): string {
