@@ -157,7 +157,7 @@ test("SARIF is written into new folders, but not through a folder that the check
   for (const name of ["linked/out.sarif", join(workspace, "linked/new/out.sarif")]) {
     expect(await writeTo(name)).toMatchObject({
       exitCode: 2,
-      annotations: [{ message: expect.stringContaining("linked is a symbolic link") }],
+      annotations: [{ message: expect.stringContaining("is a symlink, or lies behind one") }],
     });
   }
   expect(readFileSync(join(elsewhere, "out.sarif"), "utf8")).toBe("precious");

@@ -1,6 +1,6 @@
 import { Octokit } from "@octokit/core";
 import { composePaginateRest } from "@octokit/plugin-paginate-rest";
-import { z } from "zod";
+import * as z from "zod";
 import { ReticleError } from "../../core/error.ts";
 import type { PullRequestTarget, Write } from "../../ports/forge.ts";
 import { describeFailure, wasAnswered, writeOutcomeOf } from "./failure.ts";

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { messageOf, ReticleError } from "../../core/error.ts";
-import type { PullRequestTarget } from "../../ports/forge.ts";
+import type { RepositoryTarget } from "../../ports/forge.ts";
 import type { Environment } from "../../settings/settings.ts";
 import { PullEvent, pullRequestNumberIn } from "./events.ts";
 import { ciHost, runsInGiteaActions, type Host } from "./hosts.ts";
@@ -23,7 +23,8 @@ export async function ciPullRequestNumber(env: Environment): Promise<number | un
   return inRef === undefined ? undefined : Number(inRef);
 }
 
-export function isCiOf(target: Omit<PullRequestTarget, "number">, env: Environment): boolean {
+/** Whether this process is a CI job of the very repository that it reviews. */
+export function runsInOwnCi(target: RepositoryTarget, env: Environment): boolean {
   const ci = ciRepository(env);
   if (ci?.host.apiUrl !== target.apiUrl) return false;
   const [announced, own] =

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { CommitStatus, ListedPullRequest } from "../../ports/forge.ts";
 import { clip } from "../../core/text.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { NewComment } from "../../ports/forge.ts";
 
 /** What GitHub's and Gitea's events share, as webhooks and in workflows. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../core/error.ts";
 import type { RepositoryTarget, Write } from "../../ports/forge.ts";
 import { clip, plural } from "../../core/text.ts";

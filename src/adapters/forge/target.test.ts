@@ -2,7 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { cleanEnvironment, createRepository, scratchFolder } from "../../../test/support/repository.ts";
-import { resolveTarget, runsInOwnCi } from "./target.ts";
+import { resolveTarget } from "./target.ts";
+import { runsInOwnCi } from "./ci.ts";
 
 const GITHUB = { GITHUB_TOKEN: "hub" };
 const ENTERPRISE = { ...GITHUB, GITHUB_API_URL: "https://hub.example.com/api/v3/" };

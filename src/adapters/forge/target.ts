@@ -4,7 +4,7 @@ import type { Environment } from "../../settings/settings.ts";
 import { readOrigin, type RemoteAddress } from "../git/remote.ts";
 import { ifGitFails } from "../git/repository.ts";
 import { runGit } from "../git/run.ts";
-import { ciPullRequestNumber, ciRepository, isCiOf } from "./ci.ts";
+import { ciPullRequestNumber, ciRepository } from "./ci.ts";
 import { apiUrlOf, boundHosts, FORGES, type Host } from "./hosts.ts";
 import { openRepository } from "./open.ts";
 
@@ -77,11 +77,6 @@ export function repositoryOfUrl(text: string, env: Environment): RepositoryTarge
   const cure =
     "Give its URL, such as https://github.com/owner/name. For another server, set GITHUB_API_URL, GITEA_URL or GITLAB_URL.";
   throw new ReticleError("usage", `That is not a repository on a forge that the environment names. ${cure}`);
-}
-
-/** Whether this process is a CI job of the very repository that it reviews. */
-export function runsInOwnCi(target: RepositoryTarget, env: Environment): boolean {
-  return isCiOf(target, env);
 }
 
 function targetOfUrl(text: string, env: Environment): PullRequestTarget {

@@ -2,8 +2,8 @@ import type { Budget, Models } from "../../ports/model.ts";
 import { priceRefusal, unpricedIn } from "../../settings/unpriced.ts";
 import { bothBudgets, createBudget } from "./budget.ts";
 import { openReplyCache } from "./cache.ts";
-import { describeCredentials } from "./credentials.ts";
 import type { ConnectOptions, ProfileOptions } from "./endpoint.ts";
+import { describeCredentials } from "./profiles.ts";
 import { AGENT_PROFILES, PROVIDER_TABLE } from "./providers.ts";
 import { stackModels, type CallEvent } from "./stack.ts";
 

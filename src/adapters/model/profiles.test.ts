@@ -2,8 +2,7 @@ import { describe, expect, test } from "vitest";
 import { open } from "../../../test/support/providers/question.ts";
 import { cleanEnvironment } from "../../../test/support/repository.ts";
 import { DEFAULT_SETTINGS } from "../../settings/settings.ts";
-import { describeCredentials } from "./credentials.ts";
-import { chooseModels } from "./profiles.ts";
+import { chooseModels, describeCredentials } from "./profiles.ts";
 import { lookUp } from "./prices.ts";
 
 const choose = (settings, untrustedPrices: string[] = []) =>

@@ -3,7 +3,7 @@ import type { PullRequest } from "../../ports/forge.ts";
 import { notReviewed, type NotReviewed } from "../../core/outcome.ts";
 import type { Review } from "../../core/report.ts";
 import type { Environment, Settings } from "../../settings/settings.ts";
-import { describeCredentials } from "../../adapters/model/credentials.ts";
+import { describeCredentials } from "../../adapters/model/profiles.ts";
 import type { PullRequestContext } from "../../pull-request/job.ts";
 import { isUnprivileged } from "../../pull-request/skip.ts";
 

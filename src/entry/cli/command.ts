@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import type { Environment } from "../../settings/settings.ts";
 import type { Output } from "./output-stream.ts";
 
@@ -36,4 +36,13 @@ export function wholeNumber(least = 1, most = 999_999_999): (text: string) => nu
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
     throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
   };
+}
+
+/** For the commands that work on remembered findings. */
+export function pullRequestOption(): Option {
+  const help = "a pull request's findings; with no value, this branch's";
+  return new Option("--pr [url|number]", help).argParser((text) => {
+    if (text !== "") return text;
+    throw new InvalidArgumentError("It is empty. Give it a value, or none for this branch's.");
+  });
 }

@@ -1,5 +1,4 @@
-import { describeCredentials, type Credentials } from "../../adapters/model/credentials.ts";
-import { chooseModels } from "../../adapters/model/profiles.ts";
+import { chooseModels, describeCredentials, type Credentials } from "../../adapters/model/profiles.ts";
 import { ifGitFails } from "../../adapters/git/repository.ts";
 import { runGit } from "../../adapters/git/run.ts";
 import { loadGuidelines } from "../../code/context/guidelines.ts";

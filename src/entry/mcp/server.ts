@@ -5,7 +5,7 @@ import { McpServer, type CallToolResult } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import * as z from "zod";
 import { openLocalChange } from "../../adapters/git/local-change.ts";
-import { describeCredentials } from "../../adapters/model/credentials.ts";
+import { describeCredentials } from "../../adapters/model/profiles.ts";
 import { ReticleError } from "../../core/error.ts";
 import type { AgentTask } from "../../core/report.ts";
 import { shortHash } from "../../core/text.ts";

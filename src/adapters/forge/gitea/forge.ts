@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Forge, PullRequestTarget, Write } from "../../../ports/forge.ts";
 import type { Environment } from "../../../settings/settings.ts";
 import { createOwnAccounts } from "../accounts.ts";

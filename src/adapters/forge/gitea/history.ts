@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { z } from "zod";
+import * as z from "zod";
 import type { Forge, History, Thread } from "../../../ports/forge.ts";
 import type { IsOurs, OwnAccounts } from "../accounts.ts";
 import type { Api } from "../api.ts";

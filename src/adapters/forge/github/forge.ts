@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Forge, PullRequestTarget } from "../../../ports/forge.ts";
 import { createOwnAccounts } from "../accounts.ts";
 import { Api, encodePath } from "../api.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { unlessForgeFails } from "../../../core/error.ts";
 import type { PullRequestTarget, Write } from "../../../ports/forge.ts";
 import type { Environment } from "../../../settings/settings.ts";

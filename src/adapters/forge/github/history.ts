@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { z } from "zod";
+import * as z from "zod";
 import { ReticleError } from "../../../core/error.ts";
 import type { Forge, History, ListedPullRequest, Thread } from "../../../ports/forge.ts";
 import type { IsOurs, OwnAccounts } from "../accounts.ts";

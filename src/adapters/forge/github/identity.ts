@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ReticleError } from "../../../core/error.ts";
 import type { PullRequestTarget } from "../../../ports/forge.ts";
 import type { Environment } from "../../../settings/settings.ts";

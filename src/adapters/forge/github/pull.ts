@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Forge, ListedPullRequest, PullRequest, PullRequestTarget } from "../../../ports/forge.ts";
 import type { Warning } from "../../../core/warning.ts";
 import type { Api } from "../api.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { FileDiff, FileStatus } from "../../../core/change.ts";
 import { unlessForgeFails } from "../../../core/error.ts";
 import type { PullRequest } from "../../../ports/forge.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Comment, PullRequest } from "../../../ports/forge.ts";
 import { isBot, type IsOurs } from "../accounts.ts";
 import { inUtc } from "../conventions.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../../core/error.ts";
 import type { Forge, InlineComment, PullRequestTarget, Write } from "../../../ports/forge.ts";
 import { Api, encodePath } from "../api.ts";

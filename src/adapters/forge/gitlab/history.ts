@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Comment, Forge, History, PullRequestTarget, Thread } from "../../../ports/forge.ts";
 import { createOwnAccounts, isBot, type OwnAccounts } from "../accounts.ts";
 import type { Api } from "../api.ts";

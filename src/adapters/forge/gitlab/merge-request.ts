@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ReticleError } from "../../../core/error.ts";
 import type { ListedPullRequest, PullRequest, PullRequestTarget } from "../../../ports/forge.ts";
 import type { Api } from "../api.ts";

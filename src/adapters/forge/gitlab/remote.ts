@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { FileDiff } from "../../../core/change.ts";
 import type { PullRequest } from "../../../ports/forge.ts";
 import type { Api } from "../api.ts";

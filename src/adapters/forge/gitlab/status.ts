@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../../core/error.ts";
 import type { CommitStatus, Write } from "../../../ports/forge.ts";
 import type { Api } from "../api.ts";

@@ -1,9 +1,8 @@
-import { ReticleError } from "../../../core/error.ts";
 import { EXIT } from "../../../core/outcome.ts";
 import type { FindingList } from "../../../core/report.ts";
 import { inertTerminal } from "../../../report/inert.ts";
 import { inertJson } from "../../../report/json.ts";
-import { declareCommand, type Subcommand } from "../command.ts";
+import { declareCommand, pullRequestOption, type Subcommand } from "../command.ts";
 import { addOutputFlags, openDestination, showsWarnings, type Destination, type OutputFlags } from "../destination.ts";
 import { FORMATS, type Format } from "./review.ts";
 
@@ -19,14 +18,13 @@ export const findings: Subcommand<FindingsFlags> = {
       ["reticle findings --pr", "What stands on this branch's pull request"],
       ["reticle findings --format unix", "For an editor's list of errors"],
     ])
-      .option("--pr [url|number]", "a pull request's findings; with no value, this branch's")
+      .addOption(pullRequestOption())
       .option("--config <file>", "with --pr: use this settings file in place of the repository's");
     return addOutputFlags(command, FORMATS);
   },
 
   async run(flags, _, context) {
     const { cwd, env, signal, stderr } = context;
-    if (flags.pr === "") throw new ReticleError("usage", "--pr is empty. Give it a value, or none for this branch's.");
     const destination = await openDestination(flags, context);
     const { listFindings, openRemembered } = await import("../../run/remembered.ts");
     const list = listFindings(await openRemembered({ cwd, env, signal, config: flags.config, pullRequest: flags.pr }));

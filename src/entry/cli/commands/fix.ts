@@ -1,10 +1,9 @@
 import { Option } from "commander";
-import { ReticleError } from "../../../core/error.ts";
 import { formatUsd } from "../../../core/text.ts";
 import { inertTerminal, oneLine } from "../../../report/inert.ts";
 import { inertJson } from "../../../report/json.ts";
 import type { FixReport, FixResult } from "../../run/fix.ts";
-import { declareCommand, type Subcommand } from "../command.ts";
+import { declareCommand, pullRequestOption, type Subcommand } from "../command.ts";
 import { openProgress } from "../progress.ts";
 import { addSettingFlags, settingsFromFlags, type SettingFlags } from "../setting-flags.ts";
 
@@ -39,7 +38,7 @@ export const fix: Subcommand<FixFlags> = {
       .option("--dry-run", "print the patch")
       .option("--reproduce", "check each fix by running its finding's test, in a sandbox")
       .option("--add-test", "also write each finding's test into the project")
-      .option("--pr [url|number]", "a pull request's findings; with no value, this branch's")
+      .addOption(pullRequestOption())
       .addOption(new Option("--format <name>", "text unless json").choices(["pretty", "json"]));
     return addSettingFlags(command).option("--no-cache", "ask the model again, even if its reply is cached");
   },
@@ -47,8 +46,6 @@ export const fix: Subcommand<FixFlags> = {
   async run(flags, ids, context) {
     const { cwd, env, signal, stdout, stderr } = context;
     const { all, dryRun, addTest, reproduce, cache, config, pr: pullRequest } = flags;
-    if (pullRequest === "")
-      throw new ReticleError("usage", "--pr is empty. Give it a value, or none for this branch's.");
     const { runFix } = await import("../../run/fix.ts");
     const settings = await settingsFromFlags(flags);
     const progress = openProgress(stderr, signal);
