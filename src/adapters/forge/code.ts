@@ -11,7 +11,7 @@ import { ifGitFails, type Repository } from "../git/repository.ts";
 import { ApiSource } from "./api-source.ts";
 import { ChangeIndex } from "./change-index.ts";
 import { webUrlOf } from "./hosts.ts";
-import { memoize } from "./memo.ts";
+import { memoize } from "./memoize.ts";
 import type { ForgeOptions } from "./options.ts";
 import { rebuildPatches } from "./patches.ts";
 import { openRemoteFiles } from "./remote-files.ts";

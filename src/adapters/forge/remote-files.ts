@@ -1,5 +1,5 @@
 import { unlessForgeFails } from "../../core/error.ts";
-import { memoize } from "./memo.ts";
+import { memoize } from "./memoize.ts";
 import { textOf } from "../../core/text.ts";
 import { type Files, followingLinks } from "../git/links.ts";
 import type { Remote } from "./remote.ts";

@@ -7,7 +7,7 @@ import { createCodeReader } from "../code.ts";
 import { lineFragment, statusFields } from "../conventions.ts";
 import { PullReader } from "../github/pull.ts";
 import { runsInGiteaActions } from "../hosts.ts";
-import { memoize } from "../memo.ts";
+import { memoize } from "../memoize.ts";
 import type { ForgeOptions } from "../options.ts";
 import { readEachHistory } from "../lists.ts";
 import { readComments, readHistory, readMergedThreads } from "./history.ts";

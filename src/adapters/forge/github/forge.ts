@@ -4,7 +4,7 @@ import { createOwnAccounts } from "../accounts.ts";
 import { Api, encodePath } from "../api.ts";
 import { createCodeReader } from "../code.ts";
 import { lineFragment, statusFields } from "../conventions.ts";
-import { memoize } from "../memo.ts";
+import { memoize } from "../memoize.ts";
 import type { ForgeOptions } from "../options.ts";
 import { DetailsReader } from "./details.ts";
 import { GraphQl } from "./graphql.ts";

@@ -5,7 +5,7 @@ import type { Forge, History, ListedPullRequest, Thread } from "../../../ports/f
 import type { IsOurs, OwnAccounts } from "../accounts.ts";
 import type { Api } from "../api.ts";
 import { unlessNotFound } from "../failure.ts";
-import { memoize } from "../memo.ts";
+import { memoize } from "../memoize.ts";
 import { CONCURRENT_READS, MAX_RECENT_PULLS, readEachHistory } from "../lists.ts";
 import { hasUnknownEditor, nodeFor, threadFor, type DetailsReader } from "./details.ts";
 import { nodesOf, type CommentNode } from "./graphql.ts";

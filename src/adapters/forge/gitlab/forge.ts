@@ -4,7 +4,7 @@ import type { Forge, InlineComment, PullRequestTarget, Write } from "../../../po
 import { Api, encodePath } from "../api.ts";
 import { createCodeReader } from "../code.ts";
 import { lineFragment } from "../conventions.ts";
-import { memoize } from "../memo.ts";
+import { memoize } from "../memoize.ts";
 import type { ForgeOptions } from "../options.ts";
 import { readEachHistory } from "../lists.ts";
 import { Discussions } from "./history.ts";

@@ -3,7 +3,7 @@ import type { Comment, Forge, History, PullRequestTarget, Thread } from "../../.
 import { createOwnAccounts, isBot, type OwnAccounts } from "../accounts.ts";
 import type { Api } from "../api.ts";
 import { inUtc } from "../conventions.ts";
-import { memoize } from "../memo.ts";
+import { memoize } from "../memoize.ts";
 import { MAX_RECENT_PULLS, recentOwnThreads, withThumbsDown } from "../lists.ts";
 import { User, type MergeRequestReader } from "./merge-request.ts";
 

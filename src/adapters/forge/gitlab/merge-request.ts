@@ -4,7 +4,7 @@ import type { ListedPullRequest, PullRequest, PullRequestTarget } from "../../..
 import type { Api } from "../api.ts";
 import { Times, timesOf } from "../conventions.ts";
 import { webUrlOf } from "../hosts.ts";
-import { memoize } from "../memo.ts";
+import { memoize } from "../memoize.ts";
 import { eachOnce } from "../lists.ts";
 import { CommitId } from "../remote.ts";
 
