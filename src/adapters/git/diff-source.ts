@@ -2,7 +2,7 @@ import type { FileDiff } from "../../core/change.ts";
 import type { Source } from "../../ports/source.ts";
 import { matchesSide, versionOn } from "../../code/diff/versions.ts";
 import { type Files, followingLinks } from "./links.ts";
-import type { Snapshot } from "./snapshots.ts";
+import { searchWithUtf16, type Snapshot } from "./snapshots.ts";
 
 /** The repository around a diff from elsewhere. Of the files that the diff names, only those that match it are read. */
 export async function openDiffSource(
@@ -42,6 +42,7 @@ export async function openDiffSource(
   });
   const trusted = followingLinks(untouched(tree), untouched(tree.links));
 
+  const searchTree = searchWithUtf16(tree);
   const source: Omit<Source, "close"> = {
     read: (path, revision) => ({ head: readHead, base: readBase, trusted: trusted.read })[revision](path),
     async list(revision) {
@@ -49,7 +50,7 @@ export async function openDiffSource(
       return [...(await untouched(tree).list()), ...(revision === "head" ? after : before).keys()];
     },
     async search(query) {
-      const { matches, complete } = await tree.search(query);
+      const { matches, complete } = await searchTree(query);
       return {
         matches: matches.filter(({ path }) => isUntouched(path) || (after.has(path) && !mismatched.has(path))),
         complete: complete && mismatched.size === 0,

@@ -29,7 +29,7 @@ export function sourceOf(snapshots: Record<Revision, Snapshot>, blobs: BlobReade
   };
 }
 
-function searchWithUtf16(head: Snapshot): Source["search"] {
+export function searchWithUtf16(head: Snapshot): Source["search"] {
   let listing: Promise<string[] | undefined> | undefined;
   return async (query) => {
     const [found, paths] = await Promise.all([head.search(query), query.quick ? [] : (listing ??= head.listUtf16())]);
