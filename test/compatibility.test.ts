@@ -37,7 +37,10 @@ describe.each(["0.1", "0.2"])("since release %s", (release) => {
     const checker = program.getTypeChecker();
     const exported = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)!)!);
     keeps(Object.keys(library), released.exports);
-    keeps(exported.map(({ name }) => name), released.types);
+    keeps(
+      exported.map(({ name }) => name),
+      released.types,
+    );
   });
 
   test("the settings keep their keys, and the Action its inputs and outputs", () => {
@@ -63,7 +66,9 @@ test("the providers and the strategies keep their names", () => {
 test("the MCP server keeps its tools, and they their inputs and outputs", async () => {
   const { root: cwd, env }: any = createRepository();
   const client = new Client({ name: "test", version: "1" });
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: [builtCommand(), "mcp"], cwd, env }));
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [builtCommand(), "mcp"], cwd, env }),
+  );
   onTestFinished(() => client.close());
   const { tools } = await client.listTools();
   for (const [name, { inputs, outputs }] of Object.entries<any>(newest.mcpTools)) {
@@ -78,8 +83,14 @@ test("the service keeps its routes and its metrics", () => {
   const registries = [createWebhookMetrics(unused, unused).registry, createWorkerMetrics().registry];
   const webhooks = createWebhookRoutes({ ...unused, secrets: new Map(FORGE_KINDS.map((forge) => [forge, "secret"])) });
   const { routes } = createApp(unused, unused, unused).route("/", webhooks);
-  keeps(routes.map(({ method, path }) => `${method} ${path}`), newest.routes);
-  keeps(registries.flatMap((each) => each.getMetricsAsArray().map(({ name }) => name)), newest.metrics);
+  keeps(
+    routes.map(({ method, path }) => `${method} ${path}`),
+    newest.routes,
+  );
+  keeps(
+    registries.flatMap((each) => each.getMetricsAsArray().map(({ name }) => name)),
+    newest.metrics,
+  );
 });
 
 test("what waits in the service's queue is still read", () => {

@@ -15,7 +15,15 @@ export interface Usage {
 }
 
 export type ExcludedReason =
-  "lfs-pointer" | "submodule" | "lockfile" | "generated" | "vendored" | "binary" | "filtered" | "secret-file" | "no-content";
+  | "lfs-pointer"
+  | "submodule"
+  | "lockfile"
+  | "generated"
+  | "vendored"
+  | "binary"
+  | "filtered"
+  | "secret-file"
+  | "no-content";
 export type SkippedReason =
   "max-chunks" | "max-files" | "max-file-tokens" | "not-retrieved" | "too-large" | "no-model" | "not-yet-read";
 export type FailedReason = "model-error" | "cost-cap" | "unreadable" | "interrupted";

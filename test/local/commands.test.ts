@@ -101,7 +101,11 @@ test("the first review after damage is incomplete, whoever saw the damage first"
   blind();
   await Promise.all([plan(), remembered()]);
   const { report, exitCode } = await review();
-  expect([exitCode, report.status, report.warnings.map(({ code }) => code)]).toEqual([3, "incomplete", ["state-damaged"]]);
+  expect([exitCode, report.status, report.warnings.map(({ code }) => code)]).toEqual([
+    3,
+    "incomplete",
+    ["state-damaged"],
+  ]);
   expect((await review()).exitCode).toBe(0);
 });
 

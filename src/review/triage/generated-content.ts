@@ -21,7 +21,12 @@ const HANDS_OFF =
   /\b(?:do not|don't|never) (?:(?:manually|hand)[ -])?(?:edit|modify)(?: (?:this file|it|by hand|manually|directly)\b| ?(?:$|[^\w\s]))|\b(?:do not|don't) change this file|\bnot be (?:edited|modified) (?:by hand|manually|directly)|\b(?:changes|edits)\b.*\bwill be (?:lost|overwritten)/im;
 /** From this many edited files on, one search of the repository costs less than reading each. */
 const FILES_WORTH_A_SEARCH = 300;
-const NOTICE_SEARCH: SearchQuery = { texts: ["enerated", "ENERATED"], wholeWord: false, maxMatches: 20_000, quick: true };
+const NOTICE_SEARCH: SearchQuery = {
+  texts: ["enerated", "ENERATED"],
+  wholeWord: false,
+  maxMatches: 20_000,
+  quick: true,
+};
 
 /** A quick test that rules out most files of a large change. */
 export async function screenForNotices(files: FileDiff[], source: Source): Promise<(file: FileDiff) => boolean> {
