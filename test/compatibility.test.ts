@@ -26,7 +26,6 @@ import { setUpReview } from "./support/review.ts";
 const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
 const stored = (name) => JSON.parse(read(`fixtures/stored/${name}`));
 const newest = stored("surface-0.2.json");
-const keeps = (offered, released) => expect(offered).toEqual(expect.arrayContaining(released));
 
 describe.each(["0.1", "0.2"])("since release %s", (release) => {
   const released = stored(`surface-${release}.json`);
@@ -36,31 +35,28 @@ describe.each(["0.1", "0.2"])("since release %s", (release) => {
     const program = ts.createProgram([entry], { noResolve: true, noLib: true, types: [] });
     const checker = program.getTypeChecker();
     const exported = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)!)!);
-    keeps(Object.keys(library), released.exports);
-    keeps(
-      exported.map(({ name }) => name),
-      released.types,
-    );
+    expect(Object.keys(library)).toEqual(expect.arrayContaining(released.exports));
+    expect(exported.map(({ name }) => name)).toEqual(expect.arrayContaining(released.types));
   });
 
   test("the settings keep their keys, and the Action its inputs and outputs", () => {
     const { inputs, outputs } = parse(read("../action.yml"));
-    keeps(Object.keys(SETTINGS_SCHEMA.shape), released.settings);
-    keeps(Object.keys(inputs), released.actionInputs);
-    keeps(Object.keys(outputs), released.actionOutputs);
+    expect(Object.keys(SETTINGS_SCHEMA.shape)).toEqual(expect.arrayContaining(released.settings));
+    expect(Object.keys(inputs)).toEqual(expect.arrayContaining(released.actionInputs));
+    expect(Object.keys(outputs)).toEqual(expect.arrayContaining(released.actionOutputs));
   });
 
   test.each(Object.entries(released.flags))("reticle %s keeps its flags", async (command, flags) => {
     let help = "";
     await parseCommandLine([command, "--help"])({ stdout: { write: (text) => (help += text) } } as any);
     expect(help).toContain(`reticle ${command}`);
-    keeps(help.match(/--[a-z-]+/g), flags);
+    expect(help.match(/--[a-z-]+/g)).toEqual(expect.arrayContaining(flags as string[]));
   });
 });
 
 test("the providers and the strategies keep their names", () => {
-  keeps(PROVIDERS, newest.providers);
-  keeps(STRATEGIES, newest.strategies);
+  expect(PROVIDERS).toEqual(expect.arrayContaining(newest.providers));
+  expect(STRATEGIES).toEqual(expect.arrayContaining(newest.strategies));
 });
 
 test("the MCP server keeps its tools, and they their inputs and outputs", async () => {
@@ -73,8 +69,8 @@ test("the MCP server keeps its tools, and they their inputs and outputs", async 
   const { tools } = await client.listTools();
   for (const [name, { inputs, outputs }] of Object.entries<any>(newest.mcpTools)) {
     const { inputSchema, outputSchema }: any = tools.find((tool) => tool.name === name);
-    keeps(Object.keys(inputSchema.properties), inputs);
-    keeps(Object.keys(outputSchema.properties), outputs);
+    expect(Object.keys(inputSchema.properties)).toEqual(expect.arrayContaining(inputs));
+    expect(Object.keys(outputSchema.properties)).toEqual(expect.arrayContaining(outputs));
   }
 });
 
@@ -83,13 +79,9 @@ test("the service keeps its routes and its metrics", () => {
   const registries = [createWebhookMetrics(unused, unused).registry, createWorkerMetrics().registry];
   const webhooks = createWebhookRoutes({ ...unused, secrets: new Map(FORGE_KINDS.map((forge) => [forge, "secret"])) });
   const { routes } = createApp(unused, unused, unused).route("/", webhooks);
-  keeps(
-    routes.map(({ method, path }) => `${method} ${path}`),
-    newest.routes,
-  );
-  keeps(
-    registries.flatMap((each) => each.getMetricsAsArray().map(({ name }) => name)),
-    newest.metrics,
+  expect(routes.map(({ method, path }) => `${method} ${path}`)).toEqual(expect.arrayContaining(newest.routes));
+  expect(registries.flatMap((each) => each.getMetricsAsArray().map(({ name }) => name))).toEqual(
+    expect.arrayContaining(newest.metrics),
   );
 });
 
