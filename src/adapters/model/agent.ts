@@ -135,7 +135,7 @@ function describeTask({ kind, reply, problem }: AgentTask, request: ModelRequest
     `Today's date is ${new Date().toISOString().slice(0, "YYYY-MM-DD".length)}.`,
     `# Instructions\n\n${request.system}`,
     `# Material\n\n${userMessage(request)}`,
-    `# The JSON Schema of your reply\n\n\`\`\`json\n${JSON.stringify(request.format.jsonSchema)}\n\`\`\`\n`,
+    `# The JSON Schema of your reply\n\nA field that the instructions do not ask for may be left out.\n\n\`\`\`json\n${JSON.stringify(request.format.jsonSchema)}\n\`\`\`\n`,
   ]);
 }
 
