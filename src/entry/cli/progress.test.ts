@@ -26,7 +26,7 @@ test("a log gets one inert line a topic", () => {
   const { progress, text } = screen();
   for (let done = 0; done < 50; done++) progress.show({ kind: "step", step: "find", done, total: 50 });
   progress.show({ kind: "note", message: "\x1b[2J" });
-  expect(text()).toBe("Looking for bugs: 0 of 50 done\n<U+001B>[2J\n");
+  expect(text()).toBe("Looking for bugs (50)\n<U+001B>[2J\n");
 });
 
 test("the live line fits a narrow terminal and is wiped", () => {

@@ -111,6 +111,8 @@ export function describeProgress(progress: Progress): string {
     case "planned":
       return describePlan(progress.plan);
     case "step":
+      // In a log the first line may be the only one, where "0 done" would read as a failure.
+      if (progress.done === 0) return `${STEP_NAMES[progress.step]} (${progress.total})`;
       return `${STEP_NAMES[progress.step]}: ${progress.done} of ${progress.total} done`;
     case "download":
       return `Downloading ${describeAmount(progress.receivedBytes, progress.totalBytes)}: ${progress.name}`;
