@@ -1,4 +1,4 @@
-import type { Change } from "../core/change.ts";
+import type { Change, Side } from "../core/change.ts";
 import type { Finding } from "../core/finding.ts";
 import type { FileReader } from "../findings/follow-lines.ts";
 import { followFindings } from "../findings/follow.ts";
@@ -50,10 +50,17 @@ async function maskAgain(finding: Finding): Promise<Finding> {
 export async function openReader({ files }: Change, { source }: Pick<Session, "source">): Promise<FileReader> {
   const masked = (await import("../code/secrets/redact.ts")).redactingSource(source, files);
   const filesByPath = byPath(files);
+  const read = (path: string, side: Side): Promise<string | undefined> =>
+    side === "RIGHT" ? masked.read(path, "head") : masked.read(filesByPath.get(path)?.oldPath ?? path, "base");
+  // Many findings lie in one file.
+  const texts = new Map<string, Promise<string | undefined>>();
   return {
     files,
-    read: (path, side) =>
-      side === "RIGHT" ? masked.read(path, "head") : masked.read(filesByPath.get(path)?.oldPath ?? path, "base"),
+    read(path, side) {
+      const text = texts.get(`${side} ${path}`) ?? read(path, side);
+      texts.set(`${side} ${path}`, text);
+      return text;
+    },
   };
 }
 

@@ -7,9 +7,8 @@ import type { Warning } from "../core/warning.ts";
 import { closedOf, isOpen, isOver, type LastReview, type Memory } from "../findings/memory.ts";
 import { asHidden } from "../findings/policy.ts";
 import { select } from "../findings/select.ts";
-import type { Settings, Strategy } from "../settings/settings.ts";
+import { idleStrategy, type Settings, type Strategy } from "../settings/settings.ts";
 import { factsOf } from "./plan/coverage.ts";
-import { idleStrategy } from "./plan/strategy.ts";
 import { byPath, findNewlyIncluded } from "./scope.ts";
 import type { Session } from "./session.ts";
 

@@ -4,9 +4,8 @@ import { EXIT, TasksWaiting } from "../core/outcome.ts";
 import type { AgentTask } from "../core/report.ts";
 import { NO_USAGE } from "../core/usage.ts";
 import type { ModelProfiles, Reply } from "../ports/model.ts";
-import type { Settings } from "../settings/settings.ts";
+import { idleStrategy, type Settings } from "../settings/settings.ts";
 import { factsOf } from "./plan/coverage.ts";
-import { idleStrategy } from "./plan/strategy.ts";
 
 interface Waiting {
   watch<T>(asking: Promise<Reply<T>>): Promise<Reply<T>>;

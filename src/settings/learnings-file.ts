@@ -3,7 +3,6 @@ import { ReticleError } from "../core/error.ts";
 import { isObject } from "../core/json.ts";
 import type { Learning } from "./settings.ts";
 import { assertSmall } from "./files.ts";
-import { isFact } from "./learnings.ts";
 import { globProblem } from "./glob-problem.ts";
 
 /** The file as it stands, fields that we do not know included, and what each of its entries means. */
@@ -38,8 +37,8 @@ export function editLearnings(
     }),
   ];
   // The first release passes over "facts", but only beside a list named "suppress".
-  const suppress = all.filter(({ learning }) => !isFact(learning)).map(({ written }) => written);
-  const facts = all.filter(({ learning }) => isFact(learning)).map(({ written }) => written);
+  const suppress = all.filter(({ learning }) => !("fact" in learning)).map(({ written }) => written);
+  const facts = all.filter(({ learning }) => "fact" in learning).map(({ written }) => written);
   return `${JSON.stringify({ ...fields, suppress, facts: facts.length > 0 ? facts : undefined }, null, 2)}\n`;
 }
 

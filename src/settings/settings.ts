@@ -82,3 +82,8 @@ export interface Phrase {
 
 /** Environment variables, handed down from an entry point. Nothing else reads `process.env`. */
 export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** What a report names where nothing was packed. */
+export function idleStrategy({ packing }: Settings): Strategy {
+  return packing === "auto" ? "chunked" : packing;
+}

@@ -20,10 +20,12 @@ export type Fix = { edits: Edit[] } & (Placement | { ok: false; reason: "refused
 
 /** Notes which of several equal lines each suggestion is for, since a later edit may move them or change one. */
 export async function withCopies(tracked: Tracked[], change: Change, session: Session): Promise<Tracked[]> {
+  if (tracked.length === 0) return tracked;
+  const reader = await openReader(change, session);
   const note = async (each: Tracked): Promise<Tracked> => {
     const { path, side, snippet, suggestion, startLine } = each.finding;
     if (suggestion === null || each.provenAt !== session.head) return each;
-    const text = await (await openReader(change, session)).read(path, side).catch(unlessForgeFails);
+    const text = await reader.read(path, side).catch(unlessForgeFails);
     const lines = linesHolding(text ?? "", snippet);
     if (!lines.includes(startLine)) return each;
     const copy = lines.length > 1 ? { index: lines.indexOf(startLine), count: lines.length } : undefined;

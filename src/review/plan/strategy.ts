@@ -1,6 +1,6 @@
 import type { Change } from "../../core/change.ts";
 import type { Warning } from "../../core/warning.ts";
-import type { Settings, Strategy } from "../../settings/settings.ts";
+import type { Settings } from "../../settings/settings.ts";
 import type { ModelSession } from "../model-session.ts";
 import type { ExpectedCalls, TaskModels } from "../task.ts";
 import type { PassLimits } from "./fill.ts";
@@ -36,9 +36,4 @@ export interface PackingStrategy {
   pack(input: PackInput): Packed | Promise<Packed>;
   /** Where a model has a say, the plan's passes are provisional and this decides them. It leaves `keepBackUsd` unspent. */
   prepare?(input: PackInput, models: ModelSession, keepBackUsd: number): Promise<Prepared>;
-}
-
-/** What a report names where nothing was packed. */
-export function idleStrategy({ packing }: Settings): Strategy {
-  return packing === "auto" ? "chunked" : packing;
 }
