@@ -41,7 +41,7 @@ export function unbelievedWarnings(histories: History[]): Warning[] {
   ]);
   const authors = [...new Set(records.filter(({ ours }) => !ours).map(({ author }) => author))];
   const message =
-    `Reviews posted by ${authors.slice(0, MAX_NAMED).join(", ")} were ignored, since anyone can paste one. ` +
-    "If reticle posts from such an account, list it in reviewerAccounts.";
+    `Reviews from an account outside reviewerAccounts (${authors.slice(0, MAX_NAMED).join(", ")}) were ignored, ` +
+    "since anyone can paste one. If reticle posts from it, add it to that setting on the default branch.";
   return authors.length > 0 ? [{ code: "unbelieved", message }] : [];
 }

@@ -164,11 +164,12 @@ test("another account's records are named, and believed only if reviewerAccounts
   const stranger = await setUpColleague("acme-review");
   const unbelieved = expect.objectContaining({ code: "unbelieved", message: expect.stringContaining("acme-review") });
   const list = JSON.parse((await stranger.reticle("findings", "--pr")).stdout);
-  expect([list.findings, list.warnings]).toEqual([[], expect.arrayContaining([unbelieved])]);
+  expect([list.findings, list.warnings]).toEqual([[], [unbelieved]]);
+  expect(list.warnings[0].message).toContain("on the default branch");
   const review = await stranger.reticle("review", "--pr", stranger.pull.url, ...stranger.model.flags);
   expect(JSON.parse(review.stdout).warnings).toContainEqual(unbelieved);
   stranger.pull.merge();
-  expect((await runCommand(["learn", "--from-forge"], stranger.here)).stderr).toContain("acme-review were ignored");
+  expect((await runCommand(["learn", "--from-forge"], stranger.here)).stderr).toContain("(acme-review) were ignored");
 
   const settings =
     "reviewerAccounts: [acme-review]\nprovider: openai-compatible\nbaseURL: https://llm.example.com/v1\n";

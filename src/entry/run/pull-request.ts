@@ -69,15 +69,14 @@ export function readPullRequestMemory(
     const message = last
       ? `Its last review was of ${last.slice(0, 7)}, not of its newest commit.`
       : "It has no review yet.";
+    const warnings = forge.warnings?.() ?? [];
+    const isExplained = last ? last === pullRequest.head : warnings.some(({ code }) => code === "unbelieved");
     return {
       label: `pull request ${pullRequest.number}`,
       base: contents.mergeBase,
       memory,
       isHidden: (finding) => asHidden(finding, { ...context, isFilteredOut: () => false }) !== undefined,
-      warnings: [
-        ...(forge.warnings?.() ?? []),
-        ...(last === pullRequest.head ? [] : [{ code: "not-reviewed", message }]),
-      ],
+      warnings: isExplained ? warnings : [...warnings, { code: "not-reviewed", message }],
     };
   });
 }
