@@ -129,6 +129,10 @@ describe("check", () => {
     expect(stdout).not.toContain("0123");
   });
 
+  test("with no key, names the commands that need none", async () => {
+    expect((await project().run(["check"])).stdout).toMatch(/`reticle init --agent`.*`reticle review --download`/);
+  });
+
   test("shows the limits that nobody set, and no header's value", async () => {
     const { run } = project({ "own.yaml": "headers: {X-Key: hushhush}\nextraBody: {api_key: hushhush}" });
     const args = ["check", "--config", "own.yaml", "--min-likelihood", "0.7", "--effort", "low"];

@@ -140,7 +140,7 @@ function describeProvider({ settings, credentials, models }: Setup): string {
   if (provider === "auto") {
     return models
       ? "embedded, because no API key is set and its model is on disk."
-      : "none found: no API key is set. Set one, such as ANTHROPIC_API_KEY, or pass --download for a local model.";
+      : "none found: no API key is set. Set one, such as ANTHROPIC_API_KEY. With no key, use your coding agent (`reticle init --agent`) or a local model (`reticle review --download`).";
   }
   if (settings.provider === "auto") return `${provider}, chosen because ${variable ?? "baseURL"} is set.`;
   if (variable === undefined) return `${provider}, without a key.`;
