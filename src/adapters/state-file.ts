@@ -42,7 +42,9 @@ export async function openStateFile<State>(
   format: StateFormat<State>,
   warn: (warning: Warning) => void,
 ): Promise<StateFile<State>> {
-  const git: Git = async (...args) => (await runGit(repository, args, { okExitCodes: [1] })).replace(/\n$/, "");
+  // Without the signal, since an interrupted run still stores what it has finished.
+  const here = { cwd: repository.cwd, env: repository.env };
+  const git: Git = async (...args) => (await runGit(here, args, { okExitCodes: [1] })).replace(/\n$/, "");
   const branch = (await git("symbolic-ref", "--quiet", "HEAD")).replace(/^refs\/heads\//, "");
   const gitFolder = await git("rev-parse", "--path-format=absolute", branch ? "--git-common-dir" : "--git-dir");
   const name = `${branch ? nameFor(branch) : "detached"}.json`;
@@ -51,8 +53,10 @@ export async function openStateFile<State>(
 
   const damaged = new Set<string>();
   const loadNewest = (files: string[]): State | undefined => {
-    const [file] = files.filter((each) => fs.existsSync(dirname(each))).sort((a, b) => writtenAt(b) - writtenAt(a));
-    if (!file || writtenAt(file) === 0) return undefined;
+    const [file] = files
+      .filter((each) => fs.existsSync(dirname(each)) && writtenAt(each) !== undefined)
+      .sort((a, b) => (writtenAt(b) ?? 0) - (writtenAt(a) ?? 0));
+    if (!file) return undefined;
     const bytes = fs.readFileSync(file);
     const loaded = parse(decodeText(bytes), file, format);
     if ("state" in loaded) return loaded.state;
@@ -97,9 +101,9 @@ function isSystemError(error: unknown): error is Error {
   return error instanceof Error && "syscall" in error;
 }
 
-/** Zero for a file that is not there. */
-function writtenAt(file: string): number {
-  return fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+/** Undefined for a file that is not there. Zero is a real time, which restored archives give. */
+function writtenAt(file: string): number | undefined {
+  return fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs;
 }
 
 /**
@@ -137,7 +141,7 @@ function nameFor(branch: string): string {
 /** Not at once, since a branch that was deleted by mistake may come back. */
 async function forgetDeletedBranches(path: string, git: Git): Promise<void> {
   const folder = dirname(path);
-  const isOld = (time: number): boolean => time > 0 && Date.now() - time > KEEP_DELETED_MS;
+  const isOld = (time = Date.now()): boolean => Date.now() - time > KEEP_DELETED_MS;
   const old = fs.readdirSync(folder).filter((name) => isOld(writtenAt(join(folder, name))));
   if (old.length === 0) return;
   const branches = (await git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split("\n");

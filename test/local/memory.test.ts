@@ -182,6 +182,13 @@ test("each branch has its own memory, and a deleted branch's goes after a month"
   expect(readdirSync(folder)).toEqual([expect.stringMatching(/^other-/)]);
 });
 
+test("memory that was restored without its dates is read", async () => {
+  const { review, remembered, folder } = await setUpBranch(ONE);
+  await review();
+  for (const name of readdirSync(folder)) utimesSync(join(folder, name), 0, 0);
+  expect(await remembered()).toEqual(["one"]);
+});
+
 test("memory follows a branch through its renames, and the old name starts empty", async () => {
   const { review, git, remembered } = await setUpBranch(ONE);
   await review();
@@ -292,4 +299,16 @@ test("so do its optional fields", async () => {
       finding: { reproduction, copy: { index: 0, count: 2 } },
     },
   ]);
+});
+
+test("an interrupted review reports and remembers what it had proved", async () => {
+  const { review, model, remembered } = await setUpBranch({ ...ONE, ...TWO });
+  const stop = new AbortController();
+  const { verify } = model.handlers as any;
+  let asked = 0;
+  Object.assign(model.handlers, { verify: (call) => (++asked === 1 ? verify(call) : new Promise(() => {})) });
+  const onProgress = ({ done, step }) => step === "verify" && done === 1 && stop.abort();
+  const { report, open } = await review({ signal: stop.signal, onProgress });
+  expect([report.status, open.length]).toEqual(["incomplete", 1]);
+  expect(await remembered()).toEqual(open);
 });
