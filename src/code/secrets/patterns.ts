@@ -29,7 +29,7 @@ const possible = (kind: string, pattern: RegExp, minLength = 0): Pattern => ({
 });
 
 /** What secretlint misses, or reports with a range that would leave a part of the secret showing. */
-const PATTERNS: Pattern[] = [
+const WRITTEN: Pattern[] = [
   token("GitHub token", /\b(?:gh[pousr]_(?=[A-Za-z\d]{30}|\d{1,12}_[\w.-]{30})|github_pat_(?=\w{60}))([\w.-]*[\w-])/g),
   token("Stripe key", /\b(?:[sr]k_live|whsec)_([A-Za-z\d]+)/g, 20),
   token("Google API key", /\bAIza([\w-]+)/g, 35),
@@ -76,6 +76,15 @@ const PATTERNS: Pattern[] = [
     accept: (value: string) => !/^[\d:]+$/.test(value) && looksLikePassword(value),
   })),
 ];
+const PATTERNS = WRITTEN.map((each) => ({ ...each, pattern: withLazyEnd(each.pattern) }));
+
+/**
+ * Matches the same. A greedy `[a]+` takes stack for each character once V8 stops optimizing patterns, as it does in a
+ * long-lived process, and so overflows on a secret of megabytes.
+ */
+function withLazyEnd({ source, flags }: RegExp): RegExp {
+  return new RegExp(source.replace(/(\[[^[\]]+\])\+\)$/, "$1+?)(?!$1)"), flags);
+}
 
 /** Most texts match no pattern, and one search for them all says so in a third of the time. */
 const IN_ANY_CASE = PATTERNS.filter(({ pattern }) => pattern.ignoreCase);
