@@ -20,7 +20,7 @@ test.each([
   const repository = createRepository({ "a.txt": "one\n" });
   repository.write({ "a.txt": "two\n" });
   // The fake is its own proxy: a forwarded request names a whole address, and a direct one is refused.
-  const read = (request) => protocol.read({ ...request, path: new URL(request.path).pathname });
+  const read = (request) => protocol.read({ ...request, path: request.path.replace(new URL(request.path).origin, "") });
   const { baseURL, calls } = await startProvider({ ...protocol, read }, [{ text: JSON.stringify(NO_FINDINGS) }]);
 
   const env = cleanEnvironment({ [variable]: KEY, HTTP_PROXY: new URL(baseURL).origin });
