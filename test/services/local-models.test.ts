@@ -5,7 +5,9 @@ import { openLocalChange } from "../../src/adapters/git/local-change.ts";
 import { connectEmbedded } from "../../src/adapters/model/embedded/connect.ts";
 import { openModels } from "../../src/adapters/model/open.ts";
 import { renderMarkdown } from "../../src/report/markdown.ts";
-import { reviewChange } from "../../src/review/review.ts";
+import { EMPTY_MEMORY } from "../../src/findings/memory.ts";
+import { review as runPipeline } from "../../src/review/review.ts";
+import { openSession } from "../../src/review/session.ts";
 import { runCommand } from "../support/command.ts";
 import { chatModel, embeddingModel, importModel, MODEL_CACHE, NETWORK_VARIABLES } from "../support/local-models.ts";
 import { startLlamaServer, startOllama } from "../support/local-servers.ts";
@@ -80,11 +82,14 @@ async function review(name, repository, findings, overrides = {}) {
   });
   const verifier = narrowed(models.verify, (fields) => (fields.explanation = SHORT_TEXT));
   const profiles = { ...models.profiles, review: { ...models.profiles.review, contextWindow: ASSUMED_WINDOW } };
-  const job = { change, source, settings: options.settings, learnings: [], verify: true };
-  return {
-    report: await reviewChange({ ...job, models: { ...models, profiles, review: finder, verify: verifier } }),
-    replies,
-  };
+  const session = await openSession(change, {
+    source,
+    settings: options.settings,
+    learnings: [],
+    verify: true,
+    openModels: async () => ({ ...models, profiles, review: finder, verify: verifier }),
+  });
+  return { report: (await runPipeline(change, EMPTY_MEMORY, session)).report, replies };
 }
 
 const SHORT_TEXT = { type: "string", minLength: 8, maxLength: 60 };
@@ -190,7 +195,7 @@ test("the command installs the runtime and the model into an empty cache, and th
   expect(await run([])).toMatchObject({
     status: "incomplete",
     models: null,
-    stderr: expect.stringContaining("--download"),
+    stderr: expect.stringContaining("--provider embedded"),
   });
   expect(hub.hubRequests).toEqual([]);
 
