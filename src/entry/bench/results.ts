@@ -122,8 +122,3 @@ export function emptyReview(status: ArmReview["status"], ...warnings: Warning[])
 export function wasReviewed({ status }: Pick<ArmReview, "status">): boolean {
   return status !== "refused" && status !== "failed" && status !== "stopped";
 }
-
-/** A listed finding gets no comment, but the reader can see it whole. */
-export function isListed({ reason }: Dropped): boolean {
-  return ["over-cap", "minor"].includes(reason);
-}

@@ -1,4 +1,5 @@
 import type { LimitFunction } from "p-limit";
+import { isListed } from "../../core/finding.ts";
 import { messageOf } from "../../core/error.ts";
 import type { Models } from "../../ports/model.ts";
 import type { Source } from "../../ports/source.ts";
@@ -10,7 +11,7 @@ import { withSource, type BenchCase } from "./case.ts";
 import { judgeComments, matchBugs, type BugMatch, type Ruling } from "./judge.ts";
 import { maskChange, type MaskedChange } from "./lookups.ts";
 import { isNear, linesRead, outcomeOf } from "./outcome.ts";
-import { isListed, type ArmResult, type CaseResult, type Judged, type Remark, type Verdict } from "./results.ts";
+import type { ArmResult, CaseResult, Judged, Remark, Verdict } from "./results.ts";
 
 export interface Bench {
   arms: Arm[];

@@ -1,8 +1,8 @@
+import { isListed } from "../../core/finding.ts";
 import type { Usage } from "../../core/report.ts";
 import { addUsage, NO_USAGE } from "../../core/usage.ts";
 import type { Arm } from "./arms.ts";
 import {
-  isListed,
   LOSSES,
   wasReviewed,
   WORTHS,
